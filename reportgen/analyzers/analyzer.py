@@ -1,0 +1,42 @@
+"""What an analyzer is: a function of the study, registered with its section's name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from reportgen.blocks import Block
+from reportgen.report import Finding
+
+if TYPE_CHECKING:
+    from reportgen.study import Study
+
+
+class Skipped(Exception):
+    """The input that an analysis needs is missing. The message says what to supply."""
+
+
+class NotApplicable(Skipped):
+    """No input would unlock the analysis for this run, so the page does not list it."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What an analyzer found; see `Section` for the fields."""
+
+    verdict: str
+    next_step: str = ""
+    blocks: Sequence[Block] = ()
+    findings: Sequence[Finding] = ()
+    values: Mapping[str, Any] = field(default_factory=dict)
+    private_values: Mapping[str, list[Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Analyzer:
+    id: str
+    title: str
+    how_to_read: str
+    analyze: Callable[[Study], Outcome]
+    raises: Sequence[str] = ()  # the ids of the findings that it can raise

@@ -1,0 +1,108 @@
+"""How numbers, metrics and splits are written, in findings and in every output format."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from numbers import Integral
+
+from reportgen.blocks import Cell, Estimate, Share
+
+UNDEFINED = "–"
+_SPLITS = {"train": "training", "val": "validation"}
+_METRICS = {
+    "f1": "F1",
+    "macro_f1": "macro F1",
+    "youden_j": "Youden's J",
+    "mcc": "MCC",
+    "roc_auc": "ROC AUC",
+    "brier": "Brier score",
+    "ece": "calibration error",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+}
+
+
+def split_name(split: str) -> str:
+    return _SPLITS.get(split, split)
+
+
+def metric_name(metric: str) -> str:
+    return _METRICS.get(metric, metric.replace("_", " "))
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def number(value: float | None, decimals: int | None = None) -> str:
+    """Three significant digits, unless told the decimals; counts in full."""
+    if value is None or not math.isfinite(value):
+        return UNDEFINED
+    if isinstance(value, Integral):
+        return f"{value:,}"
+    if decimals is None:
+        decimals = 2 - math.floor(math.log10(abs(value))) if value else 0
+    if decimals > 7 or abs(value) >= 1e12:
+        return f"{value:.3g}"
+    return f"{round(value, decimals) + 0.0:,.{max(decimals, 0)}f}"
+
+
+def percent(share: float | None) -> str:
+    """Never rounds to 0% or 100% what is not."""
+    if share is None or not math.isfinite(share):
+        return UNDEFINED
+    gap = min(abs(share), abs(1 - share))
+    decimals = 0 if gap == 0 or gap >= 0.095 else min(4, max(1, -math.floor(math.log10(gap)) - 2))
+    return f"{100 * share:.{decimals}f}%".replace(".0%", "%")
+
+
+def decimals_of(estimate: Estimate) -> int | None:
+    """The decimals that the interval supports: its half-width keeps a digit, or two if it starts with 1 or 2."""
+    if estimate.low is None or estimate.high is None or not 0 < estimate.high - estimate.low < math.inf:
+        return None
+    decimals = -math.floor(math.log10((estimate.high - estimate.low) / 2 / 3))
+    return max(decimals, 2) if abs(estimate.value or 0) <= 1 else decimals
+
+
+def value_of(estimate: Estimate) -> str:
+    return number(estimate.value, decimals_of(estimate))
+
+
+def interval_of(estimate: Estimate) -> str:
+    """Empty where there is no interval."""
+    if estimate.low is None or estimate.high is None:
+        return ""
+    decimals = decimals_of(estimate)
+    return f"{number(estimate.low, decimals)} to {number(estimate.high, decimals)}"
+
+
+def show(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, Estimate):
+        return f"{value_of(cell)} ({interval})" if (interval := interval_of(cell)) else value_of(cell)
+    return percent(cell.value) if isinstance(cell, Share) else number(cell)
+
+
+def p_value(p: float) -> str:
+    return "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
+
+
+def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def shorten(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def quote(name: str) -> str:
+    """A user's column, class or level inside a sentence."""
+    return f"“{shorten(name)}”"
+
+
+def listing(items: Sequence[str], most: int = 4) -> str:
+    shown = list(items) if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
