@@ -1,0 +1,1 @@
+"""Files, frames and arrays in; a Run out. Every input error starts here."""

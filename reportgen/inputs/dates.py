@@ -1,0 +1,62 @@
+"""Dates as people and spreadsheets write them, as seconds since 1970."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = r"\d{1,2}(st|nd|rd|th)?"
+_NUMERIC = r"^(?P<first>\d{1,2})[-/.](?P<second>\d{1,2})[-/.](?P<year>\d{4}|\d\d)(?P<rest>$|[ T,].*)"
+_DATE = (
+    rf"(?i)^(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{{4}}|\d\d)|\d{{4}}-(0[1-9]|1[0-2])|\d{{8}}T\d+Z?"
+    rf"|([a-z]+,? )?({_DAY}[-/. ]+{_MONTH}[-/, ]+|{_MONTH}[- ]{_DAY}[-, ]+)(\d{{4}}|\d\d)|{_MONTH}[- ]\d{{4}})"
+    r"($|(T|,? +(at )?)\d\d?(:\d\d| ?[ap]m).{0,24}$)"
+)
+
+
+def look_like_dates(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.match_substring_regex(cells, _DATE)
+
+
+def possible_orders(cells: pa.ChunkedArray) -> list[str]:
+    """The orders of day and month that the cells allow; both only where the choice changes a date."""
+    parts = pc.drop_null(pc.extract_regex(cells, _NUMERIC))
+    first, second = (pc.struct_field(parts, part).cast(pa.int8()).to_numpy() for part in ("first", "second"))
+    if (first > 12).any() or (first == second).all():
+        return ["day-first"]
+    if (second > 12).any():
+        return ["month-first"]
+    dotted = pc.any(pc.match_substring_regex(cells, r"^\d\d?\.\d\d?\.")).as_py()  # no locale dots month-first dates
+    return ["day-first"] if dotted else ["day-first", "month-first"]
+
+
+def parse(cells: pa.ChunkedArray, order: str) -> np.ndarray:
+    """NaN for a cell that is missing or no date. A time without a zone is taken as UTC."""
+    century = pc.replace_substring_regex(cells, r"^(\d\d?[-/.]\d\d?[-/.])([0-6]\d)($|[ T,])", r"\120\2\3")
+    century = pc.replace_substring_regex(century, r"^(\d\d?[-/.]\d\d?[-/.])([7-9]\d)($|[ T,])", r"\119\2\3")
+    iso = pc.replace_substring_regex(century, _NUMERIC, r"\3-\2-\1\4" if order == "day-first" else r"\3-\1-\2\4")
+    codes, spellings = pd.factorize(pc.replace_substring_regex(iso, " ?(UTC|GMT)$", "Z").to_pandas())
+    moments = np.append(_seconds(spellings, "ISO8601"), np.nan)
+    unread = np.flatnonzero(np.isnan(moments[:-1]))
+    spelled_out = unread[look_like_dates(pa.array(spellings[unread], pa.string())).to_numpy(zero_copy_only=False)]
+    # The general parser would swap an impossible month with the day, so it gets only what the order cannot affect.
+    impossible = spellings[spelled_out].str.match(r"\d{4}-(1[3-9]|[2-9]\d)-")
+    moments[spelled_out[~impossible]] = _seconds(spellings[spelled_out[~impossible]], "mixed")
+    return moments[codes]
+
+
+def seconds(cells: pa.ChunkedArray) -> np.ndarray:
+    """From Arrow's own dates, times and durations."""
+    if pa.types.is_date(cells.type):
+        cells = cells.cast(pa.timestamp("ms"))
+    ticks = cells.cast(pa.int32() if pa.types.is_time32(cells.type) else pa.int64())
+    per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[cells.type.unit]
+    return ticks.cast(pa.float64(), safe=False).to_numpy() / per_second
+
+
+def _seconds(spellings: pd.Index, layout: str) -> np.ndarray:
+    moments = pd.to_datetime(spellings, format=layout, utc=True, errors="coerce")
+    return seconds(pa.chunked_array([pa.array(moments)]))

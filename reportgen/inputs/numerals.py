@@ -1,0 +1,52 @@
+"""Numbers as people and spreadsheets write them."""
+
+from __future__ import annotations
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# What stands for "no value" among numbers and dates. Among words these are words: `None` can be a class.
+MISSING_MARKS = (
+    *("", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NaT", "<NA>", "NULL", "null", "Null", "None", "none"),
+    *("?", "-", "--", "–", "—", ".", "\\N", "#N/A", "#NA", "#DIV/0!", "#NUM!", "#VALUE!", "#NULL!", "#REF!"),
+)
+_GROUPING = r" \x{a0}\x{202f}\x{2009}'’"
+_CURRENCY = r"[\s\x{a0}\x{202f}]*\p{Sc}[\s\x{a0}\x{202f}]*"
+
+
+def _grammar(decimal: str, thousands: str) -> str:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands}{_GROUPING}]\d{{3}})+|[1-9]\d?([{thousands}]\d\d)+[{thousands}]\d{{3}})"
+    return rf"(?i)^[+-]?(({whole}([{decimal}]\d*)?|[{decimal}]\d+)(e[+-]?\d+)?%?|inf|infinity|nan)$"
+
+
+_GRAMMAR = {"point": _grammar(".", ","), "comma": _grammar(",", ".")}
+
+
+def present(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Trimmed cells, null where they mark a missing value."""
+    trimmed = pc.utf8_trim_whitespace(cells)
+    return pc.if_else(pc.is_in(trimmed, pa.array(MISSING_MARKS)), None, trimmed)
+
+
+def undecorated(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without currency signs, and with a leading hyphen for every way of writing a negative."""
+    cells = pc.replace_substring(pc.replace_substring_regex(cells, _CURRENCY, ""), "−", "-")
+    cells = pc.replace_substring_regex(cells, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
+    return pc.replace_substring_regex(cells, r"[\s\x{a0}\x{202f}]+%$", "%")
+
+
+def fits(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
+    """Which undecorated cells are numbers under this decimal mark; null for a missing cell."""
+    return pc.match_substring_regex(cells, _GRAMMAR[mark])
+
+
+def possible_marks(cells: pa.ChunkedArray) -> list[str]:
+    """The decimal marks under which every undecorated cell is a number."""
+    return [mark for mark in _GRAMMAR if pc.all(fits(cells, mark), min_count=0).as_py()]
+
+
+def parse(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
+    """Undecorated cells that fit the mark, as float64."""
+    digits = pc.replace_substring_regex(cells, f"[{',' if mark == 'point' else '.'}{_GROUPING}%]", "")
+    values = pc.cast(pc.replace_substring(digits, ",", "."), pa.float64())
+    return pc.if_else(pc.ends_with(cells, "%"), pc.divide(values, 100.0), values)

@@ -1,0 +1,218 @@
+"""Every table format and kind of frame, as named Arrow columns."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from reportgen.errors import InputError
+from reportgen.inputs import delimited
+from reportgen.inputs.streams import format_suffix, open_bytes, open_text
+from reportgen.settings import Settings, did_you_mean
+from reportgen.wording import listing, quote
+
+
+@dataclass(frozen=True)
+class Columns:
+    names: list[str]
+    cells: list[pa.ChunkedArray]
+    decimal: str | None = "point"  # what 1.234 means where no other cell settles it
+    as_written: Callable[[int], pa.ChunkedArray] | None = None  # the text of a column that was parsed as numbers
+
+
+def is_table_file(path: Path) -> bool:
+    return bool(part_files(path)) if path.is_dir() else format_suffix(path) in _READERS
+
+
+def part_files(folder: Path) -> list[Path]:
+    """The parts of a table that Spark, Dask or Arrow wrote as a folder; none for any other folder."""
+    visible = [path for path in sorted(folder.iterdir()) if not path.name.startswith(("_", "."))]
+    if visible and all(path.is_dir() and "=" in path.name for path in visible):
+        return [part for path in visible for part in part_files(path)]
+    parts = [path for path in visible if path.is_file() and format_suffix(path) in _READERS]
+    named_parts = all(path.name.startswith(("part", "chunk", "shard")) or path.name[0].isdigit() for path in parts)
+    is_table = named_parts or folder.suffix.lower() == ".parquet" or "=" in folder.name
+    return sorted(parts, key=lambda path: (len(path.name), path.name)) if is_table else []
+
+
+def from_path(path: Path, name: str, settings: Settings) -> Columns:
+    if path.is_dir():
+        return _from_parts(path, name, settings)
+    if format_suffix(path) in (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".rds", ".rdata", ".rda"):
+        raise InputError(f"{name} is a saved object, which could run code when opened. Save it as CSV or Parquet.")
+    return _READERS.get(format_suffix(path), _from_delimited)(path, name, settings)
+
+
+def from_frame(frame: Any, name: str) -> Columns:
+    if isinstance(frame, pd.Series):
+        frame = frame.to_frame("value" if frame.name is None else frame.name)
+    if isinstance(frame, dict | list) or (isinstance(frame, np.ndarray) and frame.dtype.names):
+        frame = pd.DataFrame(frame)
+    if isinstance(frame, pd.DataFrame):
+        return _from_pandas(frame)
+    if hasattr(frame, "collect"):
+        frame = frame.collect()
+    if not hasattr(frame, "__arrow_c_stream__") or not hasattr(frame, "columns"):
+        raise InputError(f"{name} is a {type(frame).__name__}, not a table. Pass a pandas or Polars frame, or a path.")
+    return _from_arrow(pa.table(frame))
+
+
+def to_arrow(values: Any) -> pa.ChunkedArray:
+    """One column; a mixture of words and numbers becomes text."""
+    if isinstance(getattr(values, "dtype", None), pd.SparseDtype):
+        values = values.sparse.to_dense()
+    if isinstance(getattr(values, "dtype", None), pd.PeriodDtype):
+        values = values.dt.to_timestamp()
+    if isinstance(getattr(values, "dtype", None), pd.CategoricalDtype | pd.IntervalDtype):
+        values = values.astype("category").cat.rename_categories(_cell_text) if _has_intervals(values) else values
+    try:
+        cells = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):
+        cells = pa.array(
+            pd.Series(values, dtype=object).map(_cell_text, na_action="ignore"), pa.string(), from_pandas=True
+        )
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+
+def _has_intervals(values: pd.Series) -> bool:
+    return isinstance(getattr(values.dtype, "categories", values).dtype, pd.IntervalDtype)
+
+
+def _cell_text(value: object) -> str:
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def _from_pandas(frame: pd.DataFrame) -> Columns:
+    index = frame.index
+    levels = [
+        ("" if level is None else str(level), index.get_level_values(i).to_series())
+        for i, level in enumerate(index.names)
+        if (level not in frame.columns if level is not None else index.get_level_values(i).dtype.kind not in "iu")
+    ]
+    names = ["_".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in frame.columns]
+    columns = levels + [(label, frame.iloc[:, i]) for i, label in enumerate(names)]
+    return _from_arrow(pa.table([to_arrow(values) for _, values in columns], [label for label, _ in columns]))
+
+
+def _from_arrow(table: pa.Table) -> Columns:
+    columns = [leaf for pair in zip(table.column_names, table.columns, strict=True) for leaf in _leaves(*pair)]
+    return Columns([name for name, _ in columns], [cells for _, cells in columns])
+
+
+def _leaves(name: str, cells: pa.ChunkedArray) -> Iterator[tuple[str, pa.ChunkedArray]]:
+    """Nested objects become dotted columns; a Spark vector stays whole."""
+    if pa.types.is_struct(cells.type) and not is_spark_vector(cells.type):
+        for field, inner in zip(cells.type, cells.flatten(), strict=True):
+            yield from _leaves(f"{name}.{field.name}", inner)
+    elif pa.types.is_string_view(cells.type) or pa.types.is_null(cells.type):
+        yield name, cells.cast(pa.large_string())
+    elif pa.types.is_dictionary(cells.type):
+        levels = cells.type.value_type
+        plain = pa.large_string() if pa.types.is_string_view(levels) else levels
+        yield from _leaves(
+            name, pa.chunked_array([c.dictionary.cast(plain).take(c.indices) for c in cells.chunks], plain)
+        )
+    else:
+        yield name, cells
+
+
+def is_spark_vector(kind: pa.DataType) -> bool:
+    return pa.types.is_struct(kind) and {field.name for field in kind} == {"type", "size", "indices", "values"}
+
+
+def _from_delimited(path: Path, name: str, settings: Settings) -> Columns:
+    layout = delimited.find_layout(path, name, settings.encoding)
+    decimal = None if layout.separator == ";" else "point"
+    cells = delimited.read_columns(layout)
+    return Columns(layout.header, cells, decimal, lambda position: delimited.read_as_written(layout, position))
+
+
+def _from_parquet(path: Path, name: str, settings: Settings) -> Columns:
+    import pyarrow.parquet
+
+    with pyarrow.parquet.ParquetFile(path) as file:
+        return _from_arrow(file.read())
+
+
+def _from_feather(path: Path, name: str, settings: Settings) -> Columns:
+    import pyarrow.feather
+
+    return _from_arrow(pyarrow.feather.read_table(path, memory_map=False))
+
+
+def _from_parts(folder: Path, name: str, settings: Settings) -> Columns:
+    tables = []
+    for part in part_files(folder):
+        columns = from_path(part, f"{name}/{part.name}", settings)
+        table = pa.table(columns.cells, columns.names)
+        for partition in part.relative_to(folder).parts[:-1]:
+            key, _, value = partition.partition("=")
+            table = table if key in columns.names else table.append_column(key, pa.repeat(value, len(table)))
+        if tables and set(table.column_names) != set(tables[0].column_names):
+            raise InputError(f"{name}: {part.name} has other columns than the parts before it. Remove stale parts.")
+        tables.append(table)
+    if not tables:
+        raise InputError(f"{name} is a folder without part files. Point at one table.")
+    return _from_arrow(pa.concat_tables(tables, promote_options="permissive"))
+
+
+def _from_json(path: Path, name: str, settings: Settings) -> Columns:
+    """JSON Lines, or one JSON document that is a list of rows or an object of columns."""
+    with open_text(path, settings.encoding) as file:
+        document = json.loads(file.read().removeprefix("\ufeff"))
+    return from_frame(document, name)
+
+
+def _from_json_lines(path: Path, name: str, settings: Settings) -> Columns:
+    import pyarrow.json
+
+    with open_bytes(path) as stream:
+        return _from_arrow(pyarrow.json.read_json(stream))
+
+
+def _from_workbook(path: Path, name: str, settings: Settings) -> Columns:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+            if settings.sheet is not None and len(book.sheet_names) > 1:
+                if settings.sheet not in book.sheet_names:
+                    hint = did_you_mean(settings.sheet, book.sheet_names)
+                    raise InputError(f"{name} has no sheet {settings.sheet!r}.{hint} Correct --sheet.")
+                visible = [settings.sheet]
+            sheets = {title: book.get_sheet_by_name(title).to_python() for title in visible}
+    except CalamineError as error:
+        raise ValueError(error) from error
+    rows = _table_sheet(sheets, name)
+    position = delimited.header_position([[str(cell) for cell in row] for row in rows[: delimited.SAMPLE_ROWS]])
+    body = np.array(rows[position:], dtype=object)[1:]
+    body[body == ""] = None
+    return Columns([_cell_text(cell) for cell in rows[position]], [to_arrow(column) for column in body.T])
+
+
+def _table_sheet(sheets: dict[str, list[list[Any]]], name: str) -> Sequence[Sequence[Any]]:
+    tables = [title for title, rows in sheets.items() if len(rows) > 1 and len(rows[0]) > 1]
+    if len(tables) > 1:
+        raise InputError(f"{name} has tables on the sheets {listing([*map(quote, tables)])}. Choose one with --sheet.")
+    rows = sheets[tables[0]] if tables else max(sheets.values(), key=len, default=[])
+    if not rows:
+        raise InputError(f"{name} is empty. Write the table again, with a header row and a row per example.")
+    return rows
+
+
+_READERS: dict[str, Callable[[Path, str, Settings], Columns]] = {
+    **dict.fromkeys((".csv", ".tsv", ".tab"), _from_delimited),
+    **dict.fromkeys((".parquet", ".pq", ".parq"), _from_parquet),
+    **dict.fromkeys((".feather", ".arrow"), _from_feather),
+    **dict.fromkeys((".jsonl", ".ndjson"), _from_json_lines),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _from_workbook),
+    ".json": _from_json,
+}
