@@ -98,11 +98,11 @@ def _usual_width(sample: list[tuple[int, list[str]]]) -> int:
     return max(counts, key=lambda width: (width > 1 and counts[width] > 1, counts[width], width), default=0)
 
 
-def _regularity(sample: list[tuple[int, list[str]]]) -> tuple[int, int]:
+def _regularity(sample: list[tuple[int, list[str]]]) -> int:
     width = _usual_width(sample)
     if width < 2:
-        return 0, 0
-    return sum(len(row) == width or (len(row) == width - 1 > 1 and i == 0) for i, (_, row) in enumerate(sample)), 0
+        return 0
+    return sum(len(row) == width or (len(row) == width - 1 > 1 and i == 0) for i, (_, row) in enumerate(sample))
 
 
 def _padded(row: list[str], width: int, body: list[list[str]]) -> list[str]:
@@ -134,7 +134,7 @@ def _read(layout: Layout, types: Mapping[int, pa.DataType]) -> list[pa.ChunkedAr
         ragged.append(row)
         return "error"
 
-    parse = pyarrow.csv.ParseOptions(layout.separator, newlines_in_values=True, invalid_row_handler=on_ragged)
+    parse = pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=on_ragged)
     convert = pyarrow.csv.ConvertOptions(
         column_types={str(i): kind for i, kind in types.items()},
         include_columns=[str(i) for i in types],

@@ -25,6 +25,7 @@ class Columns:
     cells: list[pa.ChunkedArray]
     decimal: str | None = "point"  # what 1.234 means where no other cell settles it
     as_written: Callable[[int], pa.ChunkedArray] | None = None  # the text of a column that was parsed as numbers
+    spacers: bool = False  # whether an empty row is layout, as in a sheet, rather than an example without values
 
 
 def is_table_file(path: Path) -> bool:
@@ -131,7 +132,7 @@ def _from_delimited(path: Path, name: str, settings: Settings) -> Columns:
     layout = delimited.find_layout(path, name, settings.encoding)
     decimal = None if layout.separator == ";" else "point"
     cells = delimited.read_columns(layout)
-    return Columns(layout.header, cells, decimal, lambda position: delimited.read_as_written(layout, position))
+    return Columns(layout.header, cells, decimal, lambda position: delimited.read_as_written(layout, position), True)
 
 
 def _from_parquet(path: Path, name: str, settings: Settings) -> Columns:
@@ -195,7 +196,7 @@ def _from_workbook(path: Path, name: str, settings: Settings) -> Columns:
     position = delimited.header_position([[str(cell) for cell in row] for row in rows[: delimited.SAMPLE_ROWS]])
     body = np.array(rows[position:], dtype=object)[1:]
     body[body == ""] = None
-    return Columns([_cell_text(cell) for cell in rows[position]], [to_arrow(column) for column in body.T])
+    return Columns([_cell_text(cell) for cell in rows[position]], [to_arrow(column) for column in body.T], spacers=True)
 
 
 def _table_sheet(sheets: dict[str, list[list[Any]]], name: str) -> Sequence[Sequence[Any]]:

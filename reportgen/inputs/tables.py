@@ -46,7 +46,7 @@ class Table:
             if count > 1:
                 raise InputError(f"{name} has {count} columns called {quote(column)}. Rename or remove all but one.")
         self.columns = tuple(self._positions)
-        self._filled = _filled_rows(source.cells)
+        self._filled = _filled_rows(source.cells) if source.spacers else None
         self._cells = {column: self._without_blank_rows(source.cells[i]) for column, i in self._positions.items()}
         self.rows = len(self._cells[self.columns[0]]) if self.columns else 0
         self._numbers: dict[str, np.ndarray | None] = {}
