@@ -1,0 +1,1 @@
+"""The analyses, a module each. None imports another."""

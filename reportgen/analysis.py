@@ -1,0 +1,51 @@
+"""Runs the analyzers over a study, keeping one's crash from the others."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Skipped
+from reportgen.errors import InputError
+from reportgen.report import Section
+from reportgen.study import Study
+from reportgen.wording import shorten
+
+THREADS = 2
+_PATH = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?(?:[\\/][^\s\\/'\"]+){2,}")
+
+
+def analyze(study: Study, analyzers: Sequence[Analyzer], on_section: Callable[[Section], None]) -> list[Section]:
+    def finish(analyzer: Analyzer) -> Section:
+        section = section_of(analyzer, study)
+        on_section(section)
+        return section
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(finish, analyzers))
+
+
+def section_of(analyzer: Analyzer, study: Study) -> Section:
+    empty = Section(analyzer.id, analyzer.title)
+    try:
+        outcome = analyzer.analyze(study)
+    except Skipped as reason:
+        return replace(empty, status="skipped", reason=str(reason), applicable=not isinstance(reason, NotApplicable))
+    except InputError:
+        raise
+    except Exception as error:
+        # The message may quote a cell or a path.
+        message = "" if study.settings.redact else ": " + shorten(_PATH.sub("…", str(error)), 300)
+        return replace(empty, status="failed", reason=f"The analysis crashed with {type(error).__name__}{message}")
+    section = replace(empty, how_to_read=analyzer.how_to_read, **vars(outcome))
+    return _redacted(section) if study.settings.redact else section
+
+
+def _redacted(section: Section) -> Section:
+    return replace(
+        section,
+        blocks=[block for block in section.blocks if not block.private],
+        private_values={name: [] for name in section.private_values},
+    )

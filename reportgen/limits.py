@@ -1,0 +1,41 @@
+"""The minimum and maximum metric values that gate a run."""
+
+from __future__ import annotations
+
+from reportgen.errors import InputError
+from reportgen.report import Limit
+from reportgen.run import SPLIT_NAMES
+from reportgen.settings import did_you_mean
+from reportgen.study import Study
+from reportgen.wording import metric_name, split_name
+
+
+def check_limits(study: Study) -> list[Limit]:
+    return [
+        _check(study, option, key, limit)
+        for option, limits in (("min", study.settings.min), ("max", study.settings.max))
+        for key, limit in limits.items()
+    ]
+
+
+def _check(study: Study, option: str, key: str, limit: float) -> Limit:
+    split, _, metric = key.partition(".")
+    if split not in SPLIT_NAMES:
+        split, metric = study.final_split, key
+    if split not in study.scored:
+        cause = "the test split is sealed" if study.is_sealed(split) else "that split has no labels and predictions"
+        raise InputError(f"{option} sets a limit on {key!r}, but {cause}. Remove the limit or name another split.")
+    names = study.metric_names(split)
+    if metric not in names:
+        raise InputError(
+            f"{option} sets a limit on {metric!r}, which this run does not have.{did_you_mean(metric, names)} "
+            f"Choose from {', '.join(names)}."
+        )
+    estimate = study.estimate(split, metric)
+    name = f"{split} {metric} {'>=' if option == 'min' else '<='} {limit:g}"
+    subject = f"The {split_name(split)} {metric_name(metric)}"
+    if estimate.value is None:
+        return Limit(name, False, f"{subject} is undefined: {estimate.reason}.")
+    passed = estimate.value >= limit if option == "min" else estimate.value <= limit
+    relation = "meets the" if passed else "is below the" if option == "min" else "is above the"
+    return Limit(name, passed, f"{subject} of {estimate.value:.6g} {relation} {option}imum of {limit:g}.")

@@ -1,0 +1,88 @@
+"""A seeded sample of each split's columns, binned alike, for the analyses that search through features."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from reportgen.once import once
+from reportgen.report import MIN_NAMED_ROWS
+from reportgen.run import Run, Split
+from reportgen.stats.binning import Bins, find_bins
+
+MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 30_000, 3_000, 10_000_000
+SPARSE_COLUMNS = 300  # the most frequent stand for a sparse matrix
+
+
+def sample_rows(rows: int, most: int) -> np.ndarray:
+    """Positions in file order; all of them where there are no more than `most`."""
+    return np.arange(rows) if rows <= most else np.sort(np.random.default_rng(rows).choice(rows, most, replace=False))
+
+
+@dataclass(frozen=True, eq=False)
+class SampledSplit:
+    rows: np.ndarray  # positions in the split
+    columns: dict[str, pd.Series]  # features and context
+
+
+class FeatureSample:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._sparse = _frequent_columns(run)
+        splits = run.splits.values()
+        dense = dict.fromkeys(name for split in splits for name in split.features)
+        self.features: list[str] = [*dense, *self._sparse]
+        self.context: list[str] = list(dict.fromkeys(name for split in splits for name in split.context))
+        self.limit = int(np.clip(MOST_CELLS // max(len(self.features), 1), FEWEST_ROWS, MOST_ROWS))
+        self.splits = {split.name: self._sampled(split) for split in splits}
+
+    def shared(self, names: list[str], *splits: str) -> list[str]:
+        """Those of the columns that all these splits have."""
+        return [name for name in names if all(name in self.splits[split].columns for split in splits)]
+
+    def note(self, *splits: str) -> str:
+        """A sentence to append to a verdict that rests on less than all the data."""
+        note = ""
+        if any(self._run.splits[name].rows > self.limit for name in splits):
+            note += f" Measured on a seeded sample of {self.limit:,} rows a split."
+        if len(self._run.sparse_names) > len(self._sparse):
+            note += f" Of the sparse features, the {len(self._sparse):,} most frequent were examined."
+        return note
+
+    @once
+    def bins(self) -> dict[str, Bins]:
+        return {
+            name: find_bins([s.columns[name] for s in self.splits.values() if name in s.columns], MIN_NAMED_ROWS)
+            for name in self.features + self.context
+        }
+
+    @once
+    def _codes(self) -> dict[str, dict[str, np.ndarray]]:
+        return {
+            split: {name: self.bins[name].codes(column) for name, column in sampled.columns.items()}
+            for split, sampled in self.splits.items()
+        }
+
+    def codes(self, split: str, names: list[str]) -> np.ndarray:
+        """Columns × sampled rows."""
+        codes = [self._codes[split][name] for name in names]
+        return np.array(codes, dtype=np.uint8).reshape(len(names), len(self.splits[split].rows))
+
+    def _sampled(self, split: Split) -> SampledSplit:
+        rows = sample_rows(split.rows, self.limit)
+        frames = [frame.take(rows) for frame in (split.features, split.context) if len(frame.columns)]
+        if split.sparse is not None and self._sparse:
+            dense = split.sparse[rows][:, list(self._sparse.values())].toarray()
+            frames.append(pd.DataFrame(dense, columns=list(self._sparse), dtype=float))
+        return SampledSplit(rows, {name: column for frame in frames for name, column in frame.items()})
+
+
+def _frequent_columns(run: Run) -> dict[str, int]:
+    if not run.sparse_names:
+        return {}
+    matrices = [split.sparse for split in run.splits.values() if split.sparse is not None]
+    counts = np.sum([np.bincount(matrix.indices, minlength=len(run.sparse_names)) for matrix in matrices], axis=0)
+    frequent = np.argsort(-counts, kind="stable")[:SPARSE_COLUMNS]
+    return {run.sparse_names[column]: int(column) for column in frequent if counts[column] >= MIN_NAMED_ROWS}

@@ -1,0 +1,103 @@
+"""Columns cut into a few readable levels, so that every column can be counted the same way."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+WIDTH = 32  # every code is below this
+OTHER, ABSENT = WIDTH - 2, WIDTH - 1
+QUANTILES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """Numbers fall between `edges`, each of which starts a bin. Categories beyond `names` are OTHER."""
+
+    edges: np.ndarray | None = None
+    values: np.ndarray | None = None  # a numeric column's distinct values, where each has its own bin
+    names: tuple[str, ...] = ()
+    lookup: np.ndarray | None = None  # category code → bin, with the missing code last
+
+    @property
+    def ordered(self) -> bool:
+        return self.edges is not None
+
+    def codes(self, column: pd.Series) -> np.ndarray:
+        if self.lookup is not None:
+            return self.lookup[column.cat.codes.to_numpy()]
+        assert self.edges is not None
+        values = column.to_numpy()
+        codes = (values >= self.edges[:, None]).sum(axis=0, dtype=np.uint8)
+        codes[np.isnan(values)] = ABSENT
+        return codes
+
+    def name(self, code: int) -> str:
+        if code >= OTHER:
+            return "(other)" if code == OTHER else "(missing)"
+        if self.edges is None:
+            return self.names[code]
+        if self.values is not None:
+            return plain(self.values[code])
+        if not 0 < code < len(self.edges):
+            return f"≥ {plain(self.edges[-1])}" if code else f"< {plain(self.edges[0])}" if len(self.edges) else "any"
+        return f"{plain(self.edges[code - 1])} to {plain(self.edges[code])}"
+
+
+def plain(value: float) -> str:
+    return f"{value + 0.0:.10g}"
+
+
+def is_numeric(column: pd.Series) -> bool:
+    return not isinstance(column.dtype, pd.CategoricalDtype)
+
+
+def find_bins(columns: list[pd.Series], least: int) -> Bins:
+    """Bins for one column, given a piece from each split. No level of under `least` rows gets a name."""
+    if is_numeric(columns[0]):
+        return _numeric_bins(np.concatenate([column.to_numpy() for column in columns]), least)
+    categories = columns[0].cat.categories
+    counts = sum(
+        np.bincount(column.cat.codes.to_numpy() + np.intp(1), minlength=len(categories) + 1) for column in columns
+    )
+    counts = np.asarray(counts)[1:]
+    kept = np.argsort(-counts, kind="stable")[:OTHER]
+    kept = np.sort(kept[counts[kept] >= least])
+    lookup = np.append(np.full(len(categories), OTHER, np.uint8), np.uint8(ABSENT))
+    lookup[kept] = np.arange(len(kept))
+    return Bins(names=tuple(map(str, categories[kept])), lookup=lookup)
+
+
+def _numeric_bins(values: np.ndarray, least: int) -> Bins:
+    ordered = np.sort(values[~np.isnan(values)]).astype(float)
+    if not len(ordered):
+        return Bins(edges=ordered)
+    starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
+    if len(starts) <= 12 and np.diff(starts, append=len(ordered)).min() >= least:
+        return Bins(edges=ordered[starts[1:]], values=ordered[starts])
+    cuts = len(ordered) * np.arange(1, QUANTILES) // QUANTILES
+    # A value that fills a whole bin, such as the zero of a count, also ends one.
+    after_ties = np.searchsorted(ordered, ordered[cuts], side="right")
+    long_ties = (after_ties - np.searchsorted(ordered, ordered[cuts]) > len(ordered) / QUANTILES) & (
+        after_ties <= len(ordered) - least
+    )
+    edges = np.unique(ordered[np.r_[cuts, after_ties[long_ties]]])
+    edges = np.unique(_rounded(edges[edges > ordered[0]], ordered[0]))
+    return Bins(edges=edges[edges > ordered[0]])
+
+
+def _rounded(edges: np.ndarray, lowest: float) -> np.ndarray:
+    """Short numbers read better, and are no single row's value."""
+    room = np.diff(edges, prepend=lowest)
+    room = np.minimum(room, np.append(room[1:], np.inf))
+    return np.array(
+        [round(edge, -math.floor(math.log10(gap / 2))) for edge, gap in zip(edges.tolist(), room, strict=True)]
+    )
+
+
+def level_sums(codes: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
+    """Columns × rows of codes → columns × WIDTH: each level's count, or its sum of `values`."""
+    return np.array([np.bincount(column, values, WIDTH) for column in codes], dtype=float).reshape(-1, WIDTH)

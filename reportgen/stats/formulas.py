@@ -1,0 +1,180 @@
+"""Each metric's value, as scikit-learn defines it, with its derivative by every row's weight."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.stats.scored import Scored
+from reportgen.stats.sweep import ratio
+
+CALIBRATION_BINS = 10
+
+
+class Undefined(Exception):
+    """The metric has no value on these rows. The message says why."""
+
+
+@dataclass(frozen=True)
+class Linearised:
+    value: float
+    slope: Callable[[], np.ndarray] | None = None  # computed only when an interval or a test asks for it
+    trials: float = 1.0  # the rows behind the figure, for an interval when it is exactly 0 or 1
+    unseen_variance: float = 0.0  # from kinds of error that a small sample may not have shown
+
+
+def _require_both_classes(scored: Scored) -> None:
+    if np.count_nonzero(scored.prevalence) < 2:
+        raise Undefined("only one class occurs in these rows")
+
+
+def _mean(scored: Scored, values: np.ndarray) -> Linearised:
+    mean = scored.mean(values)
+    return Linearised(mean, lambda: (values - mean) / scored.total, scored.clusters.count)
+
+
+def _of_cells(scored: Scored, value: float, slopes: np.ndarray, trials: float, smooth: bool = True) -> Linearised:
+    """A metric of the confusion matrix, given its derivative by each cell."""
+    unseen = 0.0
+    if smooth:
+        # Half an imagined miss per class, so that a small class with no errors is not taken for certain.
+        misses = (slopes**2).sum(axis=1) - np.diag(slopes) ** 2
+        unseen = 0.5 * float(misses[scored.prevalence > 0].sum()) / max(scored.classes - 1, 1)
+        unseen *= (scored.total / len(scored)) ** 2
+    share_independent = scored.clusters.count / len(scored)
+    return Linearised(value, lambda: slopes.ravel()[scored.cell], max(trials * share_independent, 1.0), unseen)
+
+
+def _class_average(scored: Scored, among: np.ndarray, of_true: float, of_predicted: float) -> Linearised:
+    """The mean over some classes of hits divided by a mix of the true and the predicted totals."""
+    cells, count = scored.confusion, np.count_nonzero(among)
+    totals = of_true * cells.sum(axis=1) + of_predicted * cells.sum(axis=0)
+    each = ratio(np.diag(cells), totals)
+    per_hit = ratio(among / count, totals)
+    slopes = np.diag(per_hit) - of_true * (each * per_hit)[:, None] - of_predicted * each * per_hit
+    trials = count**2 / float(ratio(among * scored.total / len(scored), totals).sum() or 1.0)
+    is_proportion = count == 1 and 0 in (of_true, of_predicted)
+    return _of_cells(scored, float(each[among].mean()), slopes, trials, smooth=not is_proportion)
+
+
+def class_recall(scored: Scored, code: int) -> Linearised:
+    if not scored.confusion[code].any():
+        raise Undefined("no row belongs to the class")
+    return _class_average(scored, np.arange(scored.classes) == code, 1, 0)
+
+
+def precision(scored: Scored) -> Linearised:
+    if not scored.confusion[:, 1].any():
+        raise Undefined("no row is predicted positive")
+    return _class_average(scored, np.array([False, True]), 0, 1)
+
+
+def _occurring(scored: Scored) -> np.ndarray:
+    return scored.confusion.any(axis=0) | scored.confusion.any(axis=1)
+
+
+def f1(scored: Scored) -> Linearised:
+    if not _occurring(scored)[1]:
+        raise Undefined("no row is positive or predicted positive")
+    return _class_average(scored, np.array([False, True]), 0.5, 0.5)
+
+
+def macro(scored: Scored, of_true: float) -> Linearised:
+    """Recall where `of_true` is 1, precision at 0 and F1 at a half."""
+    return _class_average(scored, _occurring(scored), of_true, 1 - of_true)
+
+
+def accuracy(scored: Scored) -> Linearised:
+    return _mean(scored, scored.correct)
+
+
+def balanced_accuracy(scored: Scored) -> Linearised:
+    _require_both_classes(scored)
+    return _class_average(scored, scored.prevalence > 0, 1, 0)
+
+
+def mcc(scored: Scored) -> Linearised:
+    _require_both_classes(scored)
+    cells = scored.confusion / scored.total
+    true, predicted, hits = cells.sum(axis=1), cells.sum(axis=0), np.trace(cells)
+    if np.count_nonzero(predicted) < 2:
+        return Linearised(0.0)
+    true_spread, predicted_spread = 1 - true @ true, 1 - predicted @ predicted
+    scale = math.sqrt(true_spread * predicted_spread)
+    value = float(hits - true @ predicted) / scale
+    of_covariance = np.eye(scored.classes) + hits - predicted[:, None] - true
+    of_scale = ((1 - true) / true_spread)[:, None] + (1 - predicted) / predicted_spread
+    slopes = (of_covariance / scale - value * of_scale) / scored.total
+    return _of_cells(scored, value, slopes, 4 * _rarest(scored))
+
+
+def _rarest(scored: Scored) -> float:
+    """The rows of the smallest class, discounted where rows come in groups."""
+    return max(scored.class_rows[scored.class_rows > 0].min() * scored.clusters.count / len(scored), 1.0)
+
+
+def roc_auc(scored: Scored) -> Linearised:
+    _require_both_classes(scored)
+    if scored.task == "binary":
+        return Linearised(scored.sweep.auc(), scored.sweep.auc_influence, _rarest(scored))
+    if not scored.prevalence.all():
+        raise Undefined("a class has no rows here")
+    value, slope = 0.0, np.zeros(len(scored))
+    for code in range(scored.classes):
+        sweep = scored.sweep_of(code)
+        value += sweep.auc()
+        slope += sweep.auc_influence()
+    return Linearised(value / scored.classes, lambda: slope / scored.classes, scored.classes * _rarest(scored))
+
+
+def average_precision(scored: Scored) -> Linearised:
+    _require_both_classes(scored)
+    sweep, positives = scored.sweep, scored.class_rows[1]
+    unseen = 0.5 * (sweep.average_precision() / positives) ** 2
+    return Linearised(sweep.average_precision(), sweep.average_precision_influence, _rarest(scored), unseen)
+
+
+def log_loss(scored: Scored) -> Linearised:
+    assert scored.scores is not None
+    tiny = float(np.finfo(scored.scores.dtype).eps)
+    return _mean(scored, -np.log(np.clip(scored.label_probability, tiny, 1 - tiny)))
+
+
+def brier(scored: Scored) -> Linearised:
+    assert scored.scores is not None
+    if scored.task == "binary":
+        return _mean(scored, (1 - scored.label_probability) ** 2)
+    squares = np.einsum("ij,ij->i", scored.scores, scored.scores, dtype=float)
+    return _mean(scored, squares - 2 * scored.label_probability + 1)
+
+
+def calibration_bin(stated: np.ndarray) -> np.ndarray:
+    return np.searchsorted(np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1], stated)
+
+
+def ece(scored: Scored) -> Linearised:
+    assert scored.forecast is not None
+    stated, happened = scored.forecast
+    gaps = np.bincount(calibration_bin(stated), scored.weight * (happened - stated))
+    return Linearised(float(np.abs(gaps).sum()) / scored.total)
+
+
+def mse(scored: Scored) -> Linearised:
+    return _mean(scored, scored.loss**2)
+
+
+def mae(scored: Scored) -> Linearised:
+    return _mean(scored, scored.loss)
+
+
+def unexplained_variance(scored: Scored) -> Linearised:
+    """One minus R²."""
+    if np.ptp(scored.label[scored.weight > 0]) == 0:
+        raise Undefined("every label is the same")
+    errors, deviations = scored.loss**2, (scored.label - scored.mean(scored.label)) ** 2
+    variance = scored.mean(deviations)
+    value = scored.mean(errors) / variance
+    return Linearised(value, lambda: (errors - value * deviations) / (variance * scored.total))

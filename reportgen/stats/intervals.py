@@ -1,0 +1,151 @@
+"""Intervals and tests from each row's influence on a figure, with a group's rows counted as one draw."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
+from reportgen.blocks import Estimate
+
+Z95 = float(ndtri(0.975))
+# A report makes some twenty tests. At this rate each, under 2% of clean runs see any alarm, before the size
+# thresholds remove most of those too.
+ALPHA = 0.001
+
+
+def critical_z(tests: float = 1) -> float:
+    """The two-sided z that holds a family of tests to ALPHA."""
+    return float(-ndtri(ALPHA / 2 / max(tests, 1)))
+
+
+def p_of(z: float) -> float:
+    return float(2 * ndtr(-abs(z)))
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A standard error, and how well it is itself known."""
+
+    error: float
+    design_df: float  # from the number and the sizes of the groups; infinite for independent rows
+    tail_df: float  # lower where a few rows or groups hold most of the variance
+
+    @property
+    def df(self) -> float:
+        return min(self.design_df, self.tail_df)
+
+    def z(self, value: float) -> float:
+        """The normal deviate that is as unlikely as `value` is under Student's t."""
+        if not self.error > 0:
+            return 0.0
+        tail = max(float(stdtr(self.df, -abs(value) / self.error)), 1e-300)
+        return math.copysign(float(-ndtri(tail)), value)
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    group: np.ndarray | None
+    weight: np.ndarray
+
+    @cached_property
+    def _codes(self) -> np.ndarray | None:
+        """None where grouping changes nothing or, with a single group, cannot be measured."""
+        if self.group is None or not len(self.group):
+            return None
+        codes = self.group.astype(np.intp)
+        alone = np.flatnonzero(codes < 0)
+        codes[alone] = codes.max() + 1 + np.arange(len(alone))
+        present = np.bincount(codes) > 0
+        return (np.cumsum(present) - 1)[codes] if 1 < np.count_nonzero(present) < len(codes) else None
+
+    @cached_property
+    def _shares(self) -> np.ndarray:
+        assert self._codes is not None
+        return np.bincount(self._codes, self.weight) / self.weight.sum()
+
+    @property
+    def codes(self) -> np.ndarray:
+        """Per row, the independent draw that it belongs to, numbered from 0."""
+        return np.arange(len(self.weight)) if self._codes is None else self._codes
+
+    @property
+    def count(self) -> int:
+        return len(self.weight) if self._codes is None else len(self._shares)
+
+    def spread(self, influence: np.ndarray, extra_variance: float = 0.0) -> Spread:
+        """`influence` is each row's weight times the figure's derivative by that weight."""
+        squares = influence**2
+        variance, design_df = float(squares.sum()), math.inf
+        if self._codes is not None:
+            # The jackknife's correction, without which a few or uneven groups understate the variance.
+            sums = np.bincount(self._codes, influence) / np.maximum(1 - self._shares, 0.1)
+            squares = sums**2 * (self.count - 1) / self.count
+            variance = max(variance, float(squares.sum()))
+            design_df = max(1 / float((self._shares**2).sum()) - 1, 1.0)
+        scatter = float(squares.var()) * len(squares)
+        tail_df = 2 * float(squares.sum()) ** 2 / scatter if scatter > 0 else math.inf
+        return Spread(math.sqrt(variance + extra_variance), design_df, max(min(tail_df, self.count - 1), 1.0))
+
+    def spread_of_mean(self, values: np.ndarray) -> tuple[float, Spread]:
+        total = self.weight.sum()
+        mean = float((self.weight * values).sum() / total)
+        return mean, self.spread(self.weight * (values - mean) / total)
+
+
+def _quantile(df: float) -> float:
+    return Z95 if math.isinf(df) else float(stdtrit(df, 0.975))
+
+
+def wilson(share: float, trials: float, z: float = Z95) -> Estimate:
+    share = min(max(share, 0.0), 1.0)
+    centre = share + z**2 / (2 * trials)
+    half = z * math.sqrt(share * (1 - share) / trials + z**2 / (4 * trials**2))
+    low, high = ((centre + sign * half) / (1 + z**2 / trials) for sign in (-1, 1))
+    return Estimate(share, min(max(low, 0.0), share), max(min(high, 1.0), share))
+
+
+def bounded_interval(share: float, spread: Spread, trials: float) -> Estimate:
+    """Wilson's interval at the sample size that the spread implies, or at `trials` where the share is 0 or 1."""
+    if 1e-12 < share < 1 - 1e-12 and spread.error > 1e-12:
+        trials = share * (1 - share) / spread.error**2
+    return wilson(share, trials, _quantile(spread.design_df))
+
+
+def symmetric_interval(value: float, spread: Spread, df: float | None = None) -> Estimate:
+    half = _quantile(spread.df if df is None else df) * spread.error
+    return Estimate(value, value - half, value + half)
+
+
+def positive_interval(value: float, spread: Spread) -> Estimate:
+    """On the log scale, since a mean of losses is skewed to the right."""
+    if value <= 0:
+        return Estimate(0.0, 0.0, 0.0)
+    factor = math.exp(min(_quantile(spread.df) * spread.error / value, 20.0))
+    return Estimate(value, value / factor, value * factor)
+
+
+@dataclass(frozen=True)
+class Difference:
+    estimate: Estimate
+    z: float
+
+    @property
+    def value(self) -> float:
+        return self.estimate.value or 0.0
+
+
+def difference(first: Estimate, second: Estimate) -> Difference:
+    """First minus second, for independent samples, from the facing sides of their intervals (Zou's MOVER)."""
+    if first.value is None or second.value is None:
+        return Difference(Estimate(None, reason=first.reason or second.reason), 0.0)
+    gap = first.value - second.value
+    if first.low is None or first.high is None or second.low is None or second.high is None:
+        return Difference(Estimate(gap), 0.0)
+    below = math.hypot(first.value - first.low, second.high - second.value)
+    above = math.hypot(first.high - first.value, second.value - second.low)
+    facing = below if gap > 0 else above
+    return Difference(Estimate(gap, gap - below, gap + above), Z95 * gap / facing if facing > 0 else 0.0)

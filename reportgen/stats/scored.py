@@ -1,0 +1,110 @@
+"""Rows that have both a true and a predicted value, with what several metrics share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.stats.intervals import Clusters
+from reportgen.stats.sweep import Ranking, Sweep, rank
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    task: str
+    classes: int  # 0 for regression
+    rows: np.ndarray  # each row's position in its split
+    label: np.ndarray
+    prediction: np.ndarray
+    weight: np.ndarray
+    scores: np.ndarray | None = None
+    probabilities: bool = False
+    confidence: np.ndarray | None = None  # multiclass: the predicted class's probability, where that is all there is
+    group: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, chosen: np.ndarray) -> Scored:
+        """The rows picked by a mask or by indices."""
+        indices = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        names = ("rows", "label", "prediction", "weight", "scores", "confidence", "group")
+        return replace(self, **{name: array[indices] for name in names if (array := getattr(self, name)) is not None})
+
+    def reweighted(self, weight: np.ndarray) -> Scored:
+        """The same rows under other weights, as a bootstrap needs, without sorting again."""
+        other = replace(self, weight=weight)
+        if self.task == "binary" and self.scores is not None:
+            vars(other)["ranking"] = self.ranking
+        return other
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.weight.sum())
+
+    def mean(self, values: np.ndarray) -> float:
+        return float((self.weight * values).sum()) / self.total
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        return Clusters(self.group, self.weight)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        assert self.scores is not None
+        return rank(self.scores)
+
+    @cached_property
+    def sweep(self) -> Sweep:
+        return Sweep(self.ranking, self.label == 1, self.weight)
+
+    def sweep_of(self, code: int) -> Sweep:
+        """One class against the rest."""
+        assert self.scores is not None
+        return Sweep(rank(self.scores[:, code]), self.label == code, self.weight)
+
+    @cached_property
+    def correct(self) -> np.ndarray:
+        return self.label == self.prediction
+
+    @cached_property
+    def cell(self) -> np.ndarray:
+        """Each row's flat index into the confusion matrix."""
+        return self.label.astype(np.intp) * self.classes + self.prediction
+
+    @cached_property
+    def confusion(self) -> np.ndarray:
+        """Weighted counts: a row per true class, a column per predicted class."""
+        return np.bincount(self.cell, self.weight, self.classes**2).reshape(self.classes, self.classes)
+
+    @cached_property
+    def class_rows(self) -> np.ndarray:
+        return np.bincount(self.label, minlength=self.classes)
+
+    @cached_property
+    def prevalence(self) -> np.ndarray:
+        return self.confusion.sum(axis=1) / self.total
+
+    @cached_property
+    def label_probability(self) -> np.ndarray:
+        """The probability that the model gave to each row's true class."""
+        assert self.scores is not None
+        if self.task == "binary":
+            return np.where(self.label == 1, self.scores, 1 - self.scores.astype(float))
+        return self.scores[np.arange(len(self)), self.label].astype(float)
+
+    @cached_property
+    def forecast(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Stated probabilities and whether each came true: of the positive class, or else of the top label."""
+        if self.scores is None or not self.probabilities:
+            return None if self.confidence is None else (self.confidence, self.correct)
+        if self.task == "binary":
+            return self.scores, self.label == 1
+        return self.scores.max(axis=1), self.scores.argmax(axis=1) == self.label
+
+    @cached_property
+    def loss(self) -> np.ndarray:
+        """Per row: 1 for a wrong class, or the absolute error."""
+        return np.abs(self.prediction - self.label) if self.task == "regression" else (~self.correct).astype(float)
