@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from numbers import Integral
 
@@ -106,3 +107,11 @@ def quote(name: str) -> str:
 def listing(items: Sequence[str], most: int = 4) -> str:
     shown = list(items) if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def natural_order(name: str) -> tuple[bool, float, list[tuple[int, str]]]:
+    """A sort key: numbers by value and first, then text with "class 2" before "class 10"."""
+    if re.fullmatch(r"[-+]?\d+(\.\d*)?", name):
+        return False, float(name), []
+    pieces = re.split(r"([0-9]+)", name)
+    return True, 0.0, [(len(piece) if place % 2 else 0, piece) for place, piece in enumerate(pieces)]

@@ -1,0 +1,81 @@
+"""Writes a Report to files. Each format is a module whose `render(report)` gives its text, loaded on first use."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from uuid import uuid4
+
+from reportgen.errors import InputError
+from reportgen.report import Report
+
+FORMATS = {".html": "html", ".md": "markdown", ".eml": "email", ".json": "json", ".xml": "junit"}
+Paths = Iterable[str | os.PathLike[str]]
+
+
+def check_paths(paths: Paths) -> None:
+    """Refuses, before any work is done, a path that no report could be written to."""
+    for path in map(Path, paths):
+        if os.path.isdir(path):
+            raise InputError(f"The output {path} is a folder. Name a file, such as {path / 'report.html'}.")
+        if path.suffix.lower() not in FORMATS:
+            raise InputError(f"The output {path} has no known suffix. End its name with one of {', '.join(FORMATS)}.")
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise InputError(f"The output {path} is not a regular file. Choose another name.")
+        folder = next(parent for parent in path.absolute().parents if os.path.exists(parent))
+        if not folder.is_dir():
+            raise InputError(f"The output {path} cannot be written: {folder.name} is a file. Choose another folder.")
+
+
+def draws_charts(paths: Paths) -> bool:
+    return any(Path(path).suffix.lower() in (".html", ".eml") for path in paths)
+
+
+def write_reports(report: Report, paths: Paths) -> None:
+    """No file is replaced until all of them are rendered and on disk, so a failure leaves earlier files whole."""
+    formats = {Path(path): Path(path).suffix.lower() for path in paths}
+    check_paths(formats)
+    texts = {suffix: _render(report, suffix) for suffix in dict.fromkeys(formats.values())}
+    _replace({path: texts[suffix] for path, suffix in formats.items()}, report)
+
+
+def _render(report: Report, suffix: str) -> bytes:
+    text: str = import_module(f"{__name__}.{FORMATS[suffix]}").render(report)
+    # A file name that is not Unicode reaches the title as lone surrogates.
+    return text.encode("utf-8", errors="replace")
+
+
+def _replace(contents: Mapping[Path, bytes], report: Report) -> None:
+    # Resolved, so that a symbolic link keeps pointing at the report.
+    drafts = {path: Path(os.path.realpath(path)).with_name(f".reportgen-{uuid4().hex}.tmp") for path in contents}
+    try:
+        for path in drafts:
+            _refuse_input(path, report)
+        for path, draft in drafts.items():
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            draft.touch()
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.write_bytes(contents[path])
+        for path, draft in drafts.items():
+            draft.replace(os.path.realpath(path))
+    except OSError as error:
+        raise InputError(f"The output {path} cannot be written: {error.strerror}. Choose another place.") from error
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _refuse_input(path: Path, report: Report) -> None:
+    """A report knows its inputs by content, not by where they are."""
+    if path.exists():
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        for file in report.inputs:
+            if file.sha256 == digest:
+                raise InputError(f"The output {path} would overwrite the run's input {file.name}. Choose another name.")

@@ -1,0 +1,77 @@
+"""The JSON report, as docs/report.schema.json describes it. Keys may be added; none may change within a format."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import is_dataclass
+from typing import Any
+
+from reportgen.blocks import Estimate, Share
+from reportgen.report import Finding, Headline, Report, Section
+from reportgen.version import __version__
+from reportgen.wording import natural_order
+
+FORMAT = 1
+
+
+def render(report: Report) -> str:
+    document = {
+        "format": FORMAT,
+        "version": __version__,
+        "created": report.created,
+        "title": report.title,
+        "description": report.description,
+        "task": report.task,
+        "classes": sorted(report.classes, key=natural_order),
+        "positive": report.positive,
+        "verdict": report.verdict,
+        "passed": report.passed,
+        "headline": report.headline and _headline(report.headline),
+        "splits": report.splits,
+        "findings": [_finding(finding) for finding in report.findings],
+        "limits": report.limits,
+        "sections": {id: _section(section) for id, section in report.sections.items()},
+        "assumptions": report.assumptions,
+        "settings": report.settings,
+        "inputs": report.inputs,
+    }
+    return json.dumps(_plain(document), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _headline(headline: Headline) -> dict[str, Any]:
+    return {
+        "metric": headline.metric,
+        "split": headline.split,
+        **_plain(headline.estimate),
+        "trivial": headline.trivial,
+    }
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {name: value for name, value in vars(finding).items() if name != "explained_by"}
+
+
+def _section(section: Section) -> dict[str, Any]:
+    told = {name: getattr(section, name) for name in ("title", "status", "reason", "verdict", "next_step")}
+    return told | {"values": {**section.values, **section.private_values}}
+
+
+def _plain(value: Any) -> Any:
+    """Only what strict JSON can hold; an undefined figure is null."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, Share):
+        return _plain(value.value)
+    if isinstance(value, Estimate):
+        return {name: _plain(item) for name, item in vars(value).items() if name != "reason" or item}
+    if is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, Iterable) else str(value)
