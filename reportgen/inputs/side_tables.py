@@ -1,0 +1,95 @@
+"""Recognises and reads the tables beside the predictions: histories, learning curves, searches and annotations."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePath
+from typing import Any, Literal
+
+from reportgen.errors import InputError
+from reportgen.inputs.sources import is_table_file
+from reportgen.inputs.streams import stem
+from reportgen.records import Annotations, History, LearningCurve, Search
+from reportgen.settings import Settings
+
+Kind = Literal["history", "learning_curve", "search", "annotations"]
+KINDS: tuple[Kind, ...] = ("history", "learning_curve", "search", "annotations")
+
+_NAMES: dict[Kind, str] = {
+    "history": r"(train(ing)?_)?history|trainer_state|log_history|training_log|(\w+_)?evals(_results?)?"
+    r"|learn_error|test_error|catboost_training",
+    "learning_curve": r"learning_curves?",
+    "search": r"((grid|random)_?)?search(_results)?|(\w+_)?cv_results(_\w*)?|optuna(_trials|_study)?",
+    "annotations": r"annotations",
+}
+_STEP = r"epochs?|steps?|global_step|iter|iterations?|(boosting_)?round"
+_LOGGED = r"(.*[_/ -])?(\w*loss|acc|accuracy|auc|rmse|mae|mse|error|f1)([_/ -].*)?"
+_PREDICTED = r"y_?(true|pred|score|prob).*|labels?|target|pred(ictions?|icted)?|id"
+_RATER = r"(annotator|rater|coder|labell?er|judge|reviewer|worker)"
+
+
+def kind_of_name(relative_path: str | PurePath) -> Kind | None:
+    """None also for generic names such as results.csv, whose columns must decide."""
+    path = Path(relative_path)
+    name = re.sub(r"[ .-]+", "_", stem(path).lower())
+    if path.name == "training.log" or (name == "metrics" and re.fullmatch(r"version_\d+", path.parent.name)):
+        return "history"
+    if path.suffix and not is_table_file(path):
+        return None
+    return next((kind for kind, pattern in _NAMES.items() if re.fullmatch(pattern, name)), None)
+
+
+def kind_of_columns(columns: Iterable[str]) -> Kind | None:
+    names = [column.strip().lower() for column in columns if not column.startswith("Unnamed: ")]
+
+    def count(pattern: str) -> int:
+        return sum(re.fullmatch(pattern, name) is not None for name in names)
+
+    if count(r"mean_test_.+") and count(r"params|param_.+|rank_test_.+"):
+        return "search"
+    if count(r"params_.+") and count(r"values?(_.+)?") and count("number|state"):
+        return "search"
+    if count("train_sizes?") and count(r"(val|valid|validation|test|cv)_.+"):
+        return "learning_curve"
+    if not count(r"y_?(pred|score|prob).*|pred(ictions?|icted)?|proba?_.+|logit_.+") and (
+        count(_RATER + r"[_ ]?(\d+|[a-z])|" + _RATER + r"[_ ](?!id$).+") >= max(2, len(names) / 2)
+        or (count(_RATER + "(_id)?") and count("label|annotation|rating") and len(names) <= 4)
+    ):
+        return "annotations"
+    by_set = count(r"(train|training|val|valid|validation|eval|test)[_/ -]" + _LOGGED)
+    if not count(_PREDICTED) and ((count(_STEP) and count(_LOGGED)) or (by_set and count("loss|.*-mean|train_loss"))):
+        return "history"
+    return "history" if count(r"valid(ation)?_\d+|learn") and count(r"(train|valid|learn)\w*") == len(names) else None
+
+
+def read_side_table(
+    kind: Kind, sources: Sequence[Any], settings: Settings
+) -> History | LearningCurve | Search | Annotations:
+    """`sources` are all the run's paths, frames or dicts of this kind; only one trainer's log may span several."""
+    from reportgen.inputs import annotations, history, learning_curve, search
+
+    named = list(zip(_names_of(sources, kind), sources, strict=True))
+    if kind == "history":
+        return history.read_history(named, settings)
+    if len(named) > 1:
+        raise InputError(
+            f"{named[0][0]} and {named[1][0]} both hold the run's {kind.replace('_', ' ')}. "
+            "Move one away, or point at the one that you mean."
+        )
+    readers = {
+        "learning_curve": learning_curve.read_learning_curve,
+        "search": search.read_search,
+        "annotations": annotations.read_annotations,
+    }
+    return readers[kind](named[0][1], named[0][0], settings)
+
+
+def _names_of(sources: Sequence[Any], kind: Kind) -> list[str]:
+    """Paths relative to the folder that they share."""
+    if not all(isinstance(source, str | os.PathLike) for source in sources):
+        return [kind] * len(sources)
+    paths = [Path(source).absolute() for source in sources]
+    shared = os.path.commonpath([path.parent for path in paths])
+    return [path.relative_to(shared).as_posix() for path in paths]
