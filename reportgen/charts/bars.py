@@ -1,0 +1,93 @@
+"""Horizontal bars or dots, with their intervals and their values written at the right."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+import altair as alt
+
+from reportgen import wording
+from reportgen.blocks import Bar, BarChart, Estimate
+from reportgen.charts import labels, theme
+from reportgen.charts.parts import Extent, Plot, Row, add_rules, at, finite, number_axis, series_colour
+
+_LABEL_ROOM = 165
+_THICKNESS = 14
+
+
+def plot_bars(chart: BarChart) -> Plot:
+    bars = [bar for bar in chart.bars if finite(bar.value)]
+    extent = _extent(chart, bars)
+    names = {label: labels.wrap(label, _LABEL_ROOM) for label in dict.fromkeys(bar.label for bar in bars)}
+    middles, centres, height = _stack(bars, names)
+    numbers = {key.name: number for number, key in enumerate(theme.keys(chart))}
+    rows: list[Row] = [
+        {"s": numbers[bar.series], "label": wording.shorten(bar.label, 200), "py": centre, "text": _text(chart, bar)}
+        | {"x": extent.round(bar.value), "lo": extent.round(bar.low), "hi": extent.round(bar.high)}
+        for bar, centre in zip(bars, centres, strict=True)
+    ]
+    left = max((labels.width(line) for lines in names.values() for line in lines), default=0) + 12
+    right = max((labels.width(row["text"]) for row in rows), default=0) + 14
+    plot = Plot(theme.WIDTH, height, left=max(round(left), 24), right=max(round(right), 30), top=4)
+    plot.datasets["points"] = rows
+    plot.datasets["labels"] = [{"py": middles[n] - 6.5 * (len(lines) - 1), "text": lines} for n, lines in names.items()]
+    plot.lists["names"] = [key.label for key in theme.keys(chart)]
+    plot.tooltip = {"captions": {"x": chart.value_label}, "percent": chart.percent}
+    _add_marks(plot, chart, extent)
+    rules = [rule for rule in chart.rules if finite(rule.value) and rule.axis == "x"]
+    add_rules(plot, rules, [extent.position(rule.value) for rule in rules])
+    return plot
+
+
+def _extent(chart: BarChart, bars: list[Bar]) -> Extent:
+    values = [value for bar in bars for value in (bar.value, bar.low, bar.high)] + [rule.value for rule in chart.rules]
+    if chart.style == "dots":
+        return Extent.of(values).padded(0.08)
+    return Extent.of([*values, 0] if any(values) else []).padded(0.02)
+
+
+def _stack(bars: list[Bar], names: dict[str, list[str]]) -> tuple[dict[str, float], list[float], int]:
+    """The pixel row of each label and of each bar, and the total height. Bars of one label sit together."""
+    counts, step = Counter(bar.label for bar in bars), _THICKNESS + 2
+    gap = 16 if len(bars) <= 6 else 8 if len(bars) <= 20 else 3
+    middles, height = {}, 0
+    for label, lines in names.items():
+        room = max(counts[label] * step, 14 * len(lines)) + gap
+        middles[label], height = height + room / 2, height + room
+    placed: Counter[str] = Counter()
+    centres = []
+    for bar in bars:
+        centres.append(middles[bar.label] + step * (placed[bar.label] - (counts[bar.label] - 1) / 2))
+        placed[bar.label] += 1
+    return middles, centres, max(height, 30)
+
+
+def _text(chart: BarChart, bar: Bar) -> str:
+    return wording.percent(bar.value) if chart.percent else wording.value_of(Estimate(bar.value, bar.low, bar.high))
+
+
+def _add_marks(plot: Plot, chart: BarChart, extent: Extent) -> None:
+    axis = number_axis(extent, chart.value_label, plot.inner_width, titleY=27, labelOverlap=True, labelSeparation=8)
+    # The title may be wider than the plot: it then borrows the room under the labels.
+    axis["title"] = labels.fit(chart.value_label, plot.width * 0.92)
+    axis["titleX"] = min(plot.inner_width / 2, plot.inner_width + plot.right - labels.width(axis["title"]) * 0.54)
+    if chart.percent:
+        axis["format"] = "~%"
+    elif all(float(bar.value).is_integer() for bar in chart.bars) and extent.high > 1.5:
+        axis["tickMinStep"] = 1
+    x = at("x", scale={"domain": [extent.low, extent.high], "nice": False, "zero": False}, axis=axis, stack=None)
+    y, colour = at("py", scale=None), series_colour(chart)
+
+    def add(mark: dict[str, Any], **encoding: Any) -> None:
+        plot.add("points", mark, y=y, **encoding).transform = [alt.FilterTransform("indexof(off, datum.s) < 0")]
+
+    whisker: dict[str, Any] = {"color": colour} if chart.style == "dots" else {"color": {"value": theme.INK}}
+    if chart.style == "bars":
+        add({"type": "rule", "strokeWidth": _THICKNESS}, x=x, x2={"datum": 0}, color=colour)
+    if any(finite(bar.low) for bar in chart.bars):
+        add({"type": "rule", "strokeWidth": 1.5}, x=x | {"field": "lo"}, x2={"field": "hi"}, **whisker)
+    if chart.style == "dots":
+        add({"type": "circle", "size": 80, "opacity": 1, "strokeWidth": 0}, x=x, color=colour)
+    add({"type": "text", "align": "right", "x": plot.inner_width + plot.right - 2}, text={"field": "text"})
+    plot.add("labels", {"type": "text", "align": "right", "x": -8, "lineHeight": 13}, y=y, text={"field": "text"})

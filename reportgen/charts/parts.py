@@ -1,0 +1,139 @@
+"""What the kinds of chart share: the frame, numeric axes, series colours and reference lines.
+
+Field names are fixed, and users' text travels only as data, never inside an expression.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import altair as alt
+
+from reportgen.blocks import Block, Rule
+from reportgen.charts import labels, theme
+
+LINE = 15  # the height of a line of text
+BELOW = 44  # room for an axis's labels and title
+Row = dict[str, Any]
+
+
+@dataclass
+class Plot:
+    """A chart being put together. The margins are fixed here, so Vega need not measure text to find them."""
+
+    width: int
+    height: int
+    left: int
+    right: int = 22
+    top: int = 10
+    bottom: int = BELOW
+    layers: list[alt.UnitSpec] = field(default_factory=list)
+    datasets: dict[str, list[Row]] = field(default_factory=dict)
+    lists: dict[str, list[Any]] = field(default_factory=dict)  # for expressions to index
+    tooltip: dict[str, Any] = field(default_factory=dict)  # for charts.js: captions, and how to write numbers
+
+    @property
+    def inner_width(self) -> int:
+        return self.width - self.left - self.right
+
+    def add(self, data: str, mark: Mapping[str, Any], name: Any = alt.Undefined, **encoding: Any) -> alt.UnitSpec:
+        """Add a layer that draws the named dataset, unless that is empty."""
+        layer = alt.UnitSpec(data=alt.NamedData(data), mark=alt.MarkDef(**mark), name=name)
+        layer.encoding = alt.Encoding(**encoding)
+        if self.datasets[data]:
+            self.layers.append(layer)
+        return layer
+
+
+@dataclass(frozen=True)
+class Extent:
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, values: Iterable[float | None]) -> Extent:
+        known = [float(value) for value in values if finite(value) and value is not None] or [0.0, 1.0]
+        low, high = min(known), max(known)
+        slack = 0 if high - low > abs(high) * 1e-9 else abs(low) / 10 or 1
+        return cls(low - slack, high + slack)
+
+    def padded(self, share: float) -> Extent:
+        """Wider on both sides, but not across zero."""
+        slack = (self.high - self.low) * share
+        return Extent(max(self.low - slack, 0) if self.low >= 0 else self.low - slack, self.high + slack)
+
+    def position(self, value: float) -> float:
+        return (value - self.low) / (self.high - self.low)
+
+    def round(self, value: float | None) -> float | None:
+        """To far less than a pixel, which keeps the page small."""
+        if value is None or not finite(value):
+            return None
+        rounded = round(float(value), max(0, 4 - math.floor(math.log10(self.high - self.low))))
+        return int(rounded) if rounded.is_integer() else rounded
+
+    @property
+    def is_extreme(self) -> bool:
+        return not 1e-3 <= max(abs(self.low), abs(self.high)) < 1e7
+
+    @property
+    def label_width(self) -> float:
+        decimals = max(0, -math.floor(math.log10((self.high - self.low) / 7)))
+        style = ".2e" if self.is_extreme else f",.{decimals}f"
+        return max(labels.width(format(end, style).replace("-", "−")) for end in (self.low, self.high))
+
+
+def finite(value: float | None) -> bool:
+    return value is not None and math.isfinite(value)
+
+
+def number_axis(extent: Extent, title: str, room: float, **more: Any) -> dict[str, Any]:
+    ticks = max(2, min(5, int(room / (extent.label_width + 30))))
+    style = {"format": ".3~e"} if extent.is_extreme else {}
+    return {"title": labels.fit(title, room * 0.94), "tickCount": ticks, **style, **more}
+
+
+def at(name: str, **more: Any) -> dict[str, Any]:
+    return {"field": name, "type": "quantitative", **more}
+
+
+def series_colour(block: Block) -> dict[str, Any]:
+    """Rows carry their series' number in `s`."""
+    colours = [key.colour for key in theme.keys(block)]
+    scale = {"domain": list(range(len(colours))), "range": colours}
+    return {"field": "s", "type": "nominal", "scale": scale, "legend": None}
+
+
+def add_rules(plot: Plot, rules: Sequence[Rule], positions: Sequence[float]) -> None:
+    """`positions` run from 0 to 1 along each rule's axis. Upright rules are labelled above the plot, a line each."""
+    upright = [(rule, place) for rule, place in zip(rules, positions, strict=True) if rule.axis == "x"]
+    level = [(rule, place) for rule, place in zip(rules, positions, strict=True) if rule.axis == "y"]
+    rows = []
+    # Labels point to the middle, so the outer ones go on top, where no other rule crosses them.
+    for line, (rule, place) in enumerate(sorted(upright, key=lambda pair: abs(pair[1] - 0.5)), start=1):
+        x, side = place * plot.inner_width, 1 if place < 0.5 else -1
+        room = plot.inner_width - x + plot.right if side > 0 else x + plot.left
+        top = -line * LINE
+        rows.append(_rule_row(rule, room - 8, side, (x, top), (x, plot.height), top + 9))
+    for turn, (rule, place) in enumerate(sorted(level, key=lambda pair: -pair[1])):
+        y, side = (1 - place) * plot.height, 1 if turn % 2 else -1
+        ends = [(0, y), (plot.inner_width, y)][::side]
+        rows.append(_rule_row(rule, plot.inner_width / min(len(level), 2) - 8, side, ends[0], ends[1], y - 5))
+    plot.top += LINE * len(upright) + (6 if level else 0)
+    plot.datasets["rules"] = rows
+    x, y = at("px", scale=None), at("py", scale=None)
+    stroke = {"type": "rule", "color": theme.INK, "strokeDash": [2, 3]}
+    plot.add("rules", stroke, x=x, y=y, x2={"field": "qx"}, y2={"field": "qy"})
+    text = {"type": "text", "align": {"expr": "datum.align"}, "baseline": "alphabetic", "fontStyle": "italic"}
+    plot.add("rules", text, x=at("tx", scale=None), y=at("ty", scale=None), text={"field": "text"})
+
+
+def _rule_row(
+    rule: Rule, room: float, side: int, start: tuple[float, float], end: tuple[float, float], text_y: float
+) -> Row:
+    pixels = {"px": start[0], "py": start[1], "qx": end[0], "qy": end[1], "tx": start[0] + 5 * side, "ty": text_y}
+    row: Row = {name: round(value, 1) for name, value in pixels.items()}
+    return row | {"text": labels.fit(rule.label, room), "align": "left" if side > 0 else "right"}

@@ -1,0 +1,81 @@
+"""The one look that all charts share, and the legend that the page writes beside each."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import cycle
+
+from reportgen import wording
+from reportgen.blocks import BarChart, Block, XYChart
+
+WIDTH, WIDE = 430, 880  # half of the page's column, and all of it
+FONT = "Helvetica Neue, Arial, Liberation Sans, sans-serif"
+FONT_SIZE = 12
+INK = "currentColor"  # follows the page into dark mode
+GUIDE = "#8a93a0"
+HEAT = "#1f6fb5"
+
+# Splits take Okabe and Ito's colour-blind-safe colours; other series take Paul Tol's, so none passes for a split.
+_SPLITS = {"train": "#e69f00", "val": "#1b80c4", "test": "#009e73", "baseline": "#cc79a7"}
+_SPLITS |= {wording.split_name(split): colour for split, colour in _SPLITS.items()}
+_OTHERS = ("#6f63c2", "#ee7733", "#33bbee", "#cc3311", "#44aa99", "#999933", "#aa4499", "#ddcc77", "#117733", "#cc6677")
+
+CONFIG = {
+    "font": FONT,
+    "aria": False,  # the page describes each chart as a whole
+    "view": {"stroke": None},
+    "axis": {
+        "domain": False,
+        "ticks": False,
+        "gridColor": INK,
+        "gridOpacity": 0.14,
+        "labelColor": INK,
+        "labelFontSize": FONT_SIZE,
+        "labelPadding": 7,
+        # Measuring text is most of the cost of a chart, and each limit measures it once more. See labels.py.
+        "labelLimit": 0,
+        "labelFlush": False,
+        "titleColor": INK,
+        "titleFontSize": FONT_SIZE,
+        "titleFontWeight": 600,
+    },
+    "text": {"color": INK, "fontSize": FONT_SIZE},
+}
+
+
+@dataclass(frozen=True)
+class Key:
+    """One entry of a legend."""
+
+    name: str
+    colour: str
+    style: str
+
+    @property
+    def label(self) -> str:
+        return wording.split_name(self.name)
+
+
+def split_colour(split: str) -> str:
+    return _SPLITS.get(split, _OTHERS[0])
+
+
+def keys(block: Block) -> list[Key]:
+    """One for each series name, in the order of first use."""
+    styles: dict[str, str] = {}
+    if isinstance(block, XYChart):
+        for series in block.series:
+            styles.setdefault(series.name, series.style)
+    elif isinstance(block, BarChart):
+        styles = {bar.series: block.style for bar in block.bars}
+    others = cycle(_OTHERS)
+    return [
+        Key(name, GUIDE if style == "guide" else _SPLITS.get(name) or next(others), style)
+        for name, style in styles.items()
+    ]
+
+
+def legend(block: Block) -> dict[int, Key]:
+    """The keys worth showing, by series number: a lone series needs none, unless it is a split."""
+    every = keys(block)
+    return {at: key for at, key in enumerate(every) if key.name and (len(every) > 1 or key.name in _SPLITS)}

@@ -1,0 +1,159 @@
+"""Lines, bands and points against two numeric axes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+
+from reportgen.blocks import Series, XYChart
+from reportgen.charts import theme
+from reportgen.charts.parts import Extent, Plot, Row, add_rules, at, finite, number_axis, series_colour
+
+HEIGHT = 225
+LIVE_ONLY = "hover"
+_MOST_MARKERS = 60  # more than this and the markers hide their line
+
+
+def plot_xy(chart: XYChart) -> Plot:
+    x, y = _x_extent(chart), _y_extent(chart)
+    plot = Plot(theme.WIDTH, HEIGHT, left=round(y.label_width) + 30, right=max(18, round(x.label_width / 2) + 2))
+    if chart.x_scale == "date":
+        plot.right = 36
+    numbers = {key.name: number for number, key in enumerate(theme.keys(chart))}
+    plot.datasets["points"] = [
+        {"s": numbers[series.name], "k": k} | row
+        for k, series in enumerate(chart.series)
+        for row in _rows(chart, series, x, y)
+    ]
+    plot.lists["names"] = [key.label for key in theme.keys(chart)]
+    plot.tooltip = {"captions": {"x": chart.x_label, "y": chart.y_label}, "dates": chart.x_scale == "date"}
+    _add_marks(plot, chart, _x_channel(chart, x, plot), _y_channel(chart, y, plot))
+    places = {
+        rule: x.position(_along(chart, rule.value)) if rule.axis == "x" else y.position(rule.value)
+        for rule in chart.rules
+        if finite(rule.value)
+    }
+    visible = {rule: place for rule, place in places.items() if 0 <= place <= 1}
+    add_rules(plot, list(visible), list(visible.values()))
+    return plot
+
+
+def _along(chart: XYChart, value: float) -> float:
+    """An x value on the scale that the axis spaces evenly."""
+    if chart.x_scale != "log":
+        return value
+    return math.log10(value) if finite(value) and value > 0 else math.nan
+
+
+def _x_extent(chart: XYChart) -> Extent:
+    values = [value for series in chart.series for value in series.x]
+    values += [rule.value for rule in chart.rules if rule.axis == "x"]
+    extent = Extent.of(_along(chart, value) for value in chart.x_domain or values)
+    has_markers = any(series.style in ("points", "cloud", "dotted") for series in chart.series)
+    return extent.padded(0.03) if has_markers and not chart.x_domain else extent
+
+
+def _y_extent(chart: XYChart) -> Extent:
+    if chart.y_domain:
+        return Extent.of(chart.y_domain)
+    values = [value for series in chart.series for part in _y_parts(series) for value in part]
+    return Extent.of(values + [rule.value for rule in chart.rules if rule.axis == "y"]).padded(0.05)
+
+
+def _y_parts(series: Series) -> list[Sequence[float]]:
+    return [series.y] if series.low is None or series.high is None else [series.y, series.low, series.high]
+
+
+def _rows(chart: XYChart, series: Series, x: Extent, y: Extent) -> list[Row]:
+    rows = []
+    for across, *up in zip(series.x, *_y_parts(series), strict=True):
+        if finite(_along(chart, across)) and finite(up[0]):
+            row: Row = {"x": float(f"{across:.6g}") if chart.x_scale == "log" else x.round(across)}
+            if chart.x_scale == "date":
+                row["x"] = round(across * 1000)
+            rows.append(row | dict(zip(("y", "lo", "hi"), map(y.round, up), strict=False)))
+    return rows
+
+
+def _x_channel(chart: XYChart, x: Extent, plot: Plot) -> dict[str, Any]:
+    axis = number_axis(x, chart.x_label, plot.inner_width, titleY=27, labelOverlap=True, labelSeparation=8)
+    if chart.x_scale == "date":
+        span = x.high - x.low
+        style = "%b %Y" if span > 150 * 86400 else "%d %b %Y" if span > 4 * 86400 else "%d %b %H:%M"
+        scale = {"type": "utc", "domain": [x.low * 1000, x.high * 1000]}
+        return at("x", type="temporal", scale=scale, axis=axis | {"format": style, "tickCount": 4})
+    if chart.x_scale == "log":
+        scale = {"type": "log", "domain": [10**x.low, 10**x.high], "nice": False}
+        ticks = _log_ticks(x)
+        style = "~e" if x.low < -4.5 or x.high > 6.5 else ",~r"
+        return at("x", scale=scale, axis=axis | {"values": ticks, "tickCount": 100, "format": style})
+    if all(float(value).is_integer() for series in chart.series for value in series.x) and x.high - x.low > 1.5:
+        axis["tickMinStep"] = 1
+    return at("x", scale={"domain": [x.low, x.high], "nice": False, "zero": False}, axis=axis)
+
+
+def _log_ticks(x: Extent) -> list[float]:
+    """The finest round steps that give at most six ticks."""
+    powers = range(math.floor(x.low), math.ceil(x.high) + 1)
+    for steps in ((1, 1.5, 2, 3, 4, 5, 6, 7, 8, 9), (1, 2, 5), (1, 3), (1,)):
+        ticks = [float(f"{step}e{power}") for power in powers for step in steps]
+        ticks = [tick for tick in ticks if -1e-9 <= x.position(math.log10(tick)) <= 1 + 1e-9]
+        if len(ticks) <= 6:
+            break
+    return ticks[:: math.ceil(len(ticks) / 6)] if ticks else [float(f"{10 ** ((x.low + x.high) / 2):.3g}")]
+
+
+def _y_channel(chart: XYChart, y: Extent, plot: Plot) -> dict[str, Any]:
+    axis = number_axis(y, chart.y_label, HEIGHT + 30, tickCount=4, titleX=15 - plot.left, titleY=HEIGHT / 2 + 8)
+    return at("y", scale={"domain": [y.low, y.high], "nice": False, "zero": False}, axis=axis)
+
+
+def _add_marks(plot: Plot, chart: XYChart, x: dict[str, Any], y: dict[str, Any]) -> None:
+    clip = _overflows(plot, x, y)
+    colour = series_colour(chart)
+
+    def add(
+        among: Sequence[Series], mark: dict[str, Any], name: Any = alt.Undefined, **more: Any
+    ) -> alt.UnitSpec | None:
+        wanted = [k for k, series in enumerate(chart.series) if any(series is other for other in among)]
+        if not wanted:
+            return None
+        layer = plot.add("points", mark | {"clip": clip}, name, **({"x": x, "y": y, "color": colour} | more))
+        layer.transform = [alt.FilterTransform(f"indexof({wanted}, datum.k) >= 0 && indexof(off, datum.s) < 0")]
+        return layer
+
+    def styled(*styles: str) -> list[Series]:
+        return [series for series in chart.series if series.style in styles]
+
+    apart = {"detail": {"field": "k", "type": "nominal"}}
+    interval = {"y": y | {"field": "lo", "stack": None}, "y2": {"field": "hi"}}
+    # Without `order: False`, Vega-Lite would sort by x and scramble the upright steps of a ROC curve.
+    line = {"type": "line", "order": False, "strokeJoin": "round"}
+    dot = {"type": "circle", "opacity": 1, "strokeWidth": 0}
+    lines = styled("line", "dotted")
+    marked = [s for s in lines if len(s.x) == 1 or (s.style == "dotted" and len(s.x) <= _MOST_MARKERS)]
+    add([s for s in lines if s.low is not None], {"type": "area", "fillOpacity": 0.16}, **apart, **interval)
+    add(styled("cloud"), dot | {"size": 22, "fillOpacity": 0.45})
+    add(styled("guide"), line | {"strokeWidth": 1.3, "strokeDash": [5, 4]}, **apart)
+    add(lines, line | {"strokeWidth": 2}, **apart)
+    add(marked, dot | {"size": 36})
+    add([s for s in styled("points") if s.low is not None], {"type": "rule", "strokeWidth": 1.5}, **interval)
+    add(styled("points"), dot | {"size": 80})
+    nearest = {"condition": {"param": "near", "empty": False, "value": 1}, "value": 0}
+    if hover := add(styled("line", "dotted", "points", "cloud"), dot | {"size": 90}, LIVE_ONLY, opacity=nearest):
+        select = {"type": "point", "nearest": True, "on": "pointerover", "clear": "pointerout"}
+        hover.params = [{"name": "near", "select": select}]
+
+
+def _overflows(plot: Plot, x: dict[str, Any], y: dict[str, Any]) -> bool:
+    """Clipping halves the markers on the edge, so it is used only where a given domain cuts the data."""
+    across, up = Extent(*x["scale"]["domain"]), Extent(*y["scale"]["domain"])
+    extents = {"x": across, "y": up, "lo": up, "hi": up}
+    return any(
+        row.get(name) is not None and not -0.01 <= extent.position(row[name]) <= 1.01
+        for row in plot.datasets["points"]
+        for name, extent in extents.items()
+    )

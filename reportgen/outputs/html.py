@@ -1,0 +1,115 @@
+"""The report as one page that needs no network and no script."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from markupsafe import Markup
+
+from reportgen import charts
+from reportgen.blocks import Block
+from reportgen.charts import ChartError, Drawing
+from reportgen.outputs import html_blocks
+from reportgen.outputs.templating import TEMPLATES, environment
+from reportgen.report import Report, Section
+from reportgen.settings import Settings, flag_of
+from reportgen.version import __version__
+
+MOST_BYTES = 1_600_000
+MOST_BYTES_STATIC = 500_000
+_ROW_ALLOWANCES = (250, 60, 25, 10)  # rows of each table, tried in turn until the page fits
+_RUNTIME = Path(charts.__file__).with_name("vega.bundle.js")  # written by hatch_build.py
+
+
+@dataclass
+class _Page:
+    """What the template draws, and how much of it there is room for."""
+
+    report: Report
+    static: bool
+    sections: list[Section]
+    drawings: dict[Block, Drawing | ChartError]
+    most_rows: int = _ROW_ALLOWANCES[0]
+    still: set[Block] = field(default_factory=set)  # charts that stay pictures
+    left_out: set[Block] = field(default_factory=set)  # charts given only in words
+
+    def html(self) -> str:
+        scripts = {} if self.static else _scripts()
+        return (
+            environment()
+            .get_template("page/page.html.j2")
+            .render(
+                page=self,
+                report=self.report,
+                view=html_blocks,
+                skipped=[s for s in self.report.sections.values() if s.status == "skipped" and s.applicable],
+                options=_chosen_options(self.report),
+                style=_asset(TEMPLATES / "page" / "page.css"),
+                scripts=scripts,
+                policy=_policy(list(scripts.values())),
+                version=__version__,
+            )
+        )
+
+
+def render(report: Report, static: bool | None = None) -> str:
+    """`static` leaves out all script; None follows the report's own setting."""
+    static = bool(report.settings.get("static")) if static is None else static
+    sections = [section for section in report.sections.values() if section.status != "skipped"]
+    page = _Page(report, static, sections, charts.drawings([block for s in sections for block in s.blocks]))
+    return _within(page, MOST_BYTES_STATIC if static else MOST_BYTES)
+
+
+def notebook(report: Report) -> str:
+    """In a sandboxed frame, so that the page and the notebook cannot restyle or script each other."""
+    return environment().get_template("page/notebook.html.j2").render(report=report, html=render(report))
+
+
+def _within(page: _Page, most_bytes: int) -> str:
+    """An oversized page gives up the ends of long tables, then live charts, then the heaviest pictures."""
+    drawn = {block: drawing for block, drawing in page.drawings.items() if isinstance(drawing, Drawing)}
+    for page.most_rows in _ROW_ALLOWANCES:
+        if (excess := _size(html := page.html()) - most_bytes) <= 0:
+            return html
+    evidence = {block for section in page.sections if section.findings for block in section.blocks}
+    order = sorted(drawn, key=lambda block: (block in evidence, -len(drawn[block].svg)))
+    savings = [] if page.static else [(page.still, block, drawn[block].spec) for block in order]
+    savings += [(page.left_out, block, drawn[block].svg) for block in order]
+    for given_up, block, saved in savings:
+        given_up.add(block)
+        excess -= _size(saved)
+        if excess <= 0 and (excess := _size(html := page.html()) - most_bytes) <= 0:
+            return html
+    return page.html()
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+@cache
+def _asset(path: Path) -> Markup:
+    return Markup(path.read_text(encoding="utf-8"))
+
+
+def _scripts() -> dict[str, Markup]:
+    folder = TEMPLATES / "page"
+    own = [_asset(folder / f"{name}.js") for name in ("charts", "explorer", "examples", "navigation")]
+    return {"vega": _asset(_RUNTIME), "page": Markup("\n").join(own)}
+
+
+def _policy(scripts: list[Markup]) -> str:
+    """No request of any kind, and no script but these."""
+    digests = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts]
+    allowed = " ".join(f"'sha256-{digest}'" for digest in digests) or "'none'"
+    return f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+
+
+def _chosen_options(report: Report) -> dict[str, str]:
+    defaults = vars(Settings())
+    chosen = {name: value for name, value in report.settings.items() if value != defaults.get(name)}
+    return {flag_of(name): html_blocks.option_text(value) for name, value in chosen.items()}

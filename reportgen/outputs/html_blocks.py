@@ -1,0 +1,143 @@
+"""What the page's templates need to know about a block beyond its fields."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from markupsafe import Markup
+
+from reportgen import blocks, wording
+from reportgen.blocks import BarChart, Block, Estimate, Example, Heatmap, Series, Table, ThresholdExplorer, XYChart
+from reportgen.charts import theme
+from reportgen.report import Headline
+
+legend, split_colour = theme.legend, theme.split_colour
+_KINDS = (blocks.Text, blocks.Figures, Table, blocks.Chart, blocks.Examples, ThresholdExplorer)
+_MOST_DESCRIBED = 8
+_MOST_CONTRIBUTIONS = 5
+
+
+def kind(block: Block) -> str:
+    return next(known.__name__ for known in _KINDS if isinstance(block, known))
+
+
+def runs(section_blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
+    """Neighbouring blocks of one kind, so that charts can sit side by side."""
+    return [(name, list(run)) for name, run in groupby(section_blocks, kind)]
+
+
+def numeric_columns(table: Table) -> list[bool]:
+    columns = range(len(table.columns))
+    return [any(not isinstance(cell, str | None) for row in table.rows for cell in row[c : c + 1]) for c in columns]
+
+
+def json_text(text: str) -> Markup:
+    """JSON that cannot end the script element that holds it."""
+    return Markup(text.replace("<", "\\u003c"))
+
+
+def option_text(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name}={limit}" for name, limit in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(str, value))
+    return "on" if value is True else str(value)
+
+
+def describe(chart: Block) -> str:
+    """A chart's text alternative."""
+    if isinstance(chart, XYChart):
+        opening = f"{wording.capital(chart.y_label)} against {chart.x_label}"
+        parts = [_describe_series(series) for series in chart.series if series.style != "guide"]
+        parts += [f"a line marks {rule.label}" for rule in chart.rules]
+    elif isinstance(chart, BarChart):
+        opening, parts = wording.capital(chart.value_label), [_describe_bar(chart, bar) for bar in chart.bars]
+    elif isinstance(chart, Heatmap):
+        opening, parts = f"Largest counts of {chart.y_label} by {chart.x_label}", _describe_cells(chart)
+    else:
+        return "The ROC curve, with a point at the chosen threshold."
+    more = [f"and {len(parts) - _MOST_DESCRIBED} more"] if len(parts) > _MOST_DESCRIBED else []
+    return f"{opening}: {'; '.join(parts[:_MOST_DESCRIBED] + more)}."
+
+
+def _describe_series(series: Series) -> str:
+    name, known = wording.shorten(wording.split_name(series.name)), [y for y in series.y if math.isfinite(y)]
+    if len(known) < 2:
+        return f"{name} at {wording.number(known[0] if known else None)}"
+    if series.style in ("points", "cloud"):
+        return f"{name} between {wording.number(min(known))} and {wording.number(max(known))}"
+    return f"{name} runs from {wording.number(known[0])} to {wording.number(known[-1])}"
+
+
+def _describe_bar(chart: BarChart, bar: blocks.Bar) -> str:
+    value = wording.percent(bar.value) if chart.percent else wording.show(Estimate(bar.value, bar.low, bar.high))
+    return " ".join(filter(None, [wording.shorten(bar.label), wording.shorten(wording.split_name(bar.series)), value]))
+
+
+def _describe_cells(chart: Heatmap) -> list[str]:
+    cells = [
+        (count, f"{wording.shorten(row)} as {wording.shorten(column)}, {amount(count)}")
+        for row, counts in zip(chart.rows, chart.counts, strict=False)
+        for column, count in zip(chart.columns, counts, strict=False)
+    ]
+    return [text for _, text in sorted(cells, key=lambda cell: -cell[0])]
+
+
+def amount(value: float) -> str:
+    """A count or a cost, which weights can make fractional. explorer.js writes a total cost the same way."""
+    decimals = 2 if abs(value) >= 1 else 6
+    return f"{value + 0.0:,.{decimals}f}".rstrip("0").rstrip(".")
+
+
+def explorer_steps(explorer: ThresholdExplorer) -> list[dict[str, Any]]:
+    """Everything shown at each threshold, so that the script works out nothing but the cost."""
+    return [_step(explorer, *map(float, at)) for at in zip(explorer.thresholds, explorer.tp, explorer.fp, strict=True)]
+
+
+def _step(explorer: ThresholdExplorer, threshold: float, tp: float, fp: float) -> dict[str, Any]:
+    positives, negatives = float(explorer.positives), float(explorer.negatives)
+    fn, tn = max(positives - tp, 0), max(negatives - fp, 0)
+    ratios = {
+        "precision": (tp, tp + fp),
+        "recall": (tp, positives),
+        "specificity": (tn, negatives),
+        "accuracy": (tp + tn, positives + negatives),
+        "f1": (2 * tp, 2 * tp + fp + fn),
+    }
+    text = {name: amount(count) for name, count in {"tp": tp, "fp": fp, "fn": fn, "tn": tn}.items()}
+    text |= {name: wording.number(part / whole if whole else None, 3) for name, (part, whole) in ratios.items()}
+    # In full as well, because a rounded threshold could put a row on the other side.
+    text |= {"threshold": f"{threshold:.4g}", "exact": repr(threshold)}
+    return {
+        "fp": fp,
+        "fn": fn,
+        "x": round(fp / (negatives or 1), 4),
+        "y": round(tp / (positives or 1), 4),
+        "text": text,
+    }
+
+
+def contribution_bars(example: Example) -> list[tuple[blocks.Contribution, int]]:
+    """The leading contributions, each with the length of its bar in pixels."""
+    parts = [part for part in example.contributions[:_MOST_CONTRIBUTIONS] if math.isfinite(part.contribution)]
+    largest = max((abs(part.contribution) for part in parts), default=0) or 1
+    return [(part, math.ceil(48 * abs(part.contribution) / largest)) for part in parts]
+
+
+def has_shading(examples: Sequence[Example]) -> bool:
+    return any(shade for example in examples for _, shade in example.text)
+
+
+def gauge(headline: Headline) -> dict[str, float] | None:
+    """Where the score, its interval and the trivial model's score fall on a track, in percent."""
+    estimate = headline.estimate
+    marks = {"value": estimate.value, "low": estimate.low, "high": estimate.high, "trivial": headline.trivial}
+    known = {name: mark for name, mark in marks.items() if mark is not None and math.isfinite(mark)}
+    if "value" not in known or "trivial" not in known:
+        return None
+    low, high = min(0, *known.values()), max(known.values())
+    high = 1 if 0.1 < high <= 1 or high == low else high + (high - low) * 0.1
+    return {name: round(2 + 96 * (mark - low) / (high - low), 1) for name, mark in known.items()}
