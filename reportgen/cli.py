@@ -87,6 +87,23 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("report
     _write(run, load_settings(run, {}), [folder / f"report.{suffix}" for suffix in ("html", "md", "json")])
 
 
+@app.command(context_settings={"allow_extra_args": True})
+def send(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE.eml", help="An email written by `build -o FILE.eml`.")],
+    to: Annotated[list[str], typer.Option("--to", metavar="ADDRESS...", help="The recipients.")],
+    sender: Annotated[str | None, typer.Option("--from", metavar="ADDRESS", help="Or REPORTGEN_SMTP_FROM.")] = None,
+) -> None:
+    """Send a written email through your SMTP server.
+
+    The environment names the server: REPORTGEN_SMTP_HOST and, where needed, REPORTGEN_SMTP_PORT,
+    REPORTGEN_SMTP_USER, REPORTGEN_SMTP_PASSWORD and REPORTGEN_SMTP_SECURITY (starttls, the default; tls; none).
+    """
+    from reportgen.send import send
+
+    terminal.say(f"Sent {file} to {', '.join(send(file, [*to, *context.args], sender))}")
+
+
 def _write(run: Path, settings: Settings, paths: Sequence[Path]) -> None:
     from reportgen import charts, outputs
 
