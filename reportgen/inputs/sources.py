@@ -18,6 +18,8 @@ from reportgen.inputs.streams import format_suffix, open_bytes, open_text
 from reportgen.settings import Settings, did_you_mean
 from reportgen.wording import listing, quote
 
+SMALL_FILE = 1 << 22  # bytes; cheap to read whole just to learn what it holds
+
 
 @dataclass(frozen=True)
 class Columns:
@@ -49,6 +51,20 @@ def from_path(path: Path, name: str, settings: Settings) -> Columns:
     if format_suffix(path) in (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".rds", ".rdata", ".rda"):
         raise InputError(f"{name} is a saved object, which could run code when opened. Save it as CSV or Parquet.")
     return _READERS.get(format_suffix(path), _from_delimited)(path, name, settings)
+
+
+def header(source: Any, name: str, settings: Settings) -> list[str]:
+    if not isinstance(source, Path):
+        return [str(column) for column in source.columns]
+    path = next(iter(part_files(source)), source) if source.is_dir() else source
+    reader = _READERS.get(format_suffix(path), _from_delimited)
+    if reader is _from_delimited:
+        return delimited.find_layout(path, name, settings.encoding).header
+    if reader is _from_parquet:
+        import pyarrow.parquet
+
+        return pyarrow.parquet.read_schema(path).names
+    return reader(path, name, settings).names if path.stat().st_size < SMALL_FILE else []
 
 
 def from_frame(frame: Any, name: str) -> Columns:

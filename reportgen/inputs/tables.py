@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -31,6 +33,12 @@ def read_table(source: Any, name: str, settings: Settings) -> Table:
         return Table(name, sources.from_frame(source, name), settings)
 
 
+def read_header(source: Any, name: str, settings: Settings) -> tuple[str, ...]:
+    """The column names, without reading the rows where the format allows."""
+    with reading(name, settings.encoding):
+        return tuple(column.strip() for column in sources.header(source, name, settings))
+
+
 class Table:
     """Column names are trimmed. Rows and unnamed columns that are wholly empty are gone. Never write to a result."""
 
@@ -49,7 +57,15 @@ class Table:
         self._filled = _filled_rows(source.cells) if source.spacers else None
         self._cells = {column: self._without_blank_rows(source.cells[i]) for column, i in self._positions.items()}
         self.rows = len(self._cells[self.columns[0]]) if self.columns else 0
-        self._numbers: dict[str, np.ndarray | None] = {}
+        self._parsed: dict[str, np.ndarray | None] = {}
+
+    def renamed(self, names: Mapping[str, str]) -> Table:
+        renamed = [names.get(column.strip(), column) for column in self._source.names]
+        return Table(self.name, replace(self._source, names=renamed), self._settings)
+
+    def with_blank_rows(self) -> Table:
+        """For a table matched to another by row order, where an empty row is an example without values."""
+        return Table(self.name, replace(self._source, spacers=False), self._settings)
 
     def cells(self, column: str) -> pa.ChunkedArray:
         return self._cells[column]
@@ -69,22 +85,36 @@ class Table:
 
     def is_numeric(self, column: str) -> bool:
         """Whether every cell is a number or missing."""
-        if column not in self._numbers:
-            self._numbers[column] = self._as_numbers(column)
-        return self._numbers[column] is not None
+        cells = self._cells[column]
+        if not _is_string(cells):
+            tests = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal, pa.types.is_boolean)
+            return any(test(cells.type) for test in tests)
+        if column not in self._parsed:
+            self._parsed[column] = self._from_text(column, cells)
+        return self._parsed[column] is not None
 
     def numbers(self, column: str) -> np.ndarray:
         """Floats (float32 stays float32), NaN where missing; infinities are kept."""
+        cells = self._cells[column]
         if not self.is_numeric(column):
             row = int(np.argmax(self.non_numbers(column)))
             raise self.error(column, row, "is not a number. Correct the cell, or empty it if the value is missing.")
-        return np.asarray(self._numbers[column])
+        if _is_string(cells):
+            return np.asarray(self._parsed[column])
+        narrow = pa.types.is_float32(cells.type) or pa.types.is_float16(cells.type)
+        return cells.cast(pa.float32() if narrow else pa.float64(), safe=False).to_numpy()
 
     def non_numbers(self, column: str) -> np.ndarray:
         """Which cells are neither numbers nor missing, under the decimal mark that suits most."""
         cells = numerals.undecorated(numerals.present(self._strings(column)))
         misfits = (~numerals.fits(cells, mark).fill_null(True).to_numpy() for mark in ("point", "comma"))
         return min(misfits, key=np.count_nonzero)
+
+    def numbers_among_words(self, column: str) -> np.ndarray:
+        """`numbers`, with NaN for each word."""
+        if self.is_numeric(column):
+            return self.numbers(column)
+        return np.asarray(self._from_text(column, pc.if_else(self.non_numbers(column), None, self._strings(column))))
 
     def text(self, column: str) -> pd.Series:
         """As written: `007`, `NA` and `None` stay what they are. Only an empty cell is missing."""
@@ -93,6 +123,11 @@ class Table:
 
     def levels(self, column: str) -> tuple[np.ndarray, list[str]]:
         """Codes into the distinct trimmed texts, in order of appearance; -1 for an empty cell."""
+        codes, texts = self.encoded(column)
+        return codes, texts.to_pylist()
+
+    def encoded(self, column: str) -> tuple[np.ndarray, pa.Array]:
+        """`levels`, for a column that may have millions of them."""
         cells = self._cells[column]
         if _is_string(cells) or self._source.as_written or pa.types.is_nested(cells.type):
             cells = self._strings(column)
@@ -100,7 +135,25 @@ class Table:
         spellings = pc.utf8_trim_whitespace(_to_strings(pa.chunked_array([encoded.dictionary])))
         merged = pc.dictionary_encode(pc.if_else(pc.equal(spellings, ""), None, spellings).combine_chunks())
         recode = np.append(merged.indices.fill_null(-1).to_numpy(), np.int32(-1))
-        return recode[encoded.indices.fill_null(-1).to_numpy()], merged.dictionary.to_pylist()
+        return recode[encoded.indices.fill_null(-1).to_numpy()], merged.dictionary.cast(pa.large_string())
+
+    def head(self, column: str, rows: int) -> pd.Series:
+        """The first cells that are not empty, as trimmed text: enough to tell what kind of column it is."""
+        cells = self._cells[column]
+        start = int(np.argmin(_blank(cells))) if _blank(cells.slice(0, rows)).all() and len(cells) else 0
+        texts = pc.utf8_trim_whitespace(_to_strings(cells.slice(start, rows)))
+        return texts.filter(pc.not_equal(texts, "")).to_pandas().astype("str")
+
+    def has_leading_zeros(self, column: str) -> bool:
+        cells = self._cells[column].slice(0, SAMPLE)
+        if not _is_string(cells) or not pc.any(pc.starts_with(cells.filter(pc.not_equal(cells, "0")), "0")).as_py():
+            return False
+        return bool(pc.any(pc.match_substring_regex(cells, r"^0\d\d+$")).as_py())
+
+    def has_days(self, column: str) -> bool:
+        """Whether a column of dates is more than times of day or durations."""
+        kind = self._cells[column].type
+        return not pa.types.is_time(kind) and not pa.types.is_duration(kind)
 
     def is_dates(self, column: str) -> bool:
         """Whether the column is typed as dates or times, or its first cells are spelled like dates."""
@@ -138,15 +191,10 @@ class Table:
         head = pc.drop_null(numerals.present(self._cells[column].slice(0, SAMPLE)))
         return head if len(head) else pc.drop_null(numerals.present(self._cells[column])).slice(0, SAMPLE)
 
-    def _as_numbers(self, column: str) -> np.ndarray | None:
-        cells = self._cells[column]
-        if pa.types.is_float32(cells.type) or pa.types.is_float16(cells.type):
-            return cells.cast(pa.float32()).to_numpy()
-        if not _is_string(cells):
-            countable = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal, pa.types.is_boolean)
-            is_number = any(test(cells.type) for test in (*countable, pa.types.is_null))
-            return cells.cast(pa.float64(), safe=False).to_numpy() if is_number else None
-        if not numerals.possible_marks(numerals.undecorated(self._sample(column))):
+    def _from_text(self, column: str, cells: pa.ChunkedArray) -> np.ndarray | None:
+        if pc.all(pc.ascii_is_decimal(cells)).as_py():
+            return cells.cast(pa.float64()).to_numpy()
+        if not numerals.possible_marks(numerals.undecorated(numerals.present(cells.slice(0, SAMPLE)))):
             return None
         # Text is parsed once per distinct spelling, since whole numbers repeat.
         encoded = pc.dictionary_encode(_large(cells))

@@ -1,0 +1,195 @@
+"""The classes that labels and predictions name, however each spells them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.errors import InputError
+from reportgen.inputs import limits
+from reportgen.inputs.numerals import MISSING_MARKS
+from reportgen.inputs.stack import Field, Notes
+from reportgen.run import MISSING
+from reportgen.settings import did_you_mean
+from reportgen.wording import listing, plural, quote
+
+_PAIRS = (("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"))
+_TRUTH = {word: str(value) for pair in _PAIRS for value, word in enumerate(pair)}
+_NEVER_A_CLASS = frozenset(mark for mark in MISSING_MARKS if re.match(r"(?i)nan|<|#|\\", mark))
+_WHOLE = re.compile(r"\+?(-?(?:0|[1-9]\d*))(?:[.,]0+)?|tensor\((-?\d+)\.?\)")
+
+
+def plain(spelling: str) -> str:
+    """`1` for `1.0`, `1,00` and `+1`. `01` stays as written."""
+    match = _WHOLE.fullmatch(spelling.replace("−", "-"))
+    return (match[1] or match[2]).replace("-0", "0") if match else spelling
+
+
+def is_whole(spelling: str) -> bool:
+    return re.fullmatch(r"-?\d+", spelling) is not None
+
+
+class Classes:
+    """Gives one name to all spellings of a class: `1`, `1.0` and, among truth values, `True`."""
+
+    def __init__(self, spellings: Sequence[str], listed: Sequence[str] = ()) -> None:
+        words = {plain(word).casefold() for word in (*spellings, *listed) if word not in MISSING_MARKS}
+        letters = words & {"n", "y", "f", "t"}
+        lettered = (
+            not letters
+            or ((letters <= {"n", "y"} or letters <= {"f", "t"}) and not words & {"0", "1"})
+            or (len(letters) == 2
+            and letters in ({"n", "y"}, {"f", "t"}))
+        )
+        self._truth_values = words <= {*_TRUTH, "0", "1"} and lettered
+        # classes.txt names the classes that labels give by number, unless it lists those very numbers.
+        numbered = listed and not {plain(word) for word in spellings if is_whole(plain(word))} <= set(
+            map(plain, listed)
+        )
+        self._listed = {str(i): name for i, name in enumerate(listed)} if numbered else {}
+        self._names: dict[str, str] = {}
+        for spelling in (*listed, *spellings) if numbered else (*spellings, *listed):
+            self._names.setdefault(
+                self._key(spelling, by_number=spelling not in listed or not numbered), plain(spelling)
+            )
+
+    def name(self, spelling: str) -> str:
+        return self._names.get(self._key(spelling), plain(spelling))
+
+    def listed(self, spelling: str) -> str:
+        """The name of an entry of classes.txt, which is never another entry's number."""
+        return self._names[self._key(spelling, by_number=False)]
+
+    def _key(self, spelling: str, by_number: bool = True) -> str:
+        word = plain(spelling)
+        word = plain(self._listed.get(word, word)) if by_number else word
+        return _TRUTH.get(word.casefold(), word) if self._truth_values else word
+
+
+def conventional_pair(seen: Iterable[str]) -> tuple[str, str] | None:
+    """(negative, positive) for 0/1, ±1, true/false and yes/no, even where only one of them occurs."""
+    by_word = {name.casefold(): name for name in seen}
+    for negative, positive in (("0", "1"), ("-1", "1"), *_PAIRS):
+        if (
+            by_word
+            and set(by_word) <= {negative, positive}
+            and (len(by_word) == 2 or len(negative + positive) > 2 or negative == "0")
+        ):
+            like = next(iter(by_word.values()))
+            case = str.upper if like.isupper() else str.title if like.istitle() else str.lower
+            return by_word.get(negative, case(negative)), by_word.get(positive, case(positive))
+    truth = {_TRUTH.get(word, word): name for word, name in by_word.items()}
+    return (truth["0"], truth["1"]) if len(by_word) == 2 and set(truth) == {"0", "1"} else None
+
+
+def in_order(classes: Iterable[str]) -> list[str]:
+    return sorted(classes, key=lambda name: (0, int(name), name) if is_whole(name) else (1, 0, name))
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """A column of classes: labels, or hard predictions."""
+
+    column: Field
+    codes: np.ndarray
+    names: list[str]  # one per code; several codes may share a name
+
+    @classmethod
+    def of(cls, column: Field, classes: Classes) -> Answers:
+        codes, spellings = column.levels
+        return cls(column, codes, [classes.name(spelling) for spelling in spellings])
+
+    def counts(self) -> dict[str, int]:
+        totals: dict[str, int] = {}
+        for name, count in zip(self.names, np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:], strict=True):
+            totals[name] = totals.get(name, 0) + int(count)
+        return {name: count for name, count in totals.items() if count}
+
+    def coded(self, classes: Sequence[str]) -> np.ndarray:
+        position = {name: i for i, name in enumerate(classes)}
+        return np.array([*(position.get(name, MISSING) for name in self.names), MISSING], dtype=np.int32)[self.codes]
+
+    def error(self, name: str, problem: str) -> InputError:
+        return self.column.error(int(np.argmax(self.coded([name]) == 0)), problem)
+
+
+def missing_words(
+    label: Answers, prediction: Answers | None, named: set[str], lone_score: bool, notes: Notes
+) -> set[str]:
+    """Which words such as `NA` and `None` mark a missing value, rather than a class, in this run.
+
+    `named` are the classes that score columns, classes.txt or --positive vouch for.
+    """
+    true, predicted = label.counts(), prediction.counts() if prediction else {}
+    others = {*true, *predicted} - set(MISSING_MARKS)
+    closed = all(map(is_whole, others)) or conventional_pair(others) is not None
+    missing = set()
+    for word in sorted({*true, *predicted} - others - named):
+        in_both = word in true and word in predicted
+        if word in _NEVER_A_CLASS or len(named) > 1 or (lone_score and len(others) > 1):
+            is_class = False
+        elif closed and others:
+            is_class = in_both and word != "NA"
+        else:
+            is_class = in_both or (word in true and (word.casefold() == "none" or len(others) < 2))
+        if is_class:
+            notes.assume(f"{quote(word)} is read as a class, not as a missing value.")
+        else:
+            missing.add(word)
+            cells = plural(true.get(word, 0) + predicted.get(word, 0), "cell")
+            notes.assume(f"{quote(word)} among the labels or predictions ({cells}) is read as missing, not as a class.")
+    return missing
+
+
+def refuse_multilabel(label: Field) -> None:
+    spellings = list(label.levels[1][:5000])
+    known = set(spellings)
+    for separator in "|;, ":
+        compound = [pieces for word in spellings if len(pieces := [p.strip() for p in word.split(separator)]) > 1]
+        built = [
+            pieces
+            for pieces in compound
+            if (known.issuperset(pieces)
+            and not all(map(is_whole, pieces[1:])))
+            or (len(pieces) > 2
+            and known.issuperset(pieces))
+        ]
+        if len(built) > max(1, len(compound) / 2):
+            raise limits.multilabel(
+                f"{label.place} holds several classes in a cell, such as {separator.join(built[0])!r}"
+            )
+
+
+def refuse_strangers(label: Answers, prediction: Answers, missing: set[str]) -> None:
+    """Predictions in another vocabulary than the labels would all count as wrong."""
+    true, predicted = set(label.counts()) - missing, set(prediction.counts()) - missing
+    recased = {name.casefold() for name in true - predicted} & {name.casefold() for name in predicted - true}
+    shifted = all(map(is_whole, true | predicted)) and (
+        (true, predicted) in (({"-1", "1"}, {"0", "1"}), ({"0", "1"}, {"-1", "1"}))
+        or (
+            len(true) > 1
+            and any({str(int(name) + step) for name in true} == predicted for step in (-1, 1))
+            and "0" in true ^ predicted
+        )
+    )
+    if recased or shifted or (predicted and not true & predicted and len(true | predicted) > 2):
+        raise prediction.error(
+            in_order(predicted - true)[0],
+            f"is not among the labels in {quote(label.column.name)} ({listing([*map(quote, in_order(true))], 6)}). "
+            "Write labels and predictions the same way, or list the classes in their numbers' order in classes.txt.",
+        )
+
+
+def named_positive(wanted: str, vocabulary: Classes, classes: Sequence[str]) -> str:
+    name = vocabulary.name(wanted.strip())
+    alike = [other for other in classes if other.casefold() == name.casefold()]
+    if name in classes or len(classes) < 2:
+        return name if name in classes or not alike else alike[0]
+    if len(alike) == 1:
+        return alike[0]
+    raise InputError(
+        f"--positive is {wanted!r}, but the classes are {listing([*map(quote, classes)])}.{did_you_mean(wanted, classes)}"
+    )

@@ -1,0 +1,103 @@
+"""A linear model's coefficients: a row per feature, and a column of weights or one per class."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from reportgen.errors import InputError
+from reportgen.inputs import names
+from reportgen.inputs.outcomes import Outcomes
+from reportgen.inputs.tables import UNNAMED, Table
+from reportgen.run import Coefficients
+from reportgen.wording import listing, quote
+
+
+def feature_names(table: Table) -> list[str]:
+    column = _name_column(table)
+    terms = table.text(column)
+    if terms.isna().any():
+        raise table.error(column, int(terms.isna().argmax()), "names no feature. Give every coefficient its feature.")
+    stripped = terms.str.strip()
+    return list(stripped if stripped.nunique() == terms.nunique() else terms)  # character n-grams differ in spaces
+
+
+def read_coefficients(table: Table, outcomes: Outcomes, columns: Sequence[str]) -> Coefficients:
+    """`columns` are the run's, since a feature can be called `bias`."""
+    terms = pd.Index(feature_names(table))
+    by_class = _weights(table, terms)
+    terms = terms.unique()
+    weights = _in_class_order(table, by_class, outcomes)
+    candidates = terms[terms.str.contains("intercept|const|bias", case=False)]
+    own = set(columns)
+    marked = [t for p in names.INTERCEPT for t in candidates if p.fullmatch(names.normal(t)) and t not in own]
+    if not marked:
+        return Coefficients(tuple(terms), weights, None)
+    position = terms.get_loc(marked[0])
+    return Coefficients(tuple(terms.delete(position)), np.delete(weights, position, axis=0), weights[position])
+
+
+def _name_column(table: Table) -> str:
+    named = [column for column in table.columns if names.COEFFICIENT_NAME.fullmatch(names.normal(column))]
+    worded = named or [column for column in table.columns if not table.is_numeric(column)]
+    if not worded or not table.rows:
+        raise InputError(f"{table.name} has no column of feature names. Save it with the header feature,coefficient.")
+    return worded[0]
+
+
+def _weights(table: Table, terms: pd.Index) -> dict[str, np.ndarray]:
+    """By column title; or by class, where a class column makes the table long."""
+    name_column = _name_column(table)
+    titles = [c for c in table.columns if c != name_column and not c.startswith(UNNAMED)]
+    keys = {title: names.normal(title) for title in titles}
+    values = sorted(
+        (t for t in titles if names.COEFFICIENT_VALUE.fullmatch(keys[t])), key=lambda t: "coef" not in keys[t]
+    )
+    classes = [title for title in titles if names.COEFFICIENT_CLASS.fullmatch(keys[title])]
+    if values and classes and not terms.is_unique:
+        long = pd.DataFrame({"term": terms, "class": table.text(classes[0]), "weight": _finite(table, values[0])})
+        _refuse_repeats(table, name_column, long.duplicated(["term", "class"]).to_numpy())
+        wide = long.pivot(index="term", columns="class", values="weight").reindex(terms.unique()).fillna(0.0)
+        return {name: wide[name].to_numpy() for name in wide.columns}
+    _refuse_repeats(table, name_column, terms.duplicated())
+    return {title: _finite(table, title) for title in values[:1] or titles}
+
+
+def _refuse_repeats(table: Table, column: str, repeated: np.ndarray) -> None:
+    if repeated.any():
+        raise table.error(column, int(repeated.argmax()), "is listed twice. Keep one coefficient per feature.")
+
+
+def _finite(table: Table, column: str) -> np.ndarray:
+    values = table.numbers(column).astype(np.float64)
+    if not np.isfinite(values).all():
+        raise table.error(
+            column, int(np.argmin(np.isfinite(values))), "is not a coefficient. Write 0 for an unused feature."
+        )
+    return values
+
+
+def _in_class_order(table: Table, by_title: dict[str, np.ndarray], outcomes: Outcomes) -> np.ndarray:
+    by_class = {_class_of(title, outcomes): weights for title, weights in by_title.items()}
+    if len(by_title) == 1 and outcomes.task != "multiclass":
+        ((name, weights),) = by_class.items()
+        return (-weights if (name,) == outcomes.classes[:1] else weights)[:, None]
+    if outcomes.classes and all(name in by_class for name in outcomes.classes):
+        return np.column_stack([by_class[name] for name in outcomes.classes])
+    wanted = (
+        f"a column for each of {listing([*map(quote, outcomes.classes)])}"
+        if outcomes.task == "multiclass"
+        else "one called coefficient"
+    )
+    found = f"the weight columns {listing([*map(quote, by_title)])}" if by_title else "no weight column"
+    raise InputError(f"{table.name} has {found}, but this run needs {wanted}. Rename them, or remove the file.")
+
+
+def _class_of(title: str, outcomes: Outcomes) -> str:
+    stem, _, suffix = title.partition("_")
+    prefixed = names.COEFFICIENT_VALUE.fullmatch(stem.casefold()) or stem.casefold() == "class"
+    spellings = [title, suffix] if prefixed else [title]
+    known = [outcomes.vocabulary.name(spelling) for spelling in spellings if outcomes.vocabulary]
+    return next((name for name in known if name in outcomes.classes), title)

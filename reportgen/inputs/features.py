@@ -1,0 +1,251 @@
+"""The columns without a role: which are features, which context, and which left out; and their values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from reportgen.inputs import limits, names
+from reportgen.inputs.numerals import MISSING_MARKS
+from reportgen.inputs.outcomes import Outcomes, finite
+from reportgen.inputs.roles import Roles, same_partition
+from reportgen.inputs.stack import Field, Notes, Stack
+from reportgen.inputs.tables import UNNAMED, Table
+from reportgen.wording import listing, plural, quote
+
+SHAP = re.compile(r"shap_(?!(?:base|bias|expected)(?:_values?)?$)(.+)", re.IGNORECASE | re.DOTALL)
+FEW_LEVELS = 50  # a `store_id` with no more levels than this is a category
+ENOUGH_ROWS = 20  # with fewer, all-different values say nothing
+_FILE = r"(?i)(\w+://.*|.*\w\.(jpe?g|png|gif|bmp|tiff?|webp|wav|mp3|flac|mp4|txt|json|npy|dcm|nii(\.gz)?|pdf))"
+Values = np.ndarray | pd.Categorical
+
+
+@dataclass
+class Columns:
+    """Values over all the stack's rows, each with the field that says which sheets have it."""
+
+    declared: bool
+    features: dict[str, tuple[Field, Values]] = field(default_factory=dict)
+    context: dict[str, tuple[Field, Values]] = field(default_factory=dict)
+    shap: dict[str, tuple[Field, Values]] = field(default_factory=dict)
+
+
+def declared_features(stack: Stack, terms: Collection[str]) -> frozenset[str]:
+    """The columns that coefficients or shap columns name, whole or by level (`color=red`, `color_red`)."""
+    wanted = {*terms, *(match[1] for name in stack.names if (match := SHAP.fullmatch(name)))}
+    return frozenset(c.name for c in stack if c.name in wanted or (wanted and _names_levels(c, wanted)))
+
+
+def _names_levels(column: Field, wanted: set[str]) -> bool:
+    if not column.given[0].table.is_text(column.given[0].name) and column.head(200).nunique() > FEW_LEVELS:
+        return False
+    spellings = ("{}_{}", "{}={}", "{}{}", "{}[T.{}]", "{}.{}", "{}: {}")
+    levels = column.head().unique()[:FEW_LEVELS]
+    return any(
+        s.format(column.name, level) in wanted for level in levels for s in spellings[: 2 if level.isdigit() else None]
+    )
+
+
+def read_columns(roles: Roles, outcomes: Outcomes, sources: list[str]) -> Columns:
+    """`sources` are whatever names the model's features: the coefficients, a features file."""
+    stack, notes = roles.stack, roles.notes
+    shap = {match[1]: column for column in stack if (match := SHAP.fullmatch(column.name))}
+    stack.take(shap.values())
+    sources = [*sources, *(["the shap columns"] if shap else [])]
+    columns = Columns(bool(sources), shap={name: (column, finite(column.numbers())) for name, column in shap.items()})
+    gaps = Gaps()
+    also_features = [c for role, c in roles.found.items() if role in ("group", "time") and c.name in roles.declared]
+    for column in [*stack, *also_features]:
+        if column.name not in roles.declared and (reason := _why_left_out(column, roles, outcomes)):
+            notes.left_out[column.name] = reason
+            continue
+        is_feature = not sources or column.name in roles.declared or stack.is_feature_file_column(column)
+        target = columns.features if is_feature else columns.context
+        target.update({name: (column, values) for name, values in _typed(column, gaps)})
+        limits.check("columns", len(target), roles.files)
+    for column in roles.context:
+        columns.context.update({name: (column, values) for name, values in _typed(column, gaps)})
+    gaps.state(notes)
+    if sources and columns.context:
+        notes.assume(
+            f"The features are those named by {listing(sources)}; the other columns are context that the model did not see."
+        )
+    elif columns.features and not sources:
+        notes.assume(
+            "Nothing names the model's features, so every column without a role is taken for one; --context marks those that the model did not see."
+        )
+    return columns
+
+
+def _why_left_out(column: Field, roles: Roles, outcomes: Outcomes) -> str | None:
+    key, label = column.key, roles.found["label"]
+    if column.is_empty:
+        return "empty"
+    if names.ROW_INDEX.fullmatch(key) or (names.DOUBTFUL_ROW_INDEX.fullmatch(key) and _is_row_index(column, roles)):
+        return "a saved row index"
+    if column.name.startswith(UNNAMED):
+        return "has no name"
+    if not roles.stack.is_feature_file_column(column):
+        if _is_derived(column, roles, outcomes):
+            return "derived from the prediction"
+        if column.name in (".config", "wflow_id") or ("rowIndex" in roles.stack.names and column.head().nunique() == 1):
+            return "describes the model, not the row"
+    if any(pattern.fullmatch(key) for pattern in (*names.LABEL, names.LABEL_NAME)) and same_partition(column, label):
+        return "the label, spelled another way"
+    if column.is_vectors:
+        return (
+            None
+            if key == "features" and not column.given[0].table.is_text(column.name) and _alone(roles)
+            else "holds lists"
+        )
+    if names.IDENTIFIER.fullmatch(key) and len(column.levels[1]) > min(FEW_LEVELS, roles.stack.rows / 2):
+        return "an identifier"
+    if column.is_numeric:
+        return "a row counter" if _counts_rows(column) and not roles.stack.is_feature_file_column(column) else None
+    head = column.head()
+    if column.is_dates or _numbers_with_strays(column) is not None:
+        return None
+    if (names.PATH.fullmatch(key) and head.nunique() > min(FEW_LEVELS, len(head) / 2)) or head.str.fullmatch(
+        _FILE
+    ).all():
+        return "a path"
+    if (
+        len(head) >= ENOUGH_ROWS
+        and head.nunique() > 0.9 * len(head)
+        and len(column.levels[1]) > 0.5 * np.count_nonzero(column.levels[0] >= 0)
+    ):
+        return "an identifier or free text: nearly every value differs"
+    return None
+
+
+def _alone(roles: Roles) -> bool:
+    """Spark keeps the columns that it assembled the vector from, and they have the better names."""
+    return not any(
+        c.is_numeric and not names.DERIVED.fullmatch(c.key) and not names.ROW_INDEX.fullmatch(c.key)
+        for c in roles.stack
+    )
+
+
+def _is_row_index(column: Field, roles: Roles) -> bool:
+    head = column.head()
+    named = column.key in ("index", "idx", "level_0")
+    return (
+        bool(head.str.isdigit().all())
+        and head.is_unique
+        and (named or (column.name == roles.stack.names[0] and _counts_rows(column)))
+    )
+
+
+def _counts_rows(column: Field) -> bool:
+    first = column.given[0]
+    if first.table.rows < ENOUGH_ROWS or list(column.head(3)) not in (["0", "1", "2"], ["1", "2", "3"]):
+        return False
+    return bool((np.diff(first.table.numbers(first.name)) == 1).all())
+
+
+def _is_derived(column: Field, roles: Roles, outcomes: Outcomes) -> bool:
+    score = roles.found.get("score")
+    stem = score and re.match(r"(.*[_.]|p(?=\d))?", score.name)[0]  # type: ignore[index]
+    if names.DERIVED.fullmatch(column.key) or column.key == f"{roles.found['label'].key}_probability":
+        return True
+    sibling = column.name in outcomes.classes or (stem and column.name.removeprefix(stem) in outcomes.classes)
+    if not (sibling or names.DOUBTFUL_DERIVED.fullmatch(column.key)) or not column.is_numeric:
+        return False
+    ranks = pd.Series(column.numbers()[:5000]).rank()
+    with np.errstate(invalid="ignore", divide="ignore"):
+        outputs = (pd.Series(output).rank() for output in _outputs(outcomes, slice(5000)))
+        return any(
+            abs(ranks.corr(output, min_periods=3)) > 0.95
+            for output in outputs
+            if (output.notna() & ranks.notna()).sum() > 2
+        )
+
+
+def _outputs(outcomes: Outcomes, rows: slice) -> Iterator[np.ndarray]:
+    """What a margin, an entropy or a rank would be computed from."""
+    if outcomes.task == "regression" and outcomes.prediction is not None:
+        residual = outcomes.prediction[rows] - outcomes.label[rows]
+        yield from (outcomes.prediction[rows], residual, np.abs(residual))
+    if outcomes.confidence is not None:
+        yield outcomes.confidence[rows]
+    if outcomes.scores is not None:
+        scores = outcomes.scores[rows]
+        matrix = scores if scores.ndim == 2 else np.column_stack([outcomes.probabilities - scores, scores])
+        top = np.sort(matrix, axis=1)[:, -2:]
+        own = np.take_along_axis(matrix, outcomes.label[rows, None], axis=1)[:, 0]
+        yield from (matrix[:, -1], top[:, 1], top[:, 1] - top[:, 0], own, np.nansum(matrix * np.log(matrix), axis=1))
+
+
+@dataclass
+class Gaps:
+    """Cells of features and context that hold no usable number, by column."""
+
+    empty: dict[str, int] = field(default_factory=dict)
+    infinite: dict[str, int] = field(default_factory=dict)
+    words: dict[str, int] = field(default_factory=dict)
+
+    def state(self, notes: Notes) -> None:
+        for what, counts in (
+            ("empty or NaN", self.empty),
+            ("infinite", self.infinite),
+            ("words among numbers", self.words),
+        ):
+            if counts := {name: count for name, count in counts.items() if count}:
+                cells = plural(sum(counts.values()), "cell")
+                notes.assume(f"Treated as missing: {cells} ({what}) in {listing([*map(quote, counts)])}.")
+
+
+def _typed(column: Field, gaps: Gaps) -> Iterator[tuple[str, Values]]:
+    """Floats or a Categorical; a vector gives a column per position."""
+    if column.is_vectors and not column.given[0].table.is_text(column.given[0].name):
+        yield from ((f"{column.name}[{i}]", finite(values)) for i, values in enumerate(column.vectors().T))
+    elif column.is_dates:
+        yield column.name, column.dates()
+    elif column.is_numeric and not _is_code(column):
+        values = column.numbers()
+        if not np.isfinite(values).all():
+            absent = sum(size for part, size in zip(column.parts, column.sizes, strict=True) if part is None)
+            gaps.empty[column.name] = np.count_nonzero(np.isnan(values)) - absent
+            gaps.infinite[column.name] = np.count_nonzero(np.isinf(values))
+            values = finite(values)
+        yield column.name, values
+    elif (words := _numbers_with_strays(column)) is not None:
+        gaps.words[column.name] = words
+        yield column.name, finite(column.stacked(Table.numbers_among_words))
+    else:
+        yield column.name, _categories(column)
+
+
+def _is_code(column: Field) -> bool:
+    """Postcodes such as 01234, and small identifiers, name things rather than measure them."""
+    first = column.given[0]
+    if names.IDENTIFIER.fullmatch(column.key):
+        return len(column.levels[1]) <= FEW_LEVELS
+    return first.table.has_leading_zeros(first.name)
+
+
+def _numbers_with_strays(column: Field) -> int | None:
+    """How many words an otherwise numeric column of many values holds; None for any other column."""
+    head = column.head()
+    if (
+        column.is_numeric
+        or head.nunique() <= min(ENOUGH_ROWS, len(head) / 2)
+        or head.str.match(r"\s*[-+]?\.?\d").mean() < 0.5
+    ):
+        return None
+    words = int(column.stacked(Table.non_numbers, False).sum())
+    return words if words <= max(1, 0.05 * sum(column.sizes)) else None
+
+
+def _categories(column: Field) -> Values:
+    codes, levels = column.levels
+    few = [level.casefold() for level in levels[:20] if level not in MISSING_MARKS]
+    if len(levels) < 20 and few and set(few) <= {"true", "false"}:  # as Parquet's booleans are
+        return np.array([*({"true": 1.0, "false": 0.0}.get(level.casefold(), np.nan) for level in levels), np.nan])[
+            codes
+        ]
+    return pd.Categorical.from_codes(codes, levels).reorder_categories(levels.sort_values())

@@ -1,0 +1,126 @@
+"""What people and their tools call things. Names are compared in the form that `normal` gives them."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+
+@lru_cache(maxsize=1 << 16)
+def normal(name: str) -> str:
+    """`y_true` for `Y True`, `yTrue` and `.y.true`."""
+    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).strip("_").casefold()
+
+
+def _any(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{pattern})" for pattern in patterns))
+
+
+_TRUE = r"(true|actual|gold|real|gt|observed|given|ground_?truth)"
+_ANSWER = r"(labels?|class(es)?|values?|y|targets?|category|outcome)"
+_PREDICTED = r"(preds?|predict|predicted|predictions?)"
+_SET = r"(train|val|valid|test|oof|cv)"
+_PROBABILITY = r"(probs?|probas?|probability|probabilities)"
+
+# A role's patterns are tried in order, so that `y_true` wins over a feature called `class`.
+LABEL = (
+    _any(
+        rf"{_TRUE}_?{_ANSWER}|{_ANSWER}_?{_TRUE}",
+        r"ground_?truth|truth|actuals?|y_(train|val|valid|test|obs|label)|labels?_ids",
+    ),
+    _any(r"labels?|targets?|obs|observed|gold|gt|true|class_label|target_(label|class|value)"),
+    _any(r"y|class|outcome|references?|expected|response"),
+)
+PREDICTION = (
+    _any(
+        rf"y_?{_PREDICTED}(_{_ANSWER}|_{_SET})?|y_{_SET}_{_PREDICTED}|y_?hat",
+        rf"{_PREDICTED}_?{_ANSWER}|{_ANSWER}_?{_PREDICTED}|scored_labels",
+    ),
+    _any(rf"(model_)?{_PREDICTED}|{_SET}_{_PREDICTED}|{_PREDICTED}_{_SET}|oof"),
+    _any(r"fitted(_values?)?|forecast"),
+)
+TARGET_PREDICTION = re.compile(r"(.+)_(predictions|pred|predicted)|(?:pred|predicted)_(.+)")  # Ludwig, and by hand
+SCORE = (
+    _any(
+        rf"(y_?)?({_PREDICTED}_?)?{_PROBABILITY}(_(pos|positive|positive_class))?",
+        rf"(y|oof|model|positive|pos|scored|class|y_{_SET})_({_PROBABILITY}|scores?)|(y_)?pred(icted)?_scores?",
+    ),
+    _any(r"(y_)?logits?|log_odds|log_probs?|log_proba|decision(_function|_score|_value)?|raw_(score|prediction)"),
+    _any(r"scores?"),
+)
+DOUBTFUL_SCORE = SCORE[-1]  # also a common feature
+PROBABILITY = _any(rf"(?!log_)(.*_)?{_PROBABILITY}(_.*)?")
+LOGIT = _any(r"(y_)?logits?|log_odds|log_probs?|log_proba")
+CONFIDENCE = (
+    _any(
+        rf"({_PREDICTED}_|model_|max_|top_?1?_)?conf(idence)?(_score)?",
+        rf"prediction_score|(max|top_?1?)_{_PROBABILITY}",
+    ),
+)
+# What comes before or after a class's name in a column of its scores. Doubtful stems also start features' names.
+CLASS_STEM = _any(
+    rf"(.+_)?{_PROBABILITY}(_(class|of))?|(y_)?logits?(_class)?|log_probs?",
+    r"prediction_score|y_scores?|y_pred",
+)
+DOUBTFUL_CLASS_STEM = _any(r"|p|x|pr|class|scores?(_class)?|pred|preds|prediction|predicted|oof|conf|confidence")
+
+ID = (_any(r"row|row_index"), _any(r"id|(row|sample|example|record|instance|case|obs|unique)_?id|uu?id|guid"))
+GROUP = (_any(r"(user|patient|subject|customer|client|participant|speaker|person|author|account)_?id"),)
+DOUBTFUL_GROUP = (_any(r"groups?(_?id)?|session_?id|user|patient|subject|participant|speaker"),)
+TIME = (_any(r"time_?stamp"),)
+DOUBTFUL_TIME = (_any(r"date|time|date_?time|ts|ds|event_(time|date|timestamp)|created_at|prediction_(time|date)"),)
+TEXT = (_any(r"text"),)
+DOUBTFUL_TEXT = (_any(r".+_text|sentence|review|comment|document|message|tweet|content|body|utterance"),)
+WEIGHT = (_any(r"(sample|case|instance|row|example)_?weights?"),)
+FOLD = (_any(r"(k_?|cv_)?folds?(_(id|idx|index|num|number))?|resample"),)
+SPLIT = (_any(r"(data_)?split(_name)?"),)
+DOUBTFUL_SPLIT = (_any(r"set|subset|data_?set|partition|phase|stage|data_?type"),)
+CANDIDATE_MODEL = _any(r"config|wflow_id|model(_name|_id)?|object|estimator|algorithm")
+QUERY = _any(r"qid|query(_id)?|srch_id")
+RELEVANCE = _any(r"rel|relevance(_label|_grade)?")
+
+ROW_INDEX = _any(r"unnamed_0(_\d+)?|index_level_\d+|rownames?|row_names|null_dask_index")
+DOUBTFUL_ROW_INDEX = _any(r"index|idx|level_0|x|1|c0|c1|column1")
+IDENTIFIER = _any(r"(.+_)?(id|ids|uuid|guid)|id2")
+PATH = _any(r"(.+_)?(path|filepath|file_?name|fname|url|uri)|file")
+DERIVED = _any(
+    r"((log|sample|ce|per_sample)_?)?loss|nll|(is_|was_)?(correct|incorrect|wrong|misclassified)|is_error",
+    r"((abs|absolute|squared|sq|pct|percent)_?)?(err|error|resid|residuals?)|error_type|is_(tp|fp|tn|fn)|tp|fp|tn|fn",
+    rf"(.+_)?({_PREDICTED}|y_?hat|probas?|probabilities|logits?)(_.+)?|raw_prediction",
+    r"shap_(base|bias|expected)(_values?)?",
+)
+DOUBTFUL_DERIVED = _any(rf"(.+_)?(margin|entropy|uncertainty|confidence|rank|decile|diff|score|{_PROBABILITY})(_.+)?")
+LABEL_NAME = _any(r"(label|class|target)_(name|text|str|id|idx|index|encoded|num)|(indexed|encoded)_(label|target)")
+
+SPLIT_WORDS = {
+    **dict.fromkeys(("train", "training", "trn"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "validate", "dev", "eval", "evaluation", "oof"), "val"),
+    **dict.fromkeys(("test", "testing", "holdout", "heldout"), "test"),
+}
+# The words of a file's name, other than its split, and what the file then holds.
+FILE_WORDS = {
+    **dict.fromkeys(("features", "feats", "x"), "features"),
+    **dict.fromkeys(("coefficients", "coefficient", "coefs", "coef", "coeffs"), "coefficients"),
+    **dict.fromkeys(("probs", "prob", "proba", "probas", "probabilities", "pyx", "scores", "score"), "probs"),
+    "logits": "logits",
+    **dict.fromkeys(("predictions", "prediction", "preds", "pred", "predicted"), "predictions"),
+    **dict.fromkeys(("labels", "label", "targets", "target", "true", "y"), "labels"),
+}
+FILLER_WORDS = frozenset(("set", "data", "df", "split", "out", "of", "fold", "folds", "cv", "with", "snappy"))
+NAME_LISTS = {
+    **dict.fromkeys(("classes", "class_names", "classnames", "label_names"), "classes"),
+    **dict.fromkeys(("feature_names", "vocabulary"), "feature_names"),
+}
+
+COEFFICIENT_NAME = _any(r"(features?|variables?|terms?|predictors?|columns?)(_names?)?|names?")
+COEFFICIENT_VALUE = _any(r"coef|coefs|coeffs?|coefficients?|weights?|estimate|beta|theta|value")
+COEFFICIENT_CLASS = _any(r"class|label|y_level")
+INTERCEPT = (_any(r"intercept"), _any(r"const|constant|bias"))
+
+
+def split_of(word: str) -> str | None:
+    return SPLIT_WORDS.get(normal(word).replace("_", "").removesuffix("set"))
+
+
+def exactly(key: str) -> re.Pattern[str]:
+    return re.compile(re.escape(key))

@@ -1,0 +1,233 @@
+"""Which column plays which role: the one that an option names, or else the one with a conventional name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from reportgen.errors import InputError
+from reportgen.inputs import limits, names
+from reportgen.inputs.stack import Field, Notes, Stack
+from reportgen.settings import COLUMN_ROLES, Settings, did_you_mean, flag_of
+from reportgen.wording import listing, quote
+
+Patterns = Sequence[re.Pattern[str]]
+FEWEST_GROUPS = 20  # a column called `group` with fewer levels is a category, not a unit such as a user
+MOST_FOLDS = 1000
+
+
+@dataclass
+class Roles:
+    """Finds roles on request, and takes their columns out of the stack."""
+
+    stack: Stack
+    settings: Settings
+    notes: Notes
+    declared: frozenset[str]  # named as features by coefficients or shap columns
+
+    def __post_init__(self) -> None:
+        options = {role: name for role in COLUMN_ROLES if (name := getattr(self.settings, role)) is not None}
+        self.chosen = {role: self._named(role, name) for role, name in options.items()}
+        self.context = [self._named("context", name) for name in self.settings.context]
+        dropped = [self._named("drop", name) for name in self.settings.drop]
+        self.found = dict(self.chosen)
+        self._refuse_double_duty(dropped)
+        self.stack.take([*self.chosen.values(), *self.context, *dropped])
+        self.notes.left_out.update(dict.fromkeys((column.name for column in dropped), "named by --drop"))
+
+    def find(self, role: str, patterns: Patterns, accept: Callable[[Field], bool] = lambda _: True) -> Field | None:
+        """The role's column. Tables that spell it differently each give their own."""
+        if role in self.found:
+            return self.found[role]
+        kept: list[Field] = []
+        for tier in self.candidates(role, patterns, accept):
+            rivals = [column for column in tier if not any(column.meets(other) for other in kept)]
+            for column in rivals:
+                if rival := next((other for other in kept if column.meets(other)), None):
+                    self._refuse_rivals(role, rival, column)
+                elif (
+                    not kept
+                    or (role in ("label", "prediction", "score")
+                    and tier is not None
+                    and self._is_alias(column, patterns))
+                ):
+                    kept.append(column)
+        return self.assign(role, kept) if kept else None
+
+    def candidates(self, role: str, patterns: Patterns, accept: Callable[[Field], bool]) -> list[list[Field]]:
+        def eligible(column: Field) -> bool:
+            is_output = role in ("prediction", "score", "confidence")
+            if column.name in self.declared and (is_output or role in ("label", "id", "weight", "fold", "split")):
+                return False
+            return not (is_output and self.stack.is_feature_file_column(column)) and accept(column)
+
+        return [[c for c in self.stack if pattern.fullmatch(c.key) and eligible(c)] for pattern in patterns]
+
+    def assign(self, role: str, columns: Sequence[Field]) -> Field:
+        self.stack.take(columns)
+        self.found[role] = reduce(Field.or_else, columns)
+        return self.found[role]
+
+    def _is_alias(self, column: Field, patterns: Patterns) -> bool:
+        """A role's least certain names, such as `class`, are features in a table that lacks the role."""
+        return not patterns[-1].fullmatch(column.key) and not self.stack.is_feature_file_column(column)
+
+    def _refuse_rivals(self, role: str, first: Field, second: Field) -> None:
+        if role in ("label", "prediction", "score", "weight", "fold", "split") and not same_partition(first, second):
+            raise InputError(
+                f"{first.given[0].table.name}: both {quote(first.name)} and {quote(second.name)} could be the {role}. "
+                f"Say which with {flag_of(role)}."
+            )
+
+    def _named(self, option: str, name: str) -> Field:
+        alike = [column for column in self.stack.names if column.casefold() == name.strip().casefold()]
+        if column := self.stack.get(name) or (self.stack.get(alike[0]) if len(alike) == 1 else None):
+            return column
+        raise InputError(
+            f"{flag_of(option)} names the column {name!r}, which is not in {self.files}."
+            f"{did_you_mean(name, self.stack.names)} {self.column_list}"
+        )
+
+    def _refuse_double_duty(self, dropped: list[Field]) -> None:
+        uses = [*self.chosen.items(), *(("context", c) for c in self.context), *(("drop", c) for c in dropped)]
+        for i, (first, column) in enumerate(uses):
+            for second in (option for option, other in uses[:i] if other is column and option != first):
+                if {first, second} & {"label", "prediction", "score", "drop"}:
+                    raise InputError(
+                        f"{flag_of(second)} and {flag_of(first)} both name {quote(column.name)}. Remove one of them."
+                    )
+
+    @property
+    def files(self) -> str:
+        return listing([sheet.name for sheet in self.stack.sheets])
+
+    @property
+    def column_list(self) -> str:
+        return f"The columns are {listing([*map(quote, self.stack.names)], most=25)}."
+
+
+def same_partition(first: Field, second: Field) -> bool:
+    """Whether two columns are one-to-one where both are filled, as a class's number and its name are."""
+    if first.is_vectors or second.is_vectors:
+        return False
+    a, b = first.levels[0], second.levels[0]
+    both = (a >= 0) & (b >= 0)
+    a, b = a[both], b[both]
+    return bool(both.any()) and _determines(a, b) and _determines(b, a)
+
+
+def _determines(a: np.ndarray, b: np.ndarray) -> bool:
+    image = np.zeros(a.max() + 1, dtype=b.dtype)
+    image[a] = b
+    return np.array_equal(image[a], b)
+
+
+def find_label_and_prediction(roles: Roles) -> tuple[Field, Field | None]:
+    _settle_tool_habits(roles)
+    prediction = roles.find("prediction", names.PREDICTION)
+    label = roles.find("label", names.LABEL, lambda column: not column.is_empty)
+    for column in roles.stack if not (label and prediction) else ():
+        match = names.TARGET_PREDICTION.fullmatch(column.key)
+        target = match and (match[1] or match[3])
+        truths = [
+            c
+            for c in ([label] if label else roles.stack)
+            if c.key in (target, f"true_{target}", f"{target}_true", f"actual_{target}")
+        ]
+        if truths and not prediction:
+            label, prediction = label or roles.assign("label", truths[:1]), roles.assign("prediction", [column])
+    _refuse_ranking(roles, label)
+    if label is None:
+        raise _no_label(roles)
+    return label, prediction
+
+
+def _settle_tool_habits(roles: Roles) -> None:
+    """MLJAR calls the predicted class `label`, and PyCaret 2 calls it `Label`, with its confidence in `Score`."""
+    stack = roles.stack
+    if "prediction" in roles.found or any(roles.candidates("prediction", names.PREDICTION, lambda _: True)):
+        return
+    label, score = stack.get("label"), stack.get("Score")
+    per_class = sum(column.key.startswith("prediction_") for column in stack) > 1
+    if label and per_class and ("label" in roles.found or any(column.key.startswith("target") for column in stack)):
+        roles.assign("prediction", [label])
+    elif (label := stack.get("Label")) and stack.names[-2:] == ("Label", "Score") and score and score.is_numeric:
+        truths = [c for tier in roles.candidates("label", names.LABEL, lambda c: c is not label) for c in tier]
+        scores = score.numbers()
+        top_only = len(stack.names) > 2 and not ((scores < 0.5) | (scores > 1)).any() and len(label.levels[1]) > 1
+        if "label" in roles.found or truths or top_only:
+            roles.assign("prediction", [label])
+            roles.assign("confidence", [score])
+    elif label and stack.names[-1] == "Label" and "label" in roles.found:
+        roles.assign("prediction", [label])
+
+
+def _refuse_ranking(roles: Roles, label: Field | None) -> None:
+    query = next((column for column in roles.stack if names.QUERY.fullmatch(column.key)), None)
+    if not query or roles.settings.task:
+        return
+    graded = label and label.is_numeric and 2 < len(label.levels[1]) <= 10 and "prediction" not in roles.found
+    if graded or any(names.RELEVANCE.fullmatch(column.key) for column in ([label] if label else roles.stack)):
+        raise InputError(
+            f"{query.place} groups the rows by query, so this is a ranking run, which reportgen does not analyse. "
+            f"To judge each row on its own, pass --label, --task and --group {query.name}."
+        )
+
+
+def _no_label(roles: Roles) -> InputError:
+    several = [c.name for c in roles.stack if re.fullmatch(r"(y_true|true|labels?|targets?)_.+|.+_true", c.key)]
+    if len(several) > 1:
+        return limits.multilabel(f"{roles.files} has the label columns {listing([*map(quote, several)])}")
+    headerless = sum(bool(re.fullmatch(r"[-+\d.,e]+", name)) for name in roles.stack.names) > len(roles.stack.names) / 2
+    remedy = "Its first row holds values: add a header row." if headerless else "Name it with --label."
+    return InputError(
+        f"{roles.files}: no column of true values, such as y_true, was found. {remedy} {roles.column_list}"
+    )
+
+
+def find_row_roles(roles: Roles) -> None:
+    """The roles that describe a row, as opposed to the model's answer for it."""
+    if roles.stack.get(".row") and not roles.found.get("fold"):  # tidymodels keeps its resample's name in `id`
+        if resample := roles.stack.get("id"):
+            roles.assign("fold", [resample])
+    roles.find("split", names.SPLIT, lambda c: not c.is_empty and _names_splits(c, any))
+    roles.find("split", (*names.DOUBTFUL_SPLIT, *names.FOLD), lambda c: not c.is_empty and _names_splits(c, all))
+    roles.find("fold", (*names.FOLD, *names.SPLIT), lambda c: 0 < len(c.levels[1]) <= MOST_FOLDS and _counts_folds(c))
+    roles.find("weight", names.WEIGHT)
+    roles.find("group", names.GROUP, lambda c: not c.is_empty)
+    roles.find("group", names.DOUBTFUL_GROUP, _is_unit)
+    roles.find("time", names.TIME, lambda c: not c.is_empty and (c.is_dates or c.is_numeric))
+    roles.find("time", names.DOUBTFUL_TIME, lambda c: c.is_dates and c.given[0].table.has_days(c.given[0].name))
+    roles.find("text", names.TEXT, lambda c: not c.is_numeric)
+    roles.find("text", names.DOUBTFUL_TEXT, _is_prose)
+    roles.find("id", names.ID[:1], lambda c: c.name in (".row", "rowIndex"))
+    roles.find("id", names.ID[1:], lambda c: not c.is_empty)
+    roles.find("id", (names.IDENTIFIER,), lambda c: c.head().is_unique and len(c.head()) > 10)
+
+
+def _names_splits(column: Field, quantifier: Callable[..., bool]) -> bool:
+    words = [word for word in column.levels[1][:MOST_FOLDS] if word != "Unknown"]  # caret's rows without a truth
+    return bool(words) and quantifier(map(names.split_of, words))
+
+
+def _counts_folds(column: Field) -> bool:
+    """A protein's fold or a fold change is a feature; a `split` of other words is reported as unknown splits."""
+    return all(re.search(r"^-?\d+$|^\D+\d+(\D+\d+)?$|^\w$", word) or names.split_of(word) for word in column.levels[1])
+
+
+def _is_unit(column: Field) -> bool:
+    head = column.head()
+    return (
+        len(column.levels[1]) >= FEWEST_GROUPS
+        and not _is_prose(column)
+        and not head.str.fullmatch(r"-?\d+\.\d*[1-9]\d*").any()
+    )
+
+
+def _is_prose(column: Field) -> bool:
+    head = column.head()
+    return len(head) > 0 and head.str.count(" ").mean() >= 2 and head.nunique() > min(20, len(head) / 2)

@@ -1,0 +1,194 @@
+"""Reads the example tables and attaches the labels, scores and features that are kept in other files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from reportgen.errors import InputError
+from reportgen.inputs import arrays, names
+from reportgen.inputs.discovery import ARRAY_KINDS, Part, Parts
+from reportgen.inputs.stack import Column, Field, Notes, Sheet
+from reportgen.inputs.tables import Table, read_table
+from reportgen.run import MISSING, SPLIT_NAMES
+from reportgen.settings import Settings
+from reportgen.wording import quote
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_OUTPUTS = (*names.PREDICTION, *names.SCORE, *names.CONFIDENCE, names.PROBABILITY, names.TARGET_PREDICTION)
+
+
+def read_sheets(parts: Parts, feature_names: tuple[str, ...] | None, settings: Settings, notes: Notes) -> list[Sheet]:
+    sheets = [sheet for split in (*SPLIT_NAMES, None) if (sheet := _examples(parts, split, settings))]
+    for (split, kind), part in parts.found.items():
+        if kind != "features" or arrays.is_sparse(part, settings):
+            continue
+        if part.is_array:
+            table = arrays.feature_table(part, feature_names, settings)
+        else:
+            table = read_table(part.value, part.name, settings)
+        for sheet in _sheets_of(split, sheets, table):
+            attach(sheet, table, settings, by_order=split is not None or len(sheets) == 1, features=True)
+    for sheet in sheets:
+        if not sheet.rows:
+            raise InputError(f"{sheet.name} has no rows below its header. Write the table again, or remove it.")
+    return _with_training_table_joined(sheets, settings, notes)
+
+
+def read_sparse_features(
+    parts: Parts, feature_names: tuple[str, ...] | None, settings: Settings
+) -> tuple[dict[str | None, tuple[Part, csr_array]], tuple[str, ...]]:
+    """Each split's sparse matrix, and the names of their columns."""
+    matrices = {}
+    for (split, kind), part in parts.found.items():
+        if kind == "features" and arrays.is_sparse(part, settings):
+            matrix = arrays.read_sparse(part, settings)
+            feature_names = arrays.column_names(part, matrix.shape[1], feature_names)
+            matrices[split] = part, matrix
+    return matrices, feature_names if matrices and feature_names else ()
+
+
+def row_count_error(name: str, rows: int, other: str, other_rows: int) -> InputError:
+    return InputError(
+        f"{name} has {rows:,} rows, but {other} has {other_rows:,}. "
+        "Save the same rows in the same order, or give both tables an id column."
+    )
+
+
+def attach(sheet: Sheet, table: Table, settings: Settings, *, by_order: bool, features: bool) -> None:
+    """Adds the table's columns: joined where the two share an id, and otherwise row by row."""
+    key = _shared_id(sheet, table, settings, certain=by_order)
+    if key is None and not by_order:
+        raise InputError(
+            f"{table.name} and {sheet.name} share no id column to join on. Add one to both, or name it with --id."
+        )
+    if key is None and table.rows != sheet.rows:
+        table = table.with_blank_rows()
+        if table.rows != sheet.rows:
+            raise row_count_error(table.name, table.rows, sheet.name, sheet.rows)
+    order = None if key is None else _joined_order(sheet.columns[key[0]], Column(table, key[1]), sheet.rows, by_order)
+    own = {name.casefold(): name for name in sheet.columns}
+    for name in table.columns:
+        twin = own.get(name.casefold())
+        if twin is not None and (not features or _has_role(twin, settings) or (key and twin == key[0])):
+            continue
+        sheet.columns.pop(twin or "", None)
+        sheet.columns[name] = Column(table, name, order)
+        if features:
+            sheet.feature_columns.add(name)
+
+
+def _examples(parts: Parts, split: str | None, settings: Settings) -> Sheet | None:
+    sheet = None
+    if part := parts.found.get((split, "table")):
+        sheet = Sheet.of(read_table(part.value, part.name, settings), split)
+    for kind in ARRAY_KINDS:
+        if part := parts.found.get((split, kind)):
+            table = arrays.output_table(part, kind, settings)
+            if sheet is None:
+                sheet = Sheet.of(table, split)
+            else:
+                attach(sheet, table, settings, by_order=True, features=False)
+    return sheet
+
+
+def _sheets_of(split: str | None, sheets: list[Sheet], table: Table) -> list[Sheet]:
+    """The sheets that a features table belongs to. Alone in its split, it is a split without labels."""
+    if split is None:
+        return sheets
+    own = [sheet for sheet in sheets if sheet.split == split]
+    unnamed = [sheet for sheet in sheets if sheet.split is None]
+    if (
+        not own
+        and unnamed
+        and any(_matches(name, (*names.SPLIT, *names.DOUBTFUL_SPLIT)) for name in unnamed[0].columns)
+    ):
+        raise InputError(
+            f"{table.name} holds one split, but {unnamed[0].name} holds several. Save all the features as one table "
+            "called features, with an id column, or save a table of predictions per split."
+        )
+    if not own and not (unnamed and split == "val"):
+        sheets.append(Sheet(table.name, split, table.rows, {}))
+        return sheets[-1:]
+    return own or unnamed
+
+
+def _with_training_table_joined(sheets: list[Sheet], settings: Settings, notes: Notes) -> list[Sheet]:
+    """Beside out-of-fold predictions, a `train` without any is the same rows again, not another split."""
+    train = next((sheet for sheet in sheets if sheet.split == "train"), None)
+    held_out = next((sheet for sheet in sheets if sheet.split in ("val", None)), None)
+    if not train or not held_out or len(tables := {column.table for column in train.columns.values()}) != 1:
+        return sheets
+    words = {*names.normal(held_out.name).split("_"), *map(names.normal, held_out.columns)}
+    out_of_fold = settings.fold in held_out.columns or any(w == "oof" or _matches(w, names.FOLD) for w in words)
+    predicted = any(n in (settings.prediction, settings.score) or _matches(n, _OUTPUTS) for n in train.columns)
+    table = tables.pop()
+    key = _shared_id(held_out, table, settings, certain=False)
+    if predicted or not out_of_fold or not (key or train.rows == held_out.rows):
+        return sheets
+    if key and not _ids(held_out.columns[key[0]], held_out.rows).isin(_ids(train.columns[key[1]], train.rows)).all():
+        return sheets
+    attach(held_out, table, settings, by_order=True, features=False)
+    notes.assume(f"{train.name} holds the rows that {held_out.name} predicts out of fold, so the two were joined.")
+    return [sheet for sheet in sheets if sheet is not train]
+
+
+def _matches(name: str, patterns: tuple[re.Pattern[str], ...]) -> bool:
+    return any(pattern.fullmatch(names.normal(name)) for pattern in patterns)
+
+
+def _has_role(name: str, settings: Settings) -> bool:
+    chosen = (settings.label, settings.prediction, settings.score, settings.weight, settings.fold, settings.split)
+    return name in chosen or _matches(name, (*names.LABEL, *names.PREDICTION, *names.SCORE[:-1]))
+
+
+def _shared_id(sheet: Sheet, table: Table, settings: Settings, *, certain: bool) -> tuple[str, str] | None:
+    """The id's name in each. Where rows can be matched by order, only a column that is certainly the id counts."""
+    theirs = {name.casefold(): name for name in table.columns}
+    shared = [(name, theirs[name.casefold()]) for name in sheet.columns if name.casefold() in theirs]
+    if settings.id:
+        return next((pair for pair in shared if pair[0].casefold() == settings.id.casefold()), None)
+
+    def candidates() -> Iterator[tuple[str, str]]:
+        yield from (pair for pair in shared if _matches(pair[0], names.ID))
+        likely = [pair for pair in shared if _matches(pair[0], (names.IDENTIFIER, names.PATH, *names.GROUP))]
+        yield from (pair for pair in likely if _ids(Column(table, pair[1]), table.rows).is_unique)
+        yield from () if certain and table.rows == sheet.rows else likely
+
+    return next(candidates(), None)
+
+
+def _ids(column: Column, rows: int) -> pd.Series:
+    codes, texts = Field(column.name, (column,), (rows,)).levels
+    return pd.Series(pd.Categorical.from_codes(codes, texts))
+
+
+def _joined_order(ours: Column, theirs: Column, rows: int, by_order: bool) -> np.ndarray | None:
+    """For each of our rows, their row with the same id; None where the two are in step already."""
+    both = Field(ours.name, (ours, theirs), (rows, theirs.table.rows))
+    codes, texts = both.levels
+    wanted, offered = codes[:rows], codes[rows:]
+    if by_order and np.array_equal(wanted, offered) and names.normal(theirs.table.name.split(".")[0]) != "features":
+        return None
+    if (codes == MISSING).any():
+        raise both.error(int(np.argmax(codes == MISSING)), "cannot be joined on. Give every row an id.")
+    folded = any(_matches(name, names.FOLD) for name in ours.table.columns)
+    for start, side in ((rows, offered), (0, wanted[: 0 if folded else rows])):
+        if (repeated := pd.Series(side).duplicated().to_numpy()).any():
+            problem = "is repeated, so rows cannot be joined on it. Remove the repeat, or name a unique id with --id."
+            raise both.error(start + int(repeated.argmax()), problem)
+    position = np.full(len(texts), MISSING)
+    position[offered] = np.arange(len(offered))
+    if (absent := position[wanted] == MISSING).any():
+        raise both.error(
+            int(absent.argmax()),
+            f"is missing from column {quote(theirs.name)} of {theirs.table.name} ({absent.sum():,} in all). "
+            "Add the missing rows there, with their ids written the same way.",
+        )
+    return position[wanted]

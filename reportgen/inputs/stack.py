@@ -1,0 +1,204 @@
+"""The run's tables end to end, so that a column is typed and coded once for every split."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.errors import InputError
+from reportgen.inputs import arrays
+from reportgen.inputs.names import normal
+from reportgen.inputs.tables import Table
+from reportgen.run import MISSING
+from reportgen.wording import quote
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    table: Table
+    name: str
+    order: np.ndarray | None = None  # the table's row for each example, where it was joined on an id
+
+    def read(self, how: Callable[[Table, str], np.ndarray]) -> np.ndarray:
+        values = how(self.table, self.name)
+        return values if self.order is None else values[self.order]
+
+
+@dataclass(eq=False)
+class Sheet:
+    """One table of examples, with the columns that other files add to it."""
+
+    name: str
+    split: str | None  # as its name says
+    rows: int
+    columns: dict[str, Column]
+    feature_columns: set[str] = field(default_factory=set)  # those that came from a features file
+
+    @classmethod
+    def of(cls, table: Table, split: str | None) -> Sheet:
+        return cls(table.name, split, table.rows, {name: Column(table, name) for name in table.columns})
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A column across all sheets; its rows are missing in a sheet that lacks it."""
+
+    name: str
+    parts: tuple[Column | None, ...]
+    sizes: tuple[int, ...]
+
+    @property
+    def key(self) -> str:
+        return normal(self.name)
+
+    @property
+    def given(self) -> list[Column]:
+        return [part for part in self.parts if part]
+
+    @property
+    def place(self) -> str:
+        return f"{self.given[0].table.name}, column {quote(self.name)}"
+
+    @cached_property
+    def _filled(self) -> list[Column]:
+        return [part for part in self.given if not part.table.is_empty(part.name)]
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._filled
+
+    @property
+    def is_numeric(self) -> bool:
+        return all(part.table.is_numeric(part.name) for part in self._filled)
+
+    @property
+    def is_dates(self) -> bool:
+        return not self.is_empty and all(part.table.is_dates(part.name) for part in self._filled)
+
+    @property
+    def is_vectors(self) -> bool:
+        return not self.is_empty and all(arrays.is_vectors(part.table, part.name) for part in self._filled)
+
+    def numbers(self) -> np.ndarray:
+        return self.stacked(Table.numbers)
+
+    def dates(self) -> np.ndarray:
+        return self.stacked(Table.dates)
+
+    def vectors(self) -> np.ndarray:
+        return self.stacked(arrays.vectors)
+
+    def stacked(self, how: Callable[[Table, str], np.ndarray], blank: float = np.nan) -> np.ndarray:
+        read = {part: part.read(how) for part in self._filled}
+        first = next(iter(read.values()), np.full(0, blank))
+        for part, values in read.items():
+            if values.shape[1:] != first.shape[1:]:
+                raise InputError(
+                    f"{self.place} has {first.shape[1]} values per row, but {part.table.name} has {values.shape[1]}. "
+                    "Save the same classes or features for every split."
+                )
+        pieces = [
+            read[part] if part in read else np.full((size, *first.shape[1:]), blank, dtype=first.dtype)
+            for part, size in zip(self.parts, self.sizes, strict=True)
+        ]
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+    def text(self) -> pd.Series:
+        pieces = []
+        for part, size in zip(self.parts, self.sizes, strict=True):
+            text = part.table.text(part.name) if part else pd.Series(index=range(size), dtype="str")
+            pieces.append(text if not part or part.order is None else text.iloc[part.order])
+        return pd.concat(pieces, ignore_index=True).rename(self.name)
+
+    @cached_property
+    def levels(self) -> tuple[np.ndarray, pd.Index]:
+        """Codes into the distinct texts, in order of appearance; MISSING for an empty cell. `1.0` is `1`."""
+        encoded = {part: part.table.encoded(part.name) for part in self._filled}
+        spellings = pa.chunked_array([texts for _, texts in encoded.values()], pa.large_string())
+        merged = pc.dictionary_encode(without_zero_fraction(spellings).combine_chunks())
+        recode, start, codes = merged.indices.to_numpy(), 0, {}
+        for part, (own, texts) in encoded.items():
+            codes[part.table, part.name] = np.append(recode[start : start + len(texts)], np.int32(MISSING))[own]
+            start += len(texts)
+        stacked = self.stacked(lambda table, name: codes[table, name], MISSING).astype(np.int32, copy=False)
+        return stacked, pd.Index(merged.dictionary.to_pandas(), dtype="str")
+
+    def head(self, rows: int = 2000) -> pd.Series:
+        """The first cells that are not empty, as text."""
+        return self._filled[0].table.head(self._filled[0].name, rows) if self._filled else pd.Series(dtype="str")
+
+    def error(self, row: int, problem: str) -> InputError:
+        """`row` counts through all the sheets."""
+        sheet = int(np.searchsorted(np.cumsum(self.sizes), row, side="right"))
+        part, row = self.parts[sheet], int(row) - sum(self.sizes[:sheet])
+        if part is None:
+            return InputError(f"{self.place} is missing from another of the run's tables. Add it there.")
+        return part.table.error(part.name, row if part.order is None else part.order[row], problem)
+
+    def or_else(self, other: Field) -> Field:
+        """This column, and the other in the sheets that lack this one."""
+        return Field(self.name, tuple(a or b for a, b in zip(self.parts, other.parts, strict=True)), self.sizes)
+
+    def meets(self, other: Field) -> bool:
+        return any(a and b for a, b in zip(self.parts, other.parts, strict=True))
+
+
+def without_zero_fraction(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pc.any(pc.ends_with(texts, "0")).as_py() or not pc.any(pc.match_substring(texts, ".")).as_py():
+        return texts
+    return pc.replace_substring_regex(texts, r"^(-?\d+)\.0+$", r"\1")
+
+
+class Stack:
+    """The fields that no role has taken yet."""
+
+    def __init__(self, sheets: Sequence[Sheet]) -> None:
+        self.sheets = tuple(sheets)
+        self.sizes = tuple(sheet.rows for sheet in sheets)
+        self.rows = sum(self.sizes)
+        self._free = {column.name: column for column in self._fields()}
+        self.names = tuple(self._free)
+
+    def __iter__(self) -> Iterator[Field]:
+        return iter(list(self._free.values()))
+
+    def get(self, name: str) -> Field | None:
+        return self._free.get(name)
+
+    def take(self, fields: Iterable[Field]) -> None:
+        for taken in fields:
+            self._free.pop(taken.name, None)
+
+    def is_feature_file_column(self, column: Field) -> bool:
+        pairs = zip(self.sheets, column.parts, strict=True)
+        return any(part is not None and part.name in sheet.feature_columns for sheet, part in pairs)
+
+    def _fields(self) -> Iterator[Field]:
+        """`Age` in one file is `age` in another, unless one file has both."""
+        counts = [Counter(map(str.casefold, sheet.columns)) for sheet in self.sheets]
+        cased = {folded for count in counts for folded, times in count.items() if times > 1}
+        found: dict[str, tuple[str, list[Column | None]]] = {}
+        for i, sheet in enumerate(self.sheets):
+            for name, column in sheet.columns.items():
+                key = name if name.casefold() in cased else name.casefold()
+                found.setdefault(key, (name, [None] * len(self.sheets)))[1][i] = column
+        return (Field(name, tuple(parts), self.sizes) for name, parts in found.values())
+
+
+@dataclass
+class Notes:
+    """What reading assumed and left out, for the report to state."""
+
+    assumptions: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+
+    def assume(self, sentence: str) -> None:
+        if sentence not in self.assumptions:
+            self.assumptions.append(sentence)
