@@ -10,7 +10,7 @@ import altair as alt
 from reportgen import wording
 from reportgen.blocks import Bar, BarChart, Estimate
 from reportgen.charts import labels, theme
-from reportgen.charts.parts import Extent, Plot, Row, add_rules, at, finite, number_axis, series_colour
+from reportgen.charts.parts import Extent, Plot, Row, Ticks, add_rules, are_whole, at, finite, series_colour
 
 _LABEL_ROOM = 165
 _THICKNESS = 14
@@ -68,15 +68,11 @@ def _text(chart: BarChart, bar: Bar) -> str:
 
 
 def _add_marks(plot: Plot, chart: BarChart, extent: Extent) -> None:
-    axis = number_axis(extent, chart.value_label, plot.inner_width, titleY=27, labelOverlap=True, labelSeparation=8)
+    whole = are_whole(bar.value for bar in chart.bars)
+    axis = Ticks.across(extent, plot.inner_width, whole, chart.percent).axis(chart.value_label, plot.width)
     # The title may be wider than the plot: it then borrows the room under the labels.
-    axis["title"] = labels.fit(chart.value_label, plot.width * 0.92)
     axis["titleX"] = min(plot.inner_width / 2, plot.inner_width + plot.right - labels.width(axis["title"]) * 0.54)
-    if chart.percent:
-        axis["format"] = "~%"
-    elif all(float(bar.value).is_integer() for bar in chart.bars) and extent.high > 1.5:
-        axis["tickMinStep"] = 1
-    x = at("x", scale={"domain": [extent.low, extent.high], "nice": False, "zero": False}, axis=axis, stack=None)
+    x = at("x", scale=extent.scale(), axis=axis, stack=None)
     y, colour = at("py", scale=None), series_colour(chart)
 
     def add(mark: dict[str, Any], **encoding: Any) -> None:
@@ -84,10 +80,10 @@ def _add_marks(plot: Plot, chart: BarChart, extent: Extent) -> None:
 
     whisker: dict[str, Any] = {"color": colour} if chart.style == "dots" else {"color": {"value": theme.INK}}
     if chart.style == "bars":
-        add({"type": "rule", "strokeWidth": _THICKNESS}, x=x, x2={"datum": 0}, color=colour)
+        add({"type": "bar", "orient": "horizontal", "size": _THICKNESS}, x=x, x2={"datum": 0}, color=colour)
     if any(finite(bar.low) for bar in chart.bars):
         add({"type": "rule", "strokeWidth": 1.5}, x=x | {"field": "lo"}, x2={"field": "hi"}, **whisker)
     if chart.style == "dots":
         add({"type": "circle", "size": 80, "opacity": 1, "strokeWidth": 0}, x=x, color=colour)
     add({"type": "text", "align": "right", "x": plot.inner_width + plot.right - 2}, text={"field": "text"})
-    plot.add("labels", {"type": "text", "align": "right", "x": -8, "lineHeight": 13}, y=y, text={"field": "text"})
+    plot.add("labels", {"type": "text", "align": "right", "x": -8}, y=y, text={"field": "text"})

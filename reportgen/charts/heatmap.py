@@ -29,16 +29,24 @@ def plot_heatmap(chart: Heatmap) -> Plot:
     plot.lists = {"rows": rows, "columns": columns}
     plot.tooltip = {"captions": {"r": chart.y_label, "c": chart.x_label}}
 
-    slant = {"labelAngle": 0} if flat else {"labelAngle": -45, "labelAlign": "right", "labelBaseline": "middle"}
+    slant = (
+        {"labelAngle": 0} if flat else {"labelAngle": -45, "labelAlign": "right", "labelPadding": 12, "labelOffset": 4}
+    )
     x_title = labels.fit(chart.x_label, plot.inner_width)
-    x = _band("c", "columns", len(columns), title=x_title, titleY=plot.bottom - 17, **slant)
-    y = _band("r", "rows", len(rows), title=labels.fit(chart.y_label, plot.height), titleX=15 - left)
+    x = _band("c", "columns", len(columns), title=x_title, titleY=plot.bottom - 7, **slant)
+    y = _band("r", "rows", len(rows), title=labels.fit(chart.y_label, plot.height), titleX=12 - left)
     shade = {"type": "rect", "color": theme.HEAT, "fillOpacity": {"expr": "datum.n ? 0.1 + 0.9 * datum.p : 0.04"}}
     plot.add("points", shade, x=x, y=y)
     plot.datasets["counts"] = [cell for cell in plot.datasets["points"] if cell["text"]]
     ink = {"condition": {"test": "datum.p > 0.7", "value": "#fff"}, "value": theme.INK}
-    size = 16 if len(columns) <= 3 else theme.FONT_SIZE
-    plot.add("counts", {"type": "text", "fontSize": size}, x=x, y=y, text={"field": "text"}, color=ink)
+    plot.add(
+        "counts",
+        {"type": "text", "fontWeight": 600 if len(columns) <= 4 else 400},
+        x=x,
+        y=y,
+        text={"field": "text"},
+        color=ink,
+    )
     return plot
 
 

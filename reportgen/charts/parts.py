@@ -5,6 +5,7 @@ Field names are fixed, and users' text travels only as data, never inside an exp
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -65,6 +66,9 @@ class Extent:
         slack = (self.high - self.low) * share
         return Extent(max(self.low - slack, 0) if self.low >= 0 else self.low - slack, self.high + slack)
 
+    def scale(self) -> dict[str, Any]:
+        return {"domain": [self.low, self.high], "nice": False, "zero": False}
+
     def position(self, value: float) -> float:
         return (value - self.low) / (self.high - self.low)
 
@@ -73,27 +77,57 @@ class Extent:
         if value is None or not finite(value):
             return None
         rounded = round(float(value), max(0, 4 - math.floor(math.log10(self.high - self.low))))
-        return int(rounded) if rounded.is_integer() else rounded
+        return int(rounded) if rounded.is_integer() and abs(rounded) < 1e15 else rounded
+
+
+@dataclass(frozen=True)
+class Ticks:
+    values: list[float]
+    texts: list[str]
+
+    @classmethod
+    def even(cls, extent: Extent, most: int, whole: bool = False, percent: bool = False) -> Ticks:
+        """At most this many steps of 1, 2 or 5 times a power of ten."""
+        least = max((extent.high - extent.low) / most * 0.999, 1 if whole else 0)
+        power = math.floor(math.log10(least))
+        step = next(step for digit in (1, 2, 5, 10) if (step := float(f"{digit}e{power}")) >= least)
+        first, last = math.ceil(extent.low / step - 1e-9), math.floor(extent.high / step + 1e-9)
+        values = [float(f"{count * step:.14g}") for count in range(first, last + 1)]
+        decimals = max(0, -math.floor(math.log10(step) + 1e-9) - 2 * percent)
+        style = f",.{decimals}{'%' if percent else 'f'}"
+        if not 1e-4 <= max(abs(extent.low), abs(extent.high)) < 1e7:
+            return cls(values, list(map(scientific, values)))
+        return cls(values, [format(value, style).replace("-", "−") for value in values])
+
+    @classmethod
+    def across(cls, extent: Extent, room: float, whole: bool = False, percent: bool = False) -> Ticks:
+        """As many as fit side by side."""
+        widest = cls.even(extent, 7, whole, percent).width
+        return cls.even(extent, max(2, min(7, int(room / (widest + 14)))), whole, percent)
 
     @property
-    def is_extreme(self) -> bool:
-        return not 1e-3 <= max(abs(self.low), abs(self.high)) < 1e7
+    def width(self) -> float:
+        return max(map(labels.width, self.texts), default=0)
 
-    @property
-    def label_width(self) -> float:
-        decimals = max(0, -math.floor(math.log10((self.high - self.low) / 7)))
-        style = ".2e" if self.is_extreme else f",.{decimals}f"
-        return max(labels.width(format(end, style).replace("-", "−")) for end in (self.low, self.high))
+    def axis(self, title: str, room: float, **more: Any) -> dict[str, Any]:
+        expression = f"{json.dumps(self.texts)}[indexof({self.values}, datum.value)]"
+        placed = {"values": self.values, "tickCount": 100, "labelExpr": expression}  # a low count would thin them
+        return {"title": labels.fit(title, room * 0.92), **placed, **more}
+
+
+def scientific(value: float) -> str:
+    digits, power = f"{value:.9e}".split("e")
+    return f"{float(digits):.10g}e{int(power)}".replace("-", "−") if value else "0"
 
 
 def finite(value: float | None) -> bool:
     return value is not None and math.isfinite(value)
 
 
-def number_axis(extent: Extent, title: str, room: float, **more: Any) -> dict[str, Any]:
-    ticks = max(2, min(5, int(room / (extent.label_width + 30))))
-    style = {"format": ".3~e"} if extent.is_extreme else {}
-    return {"title": labels.fit(title, room * 0.94), "tickCount": ticks, **style, **more}
+def are_whole(values: Iterable[float]) -> bool:
+    """Counts and steps, between which a tick would mean nothing. Rates that are all 0 or 1 are not."""
+    numbers = [float(value) for value in values]
+    return all(number.is_integer() for number in numbers) and max(map(abs, numbers), default=0) > 1
 
 
 def at(name: str, **more: Any) -> dict[str, Any]:
@@ -124,10 +158,10 @@ def add_rules(plot: Plot, rules: Sequence[Rule], positions: Sequence[float]) -> 
         rows.append(_rule_row(rule, plot.inner_width / min(len(level), 2) - 8, side, ends[0], ends[1], y - 5))
     plot.top += LINE * len(upright) + (6 if level else 0)
     plot.datasets["rules"] = rows
-    x, y = at("px", scale=None), at("py", scale=None)
+    start = {"x": at("px", scale=None), "y": at("py", scale=None)}
     stroke = {"type": "rule", "color": theme.INK, "strokeDash": [2, 3]}
-    plot.add("rules", stroke, x=x, y=y, x2={"field": "qx"}, y2={"field": "qy"})
-    text = {"type": "text", "align": {"expr": "datum.align"}, "baseline": "alphabetic", "fontStyle": "italic"}
+    plot.add("rules", stroke, **start, x2={"field": "qx"}, y2={"field": "qy"})
+    text = {"type": "text", "align": {"expr": "datum.align"}, "dy": 0, "fontStyle": "italic"}
     plot.add("rules", text, x=at("tx", scale=None), y=at("ty", scale=None), text={"field": "text"})
 
 

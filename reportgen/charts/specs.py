@@ -21,25 +21,29 @@ def live(block: Chart | ThresholdExplorer) -> Spec:
     # Validation would cost more than drawing; the tests do it instead.
     with alt.utils.schemapi.debug_mode(False):
         plot = _plot(block)
+        lists: dict[str, list[Any]] = {**plot.lists, "off": []}
         chart = alt.TopLevelLayerSpec(
             layer=plot.layers or [alt.UnitSpec(data=alt.InlineData([]), mark="point")],
             width=plot.inner_width,
             height=plot.height,
             autosize={"type": "none", "contains": "content"},
             padding={"left": plot.left, "right": plot.right, "top": plot.top, "bottom": plot.bottom},
-            params=[
-                alt.VariableParameter(name=name, value=value) for name, value in (plot.lists | {"off": []}).items()
-            ],
+            params=[alt.VariableParameter(name=name, value=value) for name, value in lists.items()],
             background="transparent",
             usermeta=plot.tooltip,
         )
         spec = chart.to_dict(validate=False)
     # Altair would walk through every value of the data, so they join afterwards.
-    return spec | {"config": theme.CONFIG, "datasets": plot.datasets}
+    return spec | {"config": theme.config(), "datasets": plot.datasets}
 
 
 def still(spec: Spec) -> Spec:
     return spec | {"layer": [layer for layer in spec["layer"] if layer.get("name") != LIVE_ONLY]}
+
+
+def unmeasured(spec: Spec) -> Spec:
+    """Measuring text is half the cost of drawing, and no layout here needs it. Text of size 0 is not measured."""
+    return still(spec) | {"config": theme.config(font_size=0)}
 
 
 def standalone(chart: Chart) -> Spec:
@@ -48,7 +52,7 @@ def standalone(chart: Chart) -> Spec:
     if keys := theme.legend(chart):
         names = [labels.fit(key.label, 170) for key in theme.keys(chart)]
         spec["params"].append({"name": "legend", "value": names})
-        legend = {"title": None, "orient": "bottom", "columns": 2, "labelFontSize": theme.FONT_SIZE}
+        legend: Spec = {"title": None, "orient": "bottom", "columns": 2, "labelFontSize": theme.FONT_SIZE}
         legend |= {"values": list(keys), "labelExpr": "legend[datum.value]", "symbolOpacity": 1, "symbolType": "circle"}
         for layer in spec["layer"]:
             if "legend" in (colour := layer.get("encoding", {}).get("color", {})):

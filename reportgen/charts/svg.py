@@ -7,8 +7,11 @@ import zlib
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from reportgen.charts import theme
+
 _UNUSED = re.compile(r"class|role|aria-.*|pointer-events|version|stroke-miterlimit|font-family")
 _DEFAULTS = {("opacity", "1"), ("transform", "translate(0,0)"), ("stroke-dasharray", ""), ("text-anchor", "start")}
+_DEFAULTS.add(("font-size", "0px"))  # unmeasured text, which takes the size set on the root
 _INHERITED = re.compile(r"(fill|stroke|font)(-.*)?|text-anchor")
 _LONG_NUMBER = re.compile(r"-?\d+\.\d{2,}(?:e-\d+)?")
 _CIRCLE = re.compile(r"M([\d.]+),0A\1,\1,0,1,1,-\1,0A\1,\1,0,1,1,\1,0")
@@ -19,13 +22,14 @@ def compact(svg: str) -> str:
     root = ElementTree.fromstring(svg.replace(' xmlns="http://www.w3.org/2000/svg"', "", 1))
     _simplify(root)
     _name_clips(root)
+    root.attrib.update({"font-family": theme.FONT, "font-size": str(theme.FONT_SIZE)})
     return ElementTree.tostring(root, encoding="unicode").replace(" />", "/>")
 
 
 def _simplify(element: Element) -> None:
     element.tag = element.tag.rpartition("}")[2]
     element.attrib = {
-        name: _LONG_NUMBER.sub(_rounded, value) if name not in ("opacity", "fill-opacity") else value
+        name: _LONG_NUMBER.sub(_rounded, value) if "opacity" not in name else value[:4]
         for name, value in element.items()
         if not _UNUSED.fullmatch(name) and (name, value) not in _DEFAULTS
     }

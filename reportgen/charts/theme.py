@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import cycle
+from typing import Any
 
 from reportgen import wording
 from reportgen.blocks import BarChart, Block, XYChart
 
 WIDTH, WIDE = 430, 880  # half of the page's column, and all of it
-FONT = "Helvetica Neue, Arial, Liberation Sans, sans-serif"
+FONT = "Liberation Sans, Arial, Helvetica, sans-serif"  # vl-convert carries the first; the others match its widths
 FONT_SIZE = 12
 INK = "currentColor"  # follows the page into dark mode
 GUIDE = "#8a93a0"
@@ -20,27 +21,34 @@ _SPLITS = {"train": "#e69f00", "val": "#1b80c4", "test": "#009e73", "baseline": 
 _SPLITS |= {wording.split_name(split): colour for split, colour in _SPLITS.items()}
 _OTHERS = ("#6f63c2", "#ee7733", "#33bbee", "#cc3311", "#44aa99", "#999933", "#aa4499", "#ddcc77", "#117733", "#cc6677")
 
-CONFIG = {
-    "font": FONT,
-    "aria": False,  # the page describes each chart as a whole
-    "view": {"stroke": None},
-    "axis": {
+
+def config(font_size: int = FONT_SIZE) -> dict[str, Any]:
+    """All text stands on its baseline at a given offset, so that no position depends on the font size."""
+    axis = {
         "domain": False,
         "ticks": False,
         "gridColor": INK,
         "gridOpacity": 0.14,
         "labelColor": INK,
-        "labelFontSize": FONT_SIZE,
-        "labelPadding": 7,
-        # Measuring text is most of the cost of a chart, and each limit measures it once more. See labels.py.
+        "labelFontSize": font_size,
+        "labelBaseline": "alphabetic",
         "labelLimit": 0,
         "labelFlush": False,
+        "labelOverlap": False,
         "titleColor": INK,
-        "titleFontSize": FONT_SIZE,
+        "titleFontSize": font_size,
         "titleFontWeight": 600,
-    },
-    "text": {"color": INK, "fontSize": FONT_SIZE},
-}
+        "titleBaseline": "alphabetic",
+    }
+    return {
+        "font": FONT,
+        "aria": False,  # the page describes each chart as a whole
+        "view": {"stroke": None},
+        "axis": axis,
+        "axisX": {"labelPadding": 17, "titleY": 37},
+        "axisY": {"labelPadding": 7, "labelOffset": 4},
+        "text": {"color": INK, "fontSize": font_size, "baseline": "alphabetic", "dy": 4, "lineHeight": 13},
+    }
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from reportgen.charts.process import ChartError, Drawing
 def draw_svg(block: Chart | ThresholdExplorer) -> Drawing:
     spec = specs.live(block)
     text = json.dumps(spec, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    picture = svg.compact(vl_convert.vegalite_to_svg(specs.still(spec), allowed_base_urls=[]))
+    picture = svg.compact(vl_convert.vegalite_to_svg(specs.unmeasured(spec), allowed_base_urls=[]))
     return Drawing(picture, text, wide=spec["width"] > theme.WIDTH)
 
 

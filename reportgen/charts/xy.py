@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import altair as alt
 
 from reportgen.blocks import Series, XYChart
 from reportgen.charts import theme
-from reportgen.charts.parts import Extent, Plot, Row, add_rules, at, finite, number_axis, series_colour
+from reportgen.charts.parts import Extent, Plot, Row, Ticks, add_rules, are_whole, at, finite, scientific, series_colour
 
 HEIGHT = 225
 LIVE_ONLY = "hover"
+_DAY = 86400
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MOST_MARKERS = 60  # more than this and the markers hide their line
 
 
 def plot_xy(chart: XYChart) -> Plot:
     x, y = _x_extent(chart), _y_extent(chart)
-    plot = Plot(theme.WIDTH, HEIGHT, left=round(y.label_width) + 30, right=max(18, round(x.label_width / 2) + 2))
-    if chart.x_scale == "date":
-        plot.right = 36
+    y_ticks = Ticks.even(y, 6)
+    plot = Plot(theme.WIDTH, HEIGHT, left=round(y_ticks.width) + 30)
+    x_ticks = _x_ticks(chart, x, plot.inner_width)
+    plot.right = max(12, round(x_ticks.width / 2))
     numbers = {key.name: number for number, key in enumerate(theme.keys(chart))}
     plot.datasets["points"] = [
         {"s": numbers[series.name], "k": k} | row
@@ -30,7 +34,10 @@ def plot_xy(chart: XYChart) -> Plot:
     ]
     plot.lists["names"] = [key.label for key in theme.keys(chart)]
     plot.tooltip = {"captions": {"x": chart.x_label, "y": chart.y_label}, "dates": chart.x_scale == "date"}
-    _add_marks(plot, chart, _x_channel(chart, x, plot), _y_channel(chart, y, plot))
+    across = {"type": "log", "domain": [10**x.low, 10**x.high], "nice": False} if chart.x_scale == "log" else x.scale()
+    x_axis = x_ticks.axis(chart.x_label, plot.inner_width)
+    y_axis = y_ticks.axis(chart.y_label, HEIGHT + 30, titleX=12 - plot.left, titleY=HEIGHT / 2 + 4)
+    _add_marks(plot, chart, at("x", scale=across, axis=x_axis), at("y", scale=y.scale(), axis=y_axis))
     places = {
         rule: x.position(_along(chart, rule.value)) if rule.axis == "x" else y.position(rule.value)
         for rule in chart.rules
@@ -72,47 +79,43 @@ def _rows(chart: XYChart, series: Series, x: Extent, y: Extent) -> list[Row]:
     for across, *up in zip(series.x, *_y_parts(series), strict=True):
         if finite(_along(chart, across)) and finite(up[0]):
             row: Row = {"x": float(f"{across:.6g}") if chart.x_scale == "log" else x.round(across)}
-            if chart.x_scale == "date":
-                row["x"] = round(across * 1000)
             rows.append(row | dict(zip(("y", "lo", "hi"), map(y.round, up), strict=False)))
     return rows
 
 
-def _x_channel(chart: XYChart, x: Extent, plot: Plot) -> dict[str, Any]:
-    axis = number_axis(x, chart.x_label, plot.inner_width, titleY=27, labelOverlap=True, labelSeparation=8)
-    if chart.x_scale == "date":
-        span = x.high - x.low
-        style = "%b %Y" if span > 150 * 86400 else "%d %b %Y" if span > 4 * 86400 else "%d %b %H:%M"
-        scale = {"type": "utc", "domain": [x.low * 1000, x.high * 1000]}
-        return at("x", type="temporal", scale=scale, axis=axis | {"format": style, "tickCount": 4})
-    if chart.x_scale == "log":
-        scale = {"type": "log", "domain": [10**x.low, 10**x.high], "nice": False}
-        ticks = _log_ticks(x)
-        style = "~e" if x.low < -4.5 or x.high > 6.5 else ",~r"
-        return at("x", scale=scale, axis=axis | {"values": ticks, "tickCount": 100, "format": style})
-    if all(float(value).is_integer() for series in chart.series for value in series.x) and x.high - x.low > 1.5:
-        axis["tickMinStep"] = 1
-    return at("x", scale={"domain": [x.low, x.high], "nice": False, "zero": False}, axis=axis)
+def _x_ticks(chart: XYChart, x: Extent, room: float) -> Ticks:
+    if chart.x_scale == "linear":
+        return Ticks.across(x, room, are_whole(value for series in chart.series for value in series.x))
+    return _log_ticks(x) if chart.x_scale == "log" else _date_ticks(x)
 
 
-def _log_ticks(x: Extent) -> list[float]:
+def _log_ticks(x: Extent) -> Ticks:
     """The finest round steps that give at most six ticks."""
+    if x.high - x.low < 0.5:
+        return Ticks.even(Extent(10**x.low, 10**x.high), 4)
     powers = range(math.floor(x.low), math.ceil(x.high) + 1)
-    for steps in ((1, 1.5, 2, 3, 4, 5, 6, 7, 8, 9), (1, 2, 5), (1, 3), (1,)):
+    for steps in ((1, 2, 5), (1, 3), (1,)):
         ticks = [float(f"{step}e{power}") for power in powers for step in steps]
         ticks = [tick for tick in ticks if -1e-9 <= x.position(math.log10(tick)) <= 1 + 1e-9]
         if len(ticks) <= 6:
             break
-    return ticks[:: math.ceil(len(ticks) / 6)] if ticks else [float(f"{10 ** ((x.low + x.high) / 2):.3g}")]
+    ticks = ticks[:: math.ceil(len(ticks) / 6)]
+    plain = ticks[0] >= 1e-4 and ticks[-1] < 1e6
+    return Ticks(ticks, [f"{tick:,g}" if plain else scientific(tick) for tick in ticks])
 
 
-def _y_channel(chart: XYChart, y: Extent, plot: Plot) -> dict[str, Any]:
-    axis = number_axis(y, chart.y_label, HEIGHT + 30, tickCount=4, titleX=15 - plot.left, titleY=HEIGHT / 2 + 8)
-    return at("y", scale={"domain": [y.low, y.high], "nice": False, "zero": False}, axis=axis)
+def _date_ticks(x: Extent) -> Ticks:
+    """Three or four, at midnight where the span is days."""
+    span = x.high - x.low
+    units = [(_DAY, "%d %b %Y"), (3600, "%d %b %H:%M"), (60, "%d %b %H:%M")]
+    unit, style = next((pair for pair in units if span >= 3 * pair[0]), (1, "%H:%M:%S"))
+    step = unit * math.ceil(span / 3.6 / unit)
+    seconds = list(range(math.ceil(x.low / unit) * unit, math.floor(x.high) + 1, step))
+    return Ticks(list(map(float, seconds)), [format(_EPOCH + timedelta(seconds=s), style) for s in seconds])
 
 
 def _add_marks(plot: Plot, chart: XYChart, x: dict[str, Any], y: dict[str, Any]) -> None:
-    clip = _overflows(plot, x, y)
+    clip = _overflows(chart)
     colour = series_colour(chart)
 
     def add(
@@ -148,12 +151,9 @@ def _add_marks(plot: Plot, chart: XYChart, x: dict[str, Any], y: dict[str, Any])
         hover.params = [{"name": "near", "select": select}]
 
 
-def _overflows(plot: Plot, x: dict[str, Any], y: dict[str, Any]) -> bool:
+def _overflows(chart: XYChart) -> bool:
     """Clipping halves the markers on the edge, so it is used only where a given domain cuts the data."""
-    across, up = Extent(*x["scale"]["domain"]), Extent(*y["scale"]["domain"])
-    extents = {"x": across, "y": up, "lo": up, "hi": up}
-    return any(
-        row.get(name) is not None and not -0.01 <= extent.position(row[name]) <= 1.01
-        for row in plot.datasets["points"]
-        for name, extent in extents.items()
-    )
+    axes = [(chart.x_domain, series.x) for series in chart.series]
+    axes += [(chart.y_domain, part) for series in chart.series for part in _y_parts(series)]
+    given = [(Extent.of(domain), values) for domain, values in axes if domain]
+    return any(abs(extent.position(value) - 0.5) > 0.51 for extent, values in given for value in filter(finite, values))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 
@@ -60,7 +61,12 @@ def render(report: Report, static: bool | None = None) -> str:
     """`static` leaves out all script; None follows the report's own setting."""
     static = bool(report.settings.get("static")) if static is None else static
     sections = [section for section in report.sections.values() if section.status != "skipped"]
-    page = _Page(report, static, sections, charts.drawings([block for s in sections for block in s.blocks]))
+    blocks = [block for section in sections for block in section.blocks]
+    charts.prefetch(blocks)
+    # Compiling the templates takes a tenth of a second, best spent while the worker is still drawing.
+    for name in environment().list_templates(filter_func=lambda name: fnmatch(name, "page/*.j2")):
+        environment().get_template(name)
+    page = _Page(report, static, sections, charts.drawings(blocks))
     return _within(page, MOST_BYTES_STATIC if static else MOST_BYTES)
 
 

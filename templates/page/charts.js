@@ -5,14 +5,15 @@ const views = new Map();
 function loadVega() {
   if (window.vegaEmbed) return;
   const script = document.createElement("script");
-  script.textContent = document.getElementById("vega").textContent;
+  script.textContent = document.getElementById("runtime").textContent;
   document.head.append(script);
 }
 
 async function embed(figure) {
   loadVega();
   const spec = JSON.parse(figure.querySelector("script").textContent);
-  const holder = document.createElement("div");
+  // Hidden from screen readers, which get the description on the element around it.
+  const holder = Object.assign(document.createElement("div"), { ariaHidden: "true" });
   // `ast` interprets expressions, since the page's security policy forbids eval.
   const options = { ast: true, renderer: "svg", actions: false, defaultStyle: false, tooltip: false };
   const { view } = await vegaEmbed(holder, spec, options);
@@ -62,7 +63,7 @@ function tooltipLines(point, view, { captions, dates, percent }) {
     return [`${captions.r}: ${rows[point.r]}`, `${captions.c}: ${columns[point.c]}`, `${number(point.n)} (${share})`];
   }
   if (point?.s === undefined) return [];
-  const x = dates ? new Date(point.x).toISOString().slice(0, 16).replace("T", " ") : number(point.x);
+  const x = dates ? new Date(point.x * 1000).toISOString().slice(0, 16).replace("T", " ") : number(point.x);
   const lines = [view.signal("names")[point.s], point.label, `${captions.x}: ${x}`];
   if (captions.y) lines.push(`${captions.y}: ${number(point.y)}`);
   if (point.lo != null && point.hi != null) lines.push(`Interval: ${number(point.lo)} to ${number(point.hi)}`);

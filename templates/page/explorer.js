@@ -16,7 +16,7 @@ function explore(explorer) {
     if (!figure) return;
     const view = await viewOf(figure);
     const isMarker = (point) => point.k === 2;
-    view.change("points", vega.changeset().modify(isMarker, "x", step.x).modify(isMarker, "y", step.y)).runAsync();
+    view.change("points", view.changeset().modify(isMarker, "x", step.x).modify(isMarker, "y", step.y)).runAsync();
   }
 
   function moveToCheapest() {
