@@ -15,8 +15,10 @@ from reportgen.settings import Settings
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+    from reportgen.attribution.explainer import Explainer
     from reportgen.records import Annotations, History, LearningCurve, Search
     from reportgen.refits import Refits
+    from reportgen.stats.scored import Scored
 
 Task = Literal["binary", "multiclass", "regression"]
 SPLIT_NAMES = ("train", "val", "test")
@@ -60,18 +62,6 @@ class Coefficients:
 
 
 @dataclass(frozen=True, eq=False)
-class Attribution:
-    """Why some rows got their scores: `reference` plus a row's contributions is its `total`."""
-
-    method: str
-    units: str
-    reference_text: str
-    contributions: list[dict[str, float]]  # per row; towards the positive class, or predicted minus true class
-    reference: np.ndarray
-    total: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
 class Run:
     settings: Settings
     name: str = "model"  # never a path
@@ -90,10 +80,22 @@ class Run:
     learning_curve: LearningCurve | None = None
     search: Search | None = None
     annotations: Annotations | None = None
-    # From an estimator: (split, rows, true classes, predicted classes) → their attribution.
-    explain: Callable[[str, np.ndarray, np.ndarray, np.ndarray], Attribution] | None = None
+    explain: Callable[[str, Scored], Explainer] | None = None  # from an estimator, for a split and its scored rows
     refits: Refits | None = None
     model: Mapping[str, Any] = field(default_factory=dict)  # an estimator's description, as short texts
     inputs: tuple[InputFile, ...] = ()
     left_out: Mapping[str, str] = field(default_factory=dict)  # column → why it is not used
     assumptions: tuple[str, ...] = ()  # a sentence per default used in reading; no values from single rows
+
+
+def is_present(values: np.ndarray) -> np.ndarray:
+    """Per row, whether a code, a number or every number of a row is there."""
+    present = np.isfinite(values) if values.dtype.kind == "f" else values != MISSING
+    return present.all(axis=1) if values.ndim == 2 else present
+
+
+def weights_of(split: Split, rows: np.ndarray | None = None) -> np.ndarray:
+    """Of all rows or the given ones; zero where the weight is missing."""
+    if split.weight is None:
+        return np.ones(split.rows if rows is None else len(rows))
+    return np.nan_to_num((split.weight if rows is None else split.weight[rows]).astype(float))

@@ -9,7 +9,8 @@ import pandas as pd
 
 from reportgen.once import once
 from reportgen.report import MIN_NAMED_ROWS
-from reportgen.run import Run, Split
+from reportgen.run import MISSING, Run, Split, is_present, weights_of
+from reportgen.stats.association import association
 from reportgen.stats.binning import Bins, find_bins
 
 MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 30_000, 3_000, 10_000_000
@@ -25,6 +26,15 @@ def sample_rows(rows: int, most: int) -> np.ndarray:
 class SampledSplit:
     rows: np.ndarray  # positions in the split
     columns: dict[str, pd.Series]  # features and context
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """The sampled rows that have a label and some weight."""
+
+    positions: np.ndarray  # in the sample
+    label: np.ndarray
+    weight: np.ndarray
 
 
 class FeatureSample:
@@ -50,6 +60,29 @@ class FeatureSample:
         if len(self._run.sparse_names) > len(self._sparse):
             note += f" Of the sparse features, the {len(self._sparse):,} most frequent were examined."
         return note
+
+    def labelled(self, name: str) -> Labelled:
+        split, rows = self._run.splits[name], self.splits[name].rows
+        label = np.full(len(rows), MISSING) if split.label is None else split.label[rows]
+        weight = weights_of(split, rows)
+        positions = np.flatnonzero(is_present(label) & (weight > 0))
+        return Labelled(positions, label[positions], weight[positions])
+
+    @once
+    def described(self) -> str:
+        """The split that features are described on: the first that has both features and labels, else features."""
+        having = [name for name in self.splits if self.shared(self.features, name)]
+        return next((name for name in having if len(self.labelled(name).positions)), having[0] if having else "")
+
+    @once
+    def strongest(self) -> dict[str, float]:
+        """Each feature's association with the label, strongest first."""
+        if not self.described or not len((rows := self.labelled(self.described)).positions):
+            return {}
+        names = self.shared(self.features, self.described)
+        codes = self.codes(self.described, names)[:, rows.positions]
+        strengths = association(codes, rows.label, len(self._run.classes))
+        return {names[index]: float(strengths[index]) for index in np.argsort(-strengths, kind="stable")}
 
     @once
     def bins(self) -> dict[str, Bins]:

@@ -11,8 +11,9 @@ import numpy as np
 from reportgen.analyzers.analyzer import NotApplicable, Skipped
 from reportgen.blocks import Estimate
 from reportgen.errors import InputError
+from reportgen.identity import RowKeys, identify_rows
 from reportgen.once import once
-from reportgen.run import MISSING, Run, Split
+from reportgen.run import Run, Split, is_present, weights_of
 from reportgen.sample import FeatureSample
 from reportgen.settings import did_you_mean
 from reportgen.stats import metrics
@@ -82,6 +83,17 @@ class Study:
         }
 
     @once
+    def class_shares(self) -> dict[str, np.ndarray]:
+        """Weighted, for every split with labels, whether or not it has predictions or is sealed."""
+        shares = {}
+        for name, split in self.run.splits.items():
+            if self.run.classes and split.label is not None:
+                totals = np.bincount(split.label + np.intp(1), weights_of(split), len(self.run.classes) + 1)[1:]
+                if totals.any():
+                    shares[name] = totals / totals.sum()
+        return shares
+
+    @once
     def fair_metric(self) -> str:
         """The metric for comparing sets of rows whose class shares may differ."""
         if self.run.task == "regression":
@@ -93,6 +105,17 @@ class Study:
     @once
     def sample(self) -> FeatureSample:
         return FeatureSample(self.run)
+
+    def sampled(self, split: str) -> tuple[Scored, np.ndarray]:
+        """The scored rows that are in the feature sample, and their positions in it."""
+        scored, rows = self.scored[split], self.sample.splits[split].rows
+        found = np.minimum(np.searchsorted(scored.rows, rows), len(scored) - 1)
+        positions = np.flatnonzero(scored.rows[found] == rows)
+        return scored if len(positions) == len(scored) else scored.take(found[positions]), positions
+
+    @once
+    def row_keys(self) -> list[RowKeys]:
+        return identify_rows(self.run)
 
     def _operating_point(self) -> OperatingPoint | None:
         split = self.run.splits.get(self.search_split)
@@ -126,7 +149,7 @@ class Study:
         split = next(self.run.splits[name] for name in names if self.run.splits[name].scores is not None)
         rows = self._usable[split.name]
         assert split.scores is not None and split.label is not None
-        sweep = Sweep(rank(split.scores[rows]), split.label[rows] == 1, weights_of(split)[rows])
+        sweep = Sweep(rank(split.scores[rows]), split.label[rows] == 1, weights_of(split, rows))
         return sweep.youden_threshold()
 
     def _score(self, split: Split, rows: np.ndarray) -> Scored:
@@ -176,17 +199,6 @@ class Study:
         if "roc_auc" not in names:
             return "balanced_accuracy"
         return "average_precision" if self.searched().prevalence[1] < RARE_POSITIVES else "roc_auc"
-
-
-def weights_of(split: Split) -> np.ndarray:
-    """Zero where the weight is missing."""
-    return np.ones(split.rows) if split.weight is None else np.nan_to_num(split.weight.astype(float))
-
-
-def is_present(values: np.ndarray) -> np.ndarray:
-    """Per row, whether a code, a number or every number of a row is there."""
-    present = np.isfinite(values) if values.dtype.kind == "f" else values != MISSING
-    return present.all(axis=1) if values.ndim == 2 else present
 
 
 def _usable_rows(split: Split) -> np.ndarray:

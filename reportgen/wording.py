@@ -50,6 +50,11 @@ def number(value: float | None, decimals: int | None = None) -> str:
     return f"{round(value, decimals) + 0.0:,.{max(decimals, 0)}f}"
 
 
+def amount(value: float) -> int | float:
+    """A weighted count, as an integer where it is whole."""
+    return round(float(value)) if abs(value - round(float(value))) < 1e-9 else float(value)
+
+
 def percent(share: float | None) -> str:
     """Never rounds to 0% or 100% what is not."""
     if share is None or not math.isfinite(share):

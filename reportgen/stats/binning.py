@@ -98,6 +98,12 @@ def _rounded(edges: np.ndarray, lowest: float) -> np.ndarray:
     )
 
 
+def quantile_codes(values: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` bins of about equal size, numbered from 0 in rising order; equal values share a bin."""
+    edges = np.unique(np.quantile(values, np.arange(1, max(count, 1)) / max(count, 1), method="inverted_cdf"))
+    return np.searchsorted(edges, values)
+
+
 def level_sums(codes: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
     """Columns × rows of codes → columns × WIDTH: each level's count, or its sum of `values`."""
     return np.array([np.bincount(column, values, WIDTH) for column in codes], dtype=float).reshape(-1, WIDTH)

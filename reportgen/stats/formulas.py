@@ -24,6 +24,7 @@ class Linearised:
     slope: Callable[[], np.ndarray] | None = None  # computed only when an interval or a test asks for it
     trials: float = 1.0  # the rows behind the figure, for an interval when it is exactly 0 or 1
     unseen_variance: float = 0.0  # from kinds of error that a small sample may not have shown
+    least_variance: float = 0.0  # a proportion's, had its errors fallen on rows of typical weight
 
 
 def _require_both_classes(scored: Scored) -> None:
@@ -36,16 +37,18 @@ def _mean(scored: Scored, values: np.ndarray) -> Linearised:
     return Linearised(mean, lambda: (values - mean) / scored.total, scored.clusters.count)
 
 
-def _of_cells(scored: Scored, value: float, slopes: np.ndarray, trials: float, smooth: bool = True) -> Linearised:
+def _of_cells(scored: Scored, value: float, slopes: np.ndarray, trials: float) -> Linearised:
     """A metric of the confusion matrix, given its derivative by each cell."""
-    unseen = 0.0
-    if smooth:
-        # Half an imagined miss per class, so that a small class with no errors is not taken for certain.
-        misses = (slopes**2).sum(axis=1) - np.diag(slopes) ** 2
-        unseen = 0.5 * float(misses[scored.prevalence > 0].sum()) / max(scored.classes - 1, 1)
-        unseen *= (scored.total / len(scored)) ** 2
-    share_independent = scored.clusters.count / len(scored)
-    return Linearised(value, lambda: slopes.ravel()[scored.cell], max(trials * share_independent, 1.0), unseen)
+    # Half an imagined miss per class, so that a small class with no errors is not taken for certain.
+    misses = (slopes**2).sum(axis=1) - np.diag(slopes) ** 2
+    unseen = 0.5 * float(misses[scored.prevalence > 0].sum()) / max(scored.classes - 1, 1)
+    return Linearised(value, lambda: slopes.ravel()[scored.cell], trials, unseen * scored.typical_weight**2)
+
+
+def _proportion(scored: Scored, share: float, slope: Callable[[], np.ndarray], total: float) -> Linearised:
+    rows = max(total / scored.typical_weight, 1.0)
+    draws = max(rows * scored.clusters.count / len(scored), 1.0)
+    return Linearised(share, slope, draws, least_variance=share * (1 - share) / rows)
 
 
 def _class_average(scored: Scored, among: np.ndarray, of_true: float, of_predicted: float) -> Linearised:
@@ -55,9 +58,10 @@ def _class_average(scored: Scored, among: np.ndarray, of_true: float, of_predict
     each = ratio(np.diag(cells), totals)
     per_hit = ratio(among / count, totals)
     slopes = np.diag(per_hit) - of_true * (each * per_hit)[:, None] - of_predicted * each * per_hit
-    trials = count**2 / float(ratio(among * scored.total / len(scored), totals).sum() or 1.0)
-    is_proportion = count == 1 and 0 in (of_true, of_predicted)
-    return _of_cells(scored, float(each[among].mean()), slopes, trials, smooth=not is_proportion)
+    value = float(each[among].mean())
+    if count == 1 and 0 in (of_true, of_predicted):
+        return _proportion(scored, value, lambda: slopes.ravel()[scored.cell], float(totals[among][0]))
+    return _of_cells(scored, value, slopes, count * scored.rarest_draws)
 
 
 def class_recall(scored: Scored, code: int) -> Linearised:
@@ -88,7 +92,8 @@ def macro(scored: Scored, of_true: float) -> Linearised:
 
 
 def accuracy(scored: Scored) -> Linearised:
-    return _mean(scored, scored.correct)
+    share = float(np.trace(scored.confusion)) / scored.total
+    return _proportion(scored, min(share, 1.0), lambda: (scored.correct - share) / scored.total, scored.total)
 
 
 def balanced_accuracy(scored: Scored) -> Linearised:
@@ -108,33 +113,23 @@ def mcc(scored: Scored) -> Linearised:
     of_covariance = np.eye(scored.classes) + hits - predicted[:, None] - true
     of_scale = ((1 - true) / true_spread)[:, None] + (1 - predicted) / predicted_spread
     slopes = (of_covariance / scale - value * of_scale) / scored.total
-    return _of_cells(scored, value, slopes, 4 * _rarest(scored))
-
-
-def _rarest(scored: Scored) -> float:
-    """The rows of the smallest class, discounted where rows come in groups."""
-    return max(scored.class_rows[scored.class_rows > 0].min() * scored.clusters.count / len(scored), 1.0)
+    return _of_cells(scored, value, slopes, 4 * scored.rarest_draws)
 
 
 def roc_auc(scored: Scored) -> Linearised:
     _require_both_classes(scored)
     if scored.task == "binary":
-        return Linearised(scored.sweep.auc(), scored.sweep.auc_influence, _rarest(scored))
+        return Linearised(scored.sweep.auc(), scored.sweep.auc_influence, scored.rarest_draws)
     if not scored.prevalence.all():
         raise Undefined("a class has no rows here")
-    value, slope = 0.0, np.zeros(len(scored))
-    for code in range(scored.classes):
-        sweep = scored.sweep_of(code)
-        value += sweep.auc()
-        slope += sweep.auc_influence()
-    return Linearised(value / scored.classes, lambda: slope / scored.classes, scored.classes * _rarest(scored))
+    return Linearised(float(scored.class_aucs.mean()), scored.class_auc_influence, scored.classes * scored.rarest_draws)
 
 
 def average_precision(scored: Scored) -> Linearised:
     _require_both_classes(scored)
-    sweep, positives = scored.sweep, scored.class_rows[1]
-    unseen = 0.5 * (sweep.average_precision() / positives) ** 2
-    return Linearised(sweep.average_precision(), sweep.average_precision_influence, _rarest(scored), unseen)
+    sweep, value = scored.sweep, scored.sweep.average_precision()
+    unseen = 0.5 * (value * scored.typical_weight / sweep.positives) ** 2
+    return Linearised(value, sweep.average_precision_influence, scored.rarest_draws, unseen)
 
 
 def log_loss(scored: Scored) -> Linearised:

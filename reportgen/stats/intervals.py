@@ -76,10 +76,10 @@ class Clusters:
     def count(self) -> int:
         return len(self.weight) if self._codes is None else len(self._shares)
 
-    def spread(self, influence: np.ndarray, extra_variance: float = 0.0) -> Spread:
+    def spread(self, influence: np.ndarray, extra_variance: float = 0.0, least_variance: float = 0.0) -> Spread:
         """`influence` is each row's weight times the figure's derivative by that weight."""
         squares = influence**2
-        variance, design_df = float(squares.sum()), math.inf
+        variance, design_df = max(float(squares.sum()), least_variance), math.inf
         if self._codes is not None:
             # The jackknife's correction, without which a few or uneven groups understate the variance.
             sums = np.bincount(self._codes, influence) / np.maximum(1 - self._shares, 0.1)
@@ -88,7 +88,11 @@ class Clusters:
             design_df = max(1 / float((self._shares**2).sum()) - 1, 1.0)
         scatter = float(squares.var()) * len(squares)
         tail_df = 2 * float(squares.sum()) ** 2 / scatter if scatter > 0 else math.inf
-        return Spread(math.sqrt(variance + extra_variance), design_df, max(min(tail_df, self.count - 1), 1.0))
+        tail_df = max(min(tail_df, self.count - 1), 1.0)
+        if self._codes is not None:
+            # Where a few groups hold the rare rows, they alone are the sample.
+            design_df = min(design_df, max(2 * tail_df, 5.0))
+        return Spread(math.sqrt(variance + extra_variance), design_df, tail_df)
 
     def spread_of_mean(self, values: np.ndarray) -> tuple[float, Spread]:
         total = self.weight.sum()

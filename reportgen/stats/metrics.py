@@ -19,7 +19,13 @@ LOWER_IS_BETTER = frozenset({"log_loss", "brier", "ece", "rmse", "mae"})
 
 
 def _bounded(figure: Linearised, spread: Spread) -> Estimate:
-    return bounded_interval(figure.value, spread, figure.trials)
+    scored = bounded_interval(figure.value, spread, figure.trials)
+    if not figure.unseen_variance:
+        return scored
+    # Wilson's interval leans towards a half, which is the wrong way where one small class decides the figure.
+    plain = symmetric_interval(figure.value, spread, math.inf)
+    assert scored.low is not None and scored.high is not None and plain.low is not None and plain.high is not None
+    return Estimate(figure.value, max(min(scored.low, plain.low), 0.0), min(max(scored.high, plain.high), 1.0))
 
 
 def _positive(figure: Linearised, spread: Spread) -> Estimate:
@@ -27,7 +33,7 @@ def _positive(figure: Linearised, spread: Spread) -> Estimate:
 
 
 def _correlation(figure: Linearised, spread: Spread) -> Estimate:
-    share = bounded_interval((figure.value + 1) / 2, replace(spread, error=spread.error / 2), figure.trials)
+    share = _bounded(replace(figure, value=(figure.value + 1) / 2), replace(spread, error=spread.error / 2))
     return replace(_mapped(share, lambda value: 2 * value - 1), value=figure.value)
 
 
@@ -115,7 +121,7 @@ def estimate(name: str, scored: Scored) -> Estimate:
     metric = METRICS[name]
     if figure.slope is None or len(scored) < 2:
         return Estimate(metric.transform(figure.value))
-    spread = scored.clusters.spread(scored.weight * figure.slope(), figure.unseen_variance)
+    spread = scored.clusters.spread(scored.weight * figure.slope(), figure.unseen_variance, figure.least_variance)
     return _mapped(metric.interval(figure, spread), metric.transform)
 
 

@@ -66,6 +66,23 @@ class Scored:
         return Sweep(rank(self.scores[:, code]), self.label == code, self.weight)
 
     @cached_property
+    def _class_ranking(self) -> tuple[np.ndarray, np.ndarray]:
+        aucs, influence = np.full(self.classes, np.nan), np.zeros(len(self))
+        for code in np.flatnonzero((self.prevalence > 0) & (self.class_rows < len(self))):
+            sweep = self.sweep_of(code)
+            aucs[code] = sweep.auc()
+            influence += sweep.auc_influence()
+        return aucs, influence / self.classes
+
+    @property
+    def class_aucs(self) -> np.ndarray:
+        """Each class's ROC AUC against the rest; NaN for a class without rows."""
+        return self._class_ranking[0]
+
+    def class_auc_influence(self) -> np.ndarray:
+        return self._class_ranking[1]
+
+    @cached_property
     def correct(self) -> np.ndarray:
         return self.label == self.prediction
 
@@ -82,6 +99,17 @@ class Scored:
     @cached_property
     def class_rows(self) -> np.ndarray:
         return np.bincount(self.label, minlength=self.classes)
+
+    @cached_property
+    def rarest_draws(self) -> int:
+        """The independent draws, rows or groups, behind the smallest class that occurs."""
+        rarest = np.where(self.class_rows, self.class_rows, len(self) + 1).argmin()
+        return int(np.count_nonzero(np.bincount(self.clusters.codes[self.label == rarest])))
+
+    @cached_property
+    def typical_weight(self) -> float:
+        """Dividing a total by this gives Kish's effective number of rows."""
+        return self.mean(self.weight)
 
     @cached_property
     def prevalence(self) -> np.ndarray:

@@ -1,0 +1,74 @@
+"""How often the 95% intervals hold the truth: python -m benchmarks.coverage [SAMPLES]
+
+The truth is each metric on two million rows from the same source. Prints a Markdown table.
+"""
+
+import sys
+from itertools import product
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from reportgen.stats import metrics
+from reportgen.stats.scored import Scored
+
+SOURCES = ("binary", "rare positives", "sharp binary", "multiclass", "regression", "heavy tails")
+DESIGNS = ("independent", "weighted", "groups of 10")
+SIZES = (60, 200, 2000, 10_000)
+
+
+def draw(rng, source, design, rows):
+    size = 10 if design == "groups of 10" else 1
+    group = np.arange(rows) // size
+
+    def noise(*columns):
+        """Standard normal, half of it shared within a group."""
+        return (rng.normal(size=(rows, *columns))[group] + rng.normal(size=(rows, *columns))) / np.sqrt(2)
+
+    weight = rng.uniform(0.2, 3, rows) if design == "weighted" else np.ones(rows)
+    common = {"rows": np.arange(rows), "weight": weight, "group": group if size > 1 else None}
+    if source in ("regression", "heavy tails"):
+        signal, error = 2 * noise(), noise() * (np.exp(0.4 * rng.normal(size=rows)) if source == "heavy tails" else 1)
+        return Scored("regression", 0, label=signal + error, prediction=signal, **common)
+    if source == "multiclass":
+        logits = 2 * noise(4) + [0.8, 0.3, 0, -0.5]
+        label, scores = (logits + 1.3 * noise(4)).argmax(axis=1), softmax(logits, axis=1)
+        return Scored(
+            "multiclass", 4, label=label, prediction=logits.argmax(axis=1), scores=scores, probabilities=True, **common
+        )
+    slope, offset = {"binary": (2, -0.8), "rare positives": (2, -4), "sharp binary": (7, -1)}[source]
+    logit = slope * noise() + offset
+    label, prediction = (logit + 1.7 * noise() > 0).astype(int), (logit > 0).astype(int)
+    return Scored("binary", 2, label=label, prediction=prediction, scores=expit(logit), probabilities=True, **common)
+
+
+def coverages(source, design, rows, samples, truth):
+    """Metric → coverage, and whether a typical sample has 100 errors and 100 rows a class."""
+    rng, held, ample = np.random.default_rng(rows), {name: [] for name in truth}, []
+    for _ in range(samples):
+        scored = draw(rng, source, design, rows)
+        ample.append(rows >= 100 if not scored.classes else min(scored.loss.sum(), scored.class_rows.min()) >= 100)
+        for name, value in truth.items():
+            if (estimate := metrics.estimate(name, scored)).low is not None:
+                held[name].append(estimate.low <= value <= estimate.high)
+    return {name: np.mean(hits) for name, hits in held.items() if len(hits) > samples / 2}, np.mean(ample) > 0.5
+
+
+def main(samples=1000):
+    print("| source | rows are | " + " | ".join(f"{rows:,} rows" for rows in SIZES) + " |\n" + "|---" * 6 + "|")
+    outside = []
+    for source, design in product(SOURCES, DESIGNS):
+        population = draw(np.random.default_rng(0), source, design, 2_000_000)
+        truth = {name: metrics.point(name, population) for name in metrics.available(population) if name != "ece"}
+        cells = []
+        for rows in SIZES:
+            found, ample = coverages(source, design, rows, samples, truth)
+            cells.append(f"{100 * min(found.values()):.1f}–{100 * max(found.values()):.1f}" + "*" * bool(ample))
+            outside += [(source, design, rows, n, c) for n, c in found.items() if c < 0.93 or (ample and c > 0.97)]
+        print(f"| {source} | {design} | {' | '.join(cells)} |", flush=True)
+    for source, design, rows, name, coverage in outside:
+        print(f"Outside the target: {source}, {design}, {rows:,} rows, {name} {coverage:.1%}")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,167 @@
+"""Labels worth a second look: those the model firmly contradicts, and identical rows labelled differently."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import pdtrc
+
+from reportgen.analyzers.analyzer import Analyzer, Outcome, Skipped
+from reportgen.blocks import Block, Example, Examples, Series, XYChart
+from reportgen.report import Finding
+from reportgen.run import is_present
+from reportgen.stats.scored import Scored
+from reportgen.study import Study
+from reportgen.wording import number, percent, plural, split_name
+
+MOST_LISTED, MOST_SHOWN, FEWEST = 100, 10, 5
+UNLIKELY = (0.002, 0.01, 0.05, 0.1, 0.2)  # probabilities of the given label
+NOTE_ALPHA = 0.002
+WILD = 5  # robust standard deviations from the prediction
+
+
+def analyze(study: Study) -> Outcome:
+    scored, split = study.searched(), split_name(study.search_split)
+    doubt = _doubt(scored)
+    conflicts = _conflicts(study)
+    if doubt is None and conflicts is None:
+        raise Skipped("Supply scores or probabilities; hard labels cannot say which errors are confident.")
+    suspects = _suspects(study, scored, doubt)
+    surprise, counts = _surprise(scored)
+    conflict = f"{plural(conflicts, 'row')} have an identical twin with another label" if conflicts else ""
+    claims = list(filter(None, [surprise, conflict]))
+    findings = []
+    if claims:
+        findings.append(
+            Finding(
+                "suspect-labels",
+                "note",
+                f"Some labels may be wrong: {'; '.join(claims)}.",
+                "Review the top suspects; if many are mislabelled, check the training labels the same way.",
+                evidence={"conflicting_rows": conflicts, **counts},
+            )
+        )
+    blocks: list[Block] = [_chart(study, scored)] if surprise and scored.classes else []
+    if suspects:
+        listed = f"The JSON report lists {len(suspects)}." if len(suspects) > MOST_SHOWN else ""
+        label = "P(given label)" if scored.probabilities and scored.scores is not None else "Doubt"
+        blocks.append(Examples(f"The likeliest wrong labels on {split}", suspects[:MOST_SHOWN], label, listed))
+    return Outcome(
+        findings[0].title if findings else f"No more {split} labels look wrong than the model's uncertainty explains.",
+        findings[0].advice if findings else "If you review labels, start with these.",
+        blocks,
+        findings,
+        {"conflicting_rows": conflicts, **counts},
+        {"suspects": [{"row": s.row, "label": s.label, "prediction": s.prediction} for s in suspects]},
+    )
+
+
+def _doubt(scored: Scored) -> np.ndarray | None:
+    """Higher where the given label is less believable."""
+    if not scored.classes:
+        return scored.loss
+    if scored.scores is None:
+        return None if scored.confidence is None else np.where(scored.correct, -scored.confidence, scored.confidence)
+    if scored.probabilities:
+        return -scored.label_probability
+    if scored.task == "multiclass":
+        return scored.scores.max(axis=1) - scored.label_probability
+    called = scored.scores[scored.prediction == 1]
+    return np.where(scored.label == 1, -1, 1) * (scored.scores - (called.min() if len(called) else scored.scores.max()))
+
+
+def _suspects(study: Study, scored: Scored, doubt: np.ndarray | None) -> list[Example]:
+    if doubt is None:
+        return []
+    stated = scored.probabilities and scored.scores is not None
+    eligible = np.flatnonzero(doubt > -0.9 if stated else doubt > 0)
+    if len(eligible) > MOST_LISTED:
+        eligible = eligible[doubt[eligible] >= np.partition(doubt[eligible], -MOST_LISTED)[-MOST_LISTED]]
+    ranked = eligible[np.argsort(-doubt[eligible], kind="stable")[:MOST_LISTED]]
+    split, classes = study.run.splits[study.search_split], study.run.classes
+    return [
+        Example(
+            row := int(scored.rows[index]),
+            "suspect label",
+            *(
+                classes[values[index]] if classes else float(values[index])
+                for values in (scored.label, scored.prediction)
+            ),
+            score=abs(float(doubt[index])),
+            id=None if split.ids is None else str(split.ids.iloc[row]),
+            text=() if split.text is None or not isinstance(text := split.text.iloc[row], str) else [(text[:300], 0.0)],
+        )
+        for index in ranked
+    ]
+
+
+def _unlikely_labels(scored: Scored) -> list[tuple[float, int, float]]:
+    """Per cut: the rows whose label got less probability than that, and how many the model itself expects."""
+    assert scored.scores is not None
+    small = np.minimum(scored.scores, 1 - scored.scores) if scored.task == "binary" else scored.scores
+    small = small[small < UNLIKELY[-1]]
+    return [
+        (cut, int(np.count_nonzero(scored.label_probability < cut)), float(small.sum(where=small < cut, dtype=float)))
+        for cut in UNLIKELY
+    ]
+
+
+def _surprise(scored: Scored) -> tuple[str, dict[str, float]]:
+    if not scored.classes:
+        spread = 1.4826 * float(np.median(scored.loss))
+        wild = int(np.count_nonzero(scored.loss > WILD * spread)) if spread else 0
+        gap = (
+            f"{plural(wild, 'label')} lie over {number(WILD * spread)} from the prediction, five times the usual error"
+        )
+        return gap if wild >= max(FEWEST, 0.005 * len(scored)) else "", {"contradicted_rows": wild}
+    if scored.scores is None or not scored.probabilities:
+        return "", {}
+    tests = [
+        (float(pdtrc(max(seen - 1, 0), expected)), cut, seen, expected)
+        for cut, seen, expected in _unlikely_labels(scored)
+    ]
+    clear = [test for test in tests if test[0] < NOTE_ALPHA and test[2] >= max(FEWEST, 1.5 * test[3])]
+    _, cut, seen, expected = min(clear or tests)
+    claim = (
+        f"the model gives {seen:,} of them under {percent(cut)} probability, where it expects {expected:,.0f} such rows"
+    )
+    return claim if clear else "", {"contradicted_rows": seen, "expected_rows": expected, "below_probability": cut}
+
+
+def _conflicts(study: Study) -> int | None:
+    """Rows, in any split, that are too detailed to coincide by chance and yet differ in their label."""
+    counts = []
+    for keys in study.row_keys:
+        labels = {name: label for name in keys.codes if (label := study.run.splits[name].label) is not None}
+        if not labels:
+            continue
+        codes, label = np.concatenate([keys.codes[name] for name in labels]), np.concatenate(list(labels.values()))
+        repeated = np.bincount(codes + 1, minlength=keys.count + 1)[1:] > 1
+        # Short texts recur by chance too, but the same words should still get the same label.
+        repeated &= keys.distinctive | (keys.compared == "text")
+        kept = np.flatnonzero(repeated[codes] & (codes >= 0) & is_present(label))
+        codes, label = codes[kept], label[kept]
+        some_label = np.zeros(keys.count, label.dtype)
+        some_label[codes] = label
+        counts.append(int(np.count_nonzero(np.isin(codes, codes[label != some_label[codes]]))))
+    return max(counts, default=None)
+
+
+def _chart(study: Study, scored: Scored) -> XYChart:
+    cuts, seen, expected = zip(*_unlikely_labels(scored), strict=True)
+    return XYChart(
+        "More labels are firmly contradicted than the model expects",
+        "Probability given to the label, at most",
+        "Rows",
+        [Series(study.search_split, cuts, seen, "dotted"), Series("expected", cuts, expected, "guide")],
+        x_scale="log",
+    )
+
+
+ANALYZER = Analyzer(
+    "labels",
+    "Suspect labels",
+    "Rows are ranked by how firmly the model contradicts their label. That marks a wrong label or an overconfident "
+    "model, and only reading the row tells which.",
+    analyze,
+    raises=["suspect-labels"],
+)

@@ -1,0 +1,86 @@
+"""How likely each sampled row was to go wrong, going by the model's own confidence."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.probing import design_matrices
+from reportgen.stats.binning import quantile_codes
+from reportgen.stats.expectation import expected_given
+from reportgen.stats.probe import fit_probe
+from reportgen.stats.scored import Scored
+from reportgen.stats.slicing import log_ratios
+from reportgen.stats.sweep import ratio
+from reportgen.study import Study
+
+LARGE_RESIDUAL = 0.8  # the quantile above which a regression's row counts as having gone wrong
+
+
+@dataclass(frozen=True, eq=False)
+class Difficulty:
+    scored: Scored
+    positions: np.ndarray  # in the feature sample
+    loss: np.ndarray  # 1 for a wrong class, or the squared error
+    expected_loss: np.ndarray
+    ratios: np.ndarray  # alternatives × rows, for the slice search
+    guessed: bool  # whether the confidence is a stand-in for one that the model did not give
+
+
+def difficulty_of(study: Study, split: str) -> Difficulty:
+    scored, positions = study.sampled(split)
+    if not scored.classes:
+        loss = scored.loss**2
+        # Errors that grow with the prediction are the model's nature, not a weak slice.
+        bins = quantile_codes(scored.prediction, int(np.clip(len(scored) // 150, 1, 5)))
+        cuts = np.array(
+            [
+                np.quantile(loss[bins == code], LARGE_RESIDUAL) if (bins == code).any() else 0
+                for code in range(bins.max() + 1)
+            ]
+        )
+        wrong, chance = loss > cuts[bins], np.full(len(scored), 1 - LARGE_RESIDUAL)
+        expected = ratio(np.bincount(bins, scored.weight * loss), np.bincount(bins, scored.weight))[bins]
+        ratios = log_ratios(wrong, chance, [chance + share * (1 - chance) for share in (0.6, 0.3)])
+        return Difficulty(scored, positions, loss, expected, ratios, guessed=False)
+    confidence = _confidence(scored)
+    chance = _chance_of_error(
+        scored, _imitated_confidence(study, split, scored, positions) if confidence is None else confidence
+    )
+    # Three ways to be worse: the score says nothing there, or many or some labels are the other way round.
+    clueless = np.maximum(chance, 1 - scored.prevalence[scored.prediction]).clip(max=0.99)
+    ratios = log_ratios(~scored.correct, chance, [clueless, *(chance + share * (1 - chance) for share in (0.5, 0.17))])
+    return Difficulty(scored, positions, scored.loss, chance, ratios, guessed=confidence is None)
+
+
+def _confidence(scored: Scored) -> np.ndarray | None:
+    """Any number that, within a predicted class, tracks how sure the model is."""
+    if scored.scores is None:
+        return scored.confidence
+    if scored.task == "binary":
+        return scored.scores
+    own = scored.scores[np.arange(len(scored)), scored.prediction]
+    return own if scored.probabilities else own - np.partition(scored.scores, -2, axis=1)[:, -2]
+
+
+def _imitated_confidence(study: Study, split: str, scored: Scored, positions: np.ndarray) -> np.ndarray:
+    """The margin of a probe that imitates the hard labels, which shows how near the boundary each row lies."""
+    names = study.sample.shared(list(study.sample.strongest), split)
+    matrix = design_matrices(study, names, {split: positions})[split]
+    scores = fit_probe(matrix, scored.prediction, scored.weight, scored.classes, matrix).flexible
+    if scores.ndim == 1:
+        return scores
+    best, second = np.partition(scores, -2, axis=1)[:, :-3:-1].T
+    own = scores[np.arange(len(scored)), scored.prediction]
+    return own - np.where(own == best, second, best)
+
+
+def _chance_of_error(scored: Scored, confidence: np.ndarray) -> np.ndarray:
+    chance = np.empty(len(scored))
+    sides = scored.prediction if scored.task == "binary" else np.zeros(len(scored))
+    for side in np.unique(sides):
+        rows = sides == side
+        chance[rows] = expected_given(confidence[rows].astype(float), scored.loss[rows], scored.weight[rows])
+    # A bin that happens to hold no error must not make the next one look impossible.
+    return np.clip(chance, min(0.02, max(scored.mean(scored.loss) / 8, 1e-4)), 0.95)

@@ -1,0 +1,109 @@
+"""Which rows are the same row: by their features, and by their text regardless of case and spacing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from reportgen.run import MISSING, Run, Split
+from reportgen.stats.binning import is_numeric
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+DISTINCTIVE_TEXT = 40  # characters; shorter texts, such as "Great phone", recur without being copies
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True, eq=False)
+class RowKeys:
+    """Equal rows share a code, across splits."""
+
+    compared: str  # "features" or "text"
+    codes: dict[str, np.ndarray]  # MISSING for a row without text
+    distinctive: np.ndarray  # per code: too particular to recur by chance
+
+    @property
+    def count(self) -> int:
+        return len(self.distinctive)
+
+
+def identify_rows(run: Run) -> list[RowKeys]:
+    by_text = _by_text([split for split in run.splits.values() if split.text is not None])
+    splits = [split for split in run.splits.values() if len(split.features.columns) or split.sparse is not None]
+    # Sparse features beside a text are its words, and say less than the text does.
+    dense_or_alone = any(len(split.features.columns) for split in splits) or by_text is None
+    by_features = _by_features(splits, by_text) if splits and dense_or_alone else None
+    return [keys for keys in (by_features, by_text) if keys is not None]
+
+
+def _by_text(splits: list[Split]) -> RowKeys | None:
+    if not splits:
+        return None
+    text = pd.concat([split.text for split in splits], ignore_index=True).astype("str")
+    text = text.str.lower().str.replace("[\\s\u00a0]+", " ", regex=True).str.strip()
+    codes, distinct = pd.factorize(text.where(text != ""))
+    return RowKeys("text", _per_split(codes, splits), np.asarray(distinct.str.len() >= DISTINCTIVE_TEXT))
+
+
+def _by_features(splits: list[Split], by_text: RowKeys | None) -> RowKeys | None:
+    names = [name for name in splits[0].features if all(name in split.features for split in splits)]
+    sparse = all(split.sparse is not None for split in splits)
+    if not names and not sparse:
+        return None
+    halves = [np.concatenate([_half_hash(split, names, half, sparse) for split in splits]) for half in (0, 1)]
+    whole = _mixed(halves[0].copy(), halves[1])
+    if by_text is not None and all(split.name in by_text.codes for split in splits):
+        whole = _mixed(whole, np.concatenate([by_text.codes[split.name] for split in splits]).astype(np.uint64))
+    codes, distinct = pd.factorize(whole)
+    distinctive = np.ones(len(distinct), bool)
+    if len(distinct) < len(codes):
+        # Rows that match by chance have many near misses. A row that nothing else half matches was copied.
+        example = np.empty(len(distinct), np.intp)
+        example[codes] = np.arange(len(codes))
+        for half in halves:
+            half_codes = pd.factorize(half[example])[0]
+            distinctive &= np.bincount(half_codes)[half_codes] == 1
+    return RowKeys("features", _per_split(codes, splits), distinctive)
+
+
+def _per_split(codes: np.ndarray, splits: list[Split]) -> dict[str, np.ndarray]:
+    pieces = np.split(np.maximum(codes, MISSING), np.cumsum([split.rows for split in splits])[:-1])
+    return {split.name: piece for split, piece in zip(splits, pieces, strict=True)}
+
+
+def _half_hash(split: Split, names: list[str], half: int, sparse: bool) -> np.ndarray:
+    """A 64-bit hash of every second column. pandas' own is several times slower, having to suit any type."""
+    hashed = _sparse_hash(split.sparse, half) if sparse and split.sparse is not None else np.ones(split.rows, np.uint64)
+    for bits in _bits(split.features[name] for name in names[half::2]):
+        _mixed(hashed, bits)
+    return hashed
+
+
+def _bits(columns: Iterable[pd.Series]) -> Iterable[np.ndarray]:
+    for column in columns:
+        yield _float_bits(column.to_numpy()) if is_numeric(column) else column.cat.codes.to_numpy().astype(np.uint64)
+
+
+def _float_bits(values: np.ndarray) -> np.ndarray:
+    """Adding zero makes -0.0 equal to 0.0."""
+    return np.add(values, 0.0, dtype=np.float64).view(np.uint64)
+
+
+def _mixed(hashed: np.ndarray, bits: np.ndarray) -> np.ndarray:
+    hashed ^= bits
+    hashed ^= hashed >> np.uint64(31)
+    hashed *= _ODD
+    hashed ^= hashed >> np.uint64(29)
+    return hashed
+
+
+def _sparse_hash(matrix: csr_array, half: int) -> np.ndarray:
+    cells = _mixed((matrix.indices.astype(np.uint64) + np.uint64(1)) * _ODD, _float_bits(matrix.data))
+    cells[(matrix.indices % 2 != half) | (matrix.data == 0)] = 0
+    running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(cells)])
+    return np.diff(running[matrix.indptr])

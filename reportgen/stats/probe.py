@@ -1,0 +1,106 @@
+"""A small, well-regularised model that shows what the features can give.
+
+It is ridge regression on the columns, then again with the bends and pairwise products that the residuals clearly
+ask for. Closed forms keep it to milliseconds, less than importing a boosting library would take.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+KNOTS = (-1.2, -0.6, 0.0, 0.6, 1.2)  # in standard deviations
+ROUNDS, TERMS_PER_ROUND, CLEAR_Z = 3, 15, 3.8
+PENALTIES = np.logspace(-5, 1, 13)  # per training row
+SCREENED_CLASSES = 5
+
+
+@dataclass(frozen=True)
+class ProbeScores:
+    """On the held-out rows: a value, a score for the positive class, or a score per class."""
+
+    linear: np.ndarray
+    flexible: np.ndarray
+
+
+def fit_probe(train: np.ndarray, label: np.ndarray, weight: np.ndarray, classes: int, held: np.ndarray) -> ProbeScores:
+    """`train` and `held` are rows × columns, with NaN for missing values. `classes` is 0 for regression."""
+    rows, weight = len(train), weight / weight.mean()
+    base = _standardised(np.vstack([train, held]), rows)
+    if classes > 2:
+        commonest = np.argsort(-np.bincount(label, minlength=classes), kind="stable")[:SCREENED_CLASSES]
+        targets = (label[:, None] == commonest).astype(float)
+    else:
+        targets = label[:, None].astype(float)
+
+    def scores(design: np.ndarray, fitted: np.ndarray) -> np.ndarray:
+        return _discriminant(design, label, weight, classes) if classes > 2 else fitted[rows:, 0]
+
+    design, fitted = base, _ridge(base, targets, weight)
+    linear = scores(design, fitted)
+    used: set[tuple[int, int]] = set()
+    for _ in range(ROUNDS):
+        terms = [term for term in _wanted_terms(base[:rows], targets - fitted[:rows]) if term not in used]
+        if not (terms := terms[:TERMS_PER_ROUND]):
+            break
+        used.update(terms)
+        design = np.hstack([design, _standardised(np.column_stack([_term(base, *term) for term in terms]), rows)])
+        fitted = _ridge(design, targets, weight)
+    return ProbeScores(linear, scores(design, fitted) if used else linear)
+
+
+def _standardised(columns: np.ndarray, rows: int) -> np.ndarray:
+    present = ~np.isnan(columns)
+    counts = np.maximum(present[:rows].sum(axis=0), 1)
+    centred = np.where(present, columns - np.nansum(columns[:rows], axis=0) / counts, 0.0)
+    scale = np.sqrt((centred[:rows] ** 2).sum(axis=0) / counts)
+    return np.clip(centred / np.where(scale > 0, scale, np.inf), -8, 8).astype(np.float32)
+
+
+def _ridge(design: np.ndarray, targets: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Fitted values for every row of `design`, from its first rows, at the penalty of least cross-validated error."""
+    rows, root = len(targets), np.sqrt(weight)[:, None]
+    centre, level = (np.average(array, axis=0, weights=weight) for array in (design[:rows], targets))
+    x, y = (design[:rows] - centre) * root, (targets - level) * root
+    strengths, directions = np.linalg.eigh(x.T @ x)
+    projected = directions.T @ (x.T @ y)
+    inverse = 1 / (np.maximum(strengths, 0) + rows * PENALTIES[:, None])
+    residual = (y**2).sum() - (inverse * (2 - strengths * inverse)) @ (projected**2).sum(axis=1)
+    freedom = np.maximum(rows - 1 - inverse @ strengths, 1e-9)
+    slopes = directions @ (inverse[np.argmin(residual / freedom**2), :, None] * projected)
+    return design @ slopes.astype(np.float32) - centre @ slopes + level
+
+
+def _discriminant(design: np.ndarray, label: np.ndarray, weight: np.ndarray, classes: int) -> np.ndarray:
+    """Linear discriminant scores, since least squares lets the outer classes mask those between them."""
+    rows, columns = len(label), design.shape[1]
+    totals = np.bincount(label, weight, classes)
+    sums = np.column_stack([np.bincount(label, weight * column, classes) for column in design[:rows].T])
+    means = sums / np.maximum(totals, 1e-12)[:, None]
+    within = (design[:rows] - means[label]) * np.sqrt(weight)[:, None]
+    slopes = np.linalg.solve((within.T @ within + (columns + 0.001 * rows) * np.eye(columns)) / rows, means.T)
+    offsets = np.log(np.maximum(totals, 1e-300)) - (means.T * slopes).sum(axis=0) / 2
+    return design[rows:] @ slopes.astype(np.float32) + offsets.astype(np.float32)
+
+
+def _term(base: np.ndarray, column: int, other: int) -> np.ndarray:
+    """A product with another column, or past the last column a bend at a knot."""
+    if other < base.shape[1]:
+        return base[:, column] * base[:, other]
+    return np.abs(base[:, column] - KNOTS[other - base.shape[1]])
+
+
+def _wanted_terms(base: np.ndarray, residuals: np.ndarray) -> list[tuple[int, int]]:
+    """The terms that clearly correlate with the residuals, strongest first."""
+    squares, z = base**2, np.zeros((base.shape[1], base.shape[1] + len(KNOTS)))
+    for residual in (residuals / (residuals.std(axis=0) + 1e-300)).astype(np.float32).T:
+        products = (base * residual[:, None]).T @ base / np.sqrt((squares * residual[:, None] ** 2).T @ squares + 1e-9)
+        bends = []
+        for knot in KNOTS:
+            bend = np.abs(base - np.float32(knot))
+            bend -= bend.mean(axis=0)
+            bends.append(residual @ bend / np.sqrt(residual**2 @ bend**2 + 1e-9))
+        z = np.maximum(z, np.abs(np.column_stack([np.triu(products), *bends])))
+    strongest = np.argsort(-z, axis=None, kind="stable")[: ROUNDS * TERMS_PER_ROUND]
+    return [divmod(int(index), z.shape[1]) for index in strongest if z.flat[index] > CLEAR_Z]
