@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -24,6 +25,7 @@ class History:
     unit: str  # what the steps count: epoch, step, round or iteration
     curves: tuple[Curve, ...]  # at most one per metric and split
     notes: tuple[str, ...] = ()  # a sentence per choice made in reading
+    kept_step: int | None = None  # the checkpoint that the trainer marked as its best
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,7 @@ class Objective:
     scores: np.ndarray  # NaN for a trial that did not finish
     higher_is_better: bool | None  # None where neither the table nor the user says
     errors: np.ndarray | None = None  # standard errors across folds
+    fold_scores: np.ndarray | None = None  # trials × folds
     train_scores: np.ndarray | None = None
 
 
@@ -67,7 +70,7 @@ class Search:
     objectives: tuple[Objective, ...]
     ranked_by: str | None  # the objective that picks the best trial; None where several could
     unfinished: Mapping[str, int] = field(default_factory=dict)  # "failed", "pruned" and so on → trials
-    resources: np.ndarray | None = None  # successive halving: scores compare only at equal resources
+    rounds: np.ndarray | None = None  # successive halving: scores compare only within a round
     in_order: bool = True  # False where the rows were sorted by score, which loses the order of the trials
     notes: tuple[str, ...] = ()
 
@@ -84,3 +87,8 @@ class Annotations:
     label: np.ndarray  # codes into `labels`
     ids: np.ndarray | None = None  # per item, as written
     notes: tuple[str, ...] = ()
+
+
+def label_key(label: str) -> str:
+    """The same for the spellings that programs give one label: 1 and 1.0, True and TRUE."""
+    return re.sub(r"^([+-]?\d+)\.0*$", r"\1", label.strip().casefold())

@@ -1,6 +1,7 @@
 """Every analyzer, in the order of the report's sections."""
 
 from reportgen.analyzers import (
+    agreement,
     calibration,
     confounders,
     curves,
@@ -10,12 +11,15 @@ from reportgen.analyzers import (
     features,
     fit,
     groups,
+    history,
     label_shift,
     labels,
+    learning_curve,
     levels,
     metrics,
     preprocessing,
     residuals,
+    search,
     slices,
     target_leak,
     thresholds,
@@ -45,6 +49,10 @@ ANALYZERS: tuple[Analyzer, ...] = (
     levels.ANALYZER,
     confounders.ANALYZER,
     labels.ANALYZER,
+    agreement.ANALYZER,
     features.ANALYZER,
     # How it was trained
+    history.ANALYZER,
+    learning_curve.ANALYZER,
+    search.ANALYZER,
 )

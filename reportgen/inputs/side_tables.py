@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePath
 from typing import Any, Literal
 
 from reportgen.errors import InputError
+from reportgen.inputs.annotations import RATER, read_annotations
+from reportgen.inputs.history import read_history
+from reportgen.inputs.learning_curve import read_learning_curve
+from reportgen.inputs.search import read_search
 from reportgen.inputs.sources import is_table_file
 from reportgen.inputs.streams import stem
 from reportgen.records import Annotations, History, LearningCurve, Search
@@ -27,7 +31,6 @@ _NAMES: dict[Kind, str] = {
 _STEP = r"epochs?|steps?|global_step|iter|iterations?|(boosting_)?round"
 _LOGGED = r"(.*[_/ -])?(\w*loss|acc|accuracy|auc|rmse|mae|mse|error|f1)([_/ -].*)?"
 _PREDICTED = r"y_?(true|pred|score|prob).*|labels?|target|pred(ictions?|icted)?|id"
-_RATER = r"(annotator|rater|coder|labell?er|judge|reviewer|worker)"
 
 
 def kind_of_name(relative_path: str | PurePath) -> Kind | None:
@@ -54,8 +57,8 @@ def kind_of_columns(columns: Iterable[str]) -> Kind | None:
     if count("train_sizes?") and count(r"(val|valid|validation|test|cv)_.+"):
         return "learning_curve"
     if not count(r"y_?(pred|score|prob).*|pred(ictions?|icted)?|proba?_.+|logit_.+") and (
-        count(_RATER + r"[_ ]?(\d+|[a-z])|" + _RATER + r"[_ ](?!id$).+") >= max(2, len(names) / 2)
-        or (count(_RATER + "(_id)?") and count("label|annotation|rating") and len(names) <= 4)
+        count(RATER + r"[_ ]?(\d+|[a-z])|" + RATER + r"[_ ](?!id$).+") >= max(2, len(names) / 2)
+        or (count(RATER + "(_id)?") and count("label|annotation|rating") and len(names) <= 4)
     ):
         return "annotations"
     by_set = count(r"(train|training|val|valid|validation|eval|test)[_/ -]" + _LOGGED)
@@ -68,20 +71,18 @@ def read_side_table(
     kind: Kind, sources: Sequence[Any], settings: Settings
 ) -> History | LearningCurve | Search | Annotations:
     """`sources` are all the run's paths, frames or dicts of this kind; only one trainer's log may span several."""
-    from reportgen.inputs import annotations, history, learning_curve, search
-
     named = list(zip(_names_of(sources, kind), sources, strict=True))
     if kind == "history":
-        return history.read_history(named, settings)
+        return read_history(named, settings)
     if len(named) > 1:
         raise InputError(
             f"{named[0][0]} and {named[1][0]} both hold the run's {kind.replace('_', ' ')}. "
             "Move one away, or point at the one that you mean."
         )
-    readers = {
-        "learning_curve": learning_curve.read_learning_curve,
-        "search": search.read_search,
-        "annotations": annotations.read_annotations,
+    readers: dict[Kind, Callable[[Any, str, Settings], LearningCurve | Search | Annotations]] = {
+        "learning_curve": read_learning_curve,
+        "search": read_search,
+        "annotations": read_annotations,
     }
     return readers[kind](named[0][1], named[0][0], settings)
 

@@ -1,0 +1,48 @@
+"""What a logged metric's name says: the rows it was measured on, and which way is better."""
+
+from __future__ import annotations
+
+import re
+
+_SPLIT_WORDS = {
+    # In this order, since Hugging Face's eval_test_loss and eval_train_loss are not validation figures.
+    "test": ("test", "testing"),
+    "train": ("train", "training", "learn", "trn", "tr"),
+    "val": ("val", "valid", "validation", "eval", "evaluation", "dev", "cv"),
+}
+_LOWER = (
+    r"\w*loss(es)?|\w*error|err|r?msl?e|\w?mae|s?mape|mphe|nll|\w*nloglik|\w*entropy|ce|bce|perplexity|ppl|wer|cer"
+    r"|l1|l2|huber|quantile|poisson|tweedie|deviance|brier|ece|multiclass|cost"
+)
+_HIGHER = (
+    r"acc\d*|\w*accuracy|\w*auc\w*|auroc|auprc|ap|map\d*|ndcg|mrr|\w*f1|fbeta|precision|recall|specificity|r2|m?iou"
+    r"|dice|mcc|matthews|kappa|bleu|rouge\w*|pearson|spearmanr?|psnr|ssim|reward"
+)
+
+
+def words_of(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name.lower())
+
+
+def split_and_metric(name: str) -> tuple[str | None, str]:
+    """("val", "loss") for val_loss, Loss/valid or Validation Loss; no split for a bare name."""
+    pieces = re.split(r"([_/\s.-]+)", re.sub(r"^(train|val|valid|test)(?=[A-Z])", r"\1_", name))
+    words = [piece.lower() for piece in pieces[::2]]
+    split = next((split for split, known in _SPLIT_WORDS.items() if set(known) & set(words)), None)
+    kept = [
+        piece + separator
+        for piece, separator in zip(pieces[::2], [*pieces[1::2], ""], strict=True)
+        if not any(piece.lower() in known for known in _SPLIT_WORDS.values())
+    ]
+    return split, "".join(kept).strip("_/ .-")
+
+
+def higher_is_better(metric: str) -> bool | None:
+    """None where the name does not say."""
+    words = words_of(metric)
+    if "neg" in words:
+        return True
+    for pattern, higher in ((_LOWER, False), (_HIGHER, True)):
+        if any(re.fullmatch(pattern, word) for word in words):
+            return higher
+    return None
