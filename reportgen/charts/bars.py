@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -64,7 +65,12 @@ def _stack(bars: list[Bar], names: dict[str, list[str]]) -> tuple[dict[str, floa
 
 
 def _text(chart: BarChart, bar: Bar) -> str:
-    return wording.percent(bar.value) if chart.percent else wording.value_of(Estimate(bar.value, bar.low, bar.high))
+    if chart.percent:
+        return wording.percent(bar.value)
+    if finite(bar.low) or isinstance(bar.value, int):
+        return wording.value_of(Estimate(bar.value, bar.low, bar.high))
+    largest = max(abs(other.value) for other in chart.bars if finite(other.value)) or 1
+    return wording.number(bar.value, max(0, 2 - math.floor(math.log10(largest))))
 
 
 def _add_marks(plot: Plot, chart: BarChart, extent: Extent) -> None:

@@ -35,17 +35,15 @@ def plot_heatmap(chart: Heatmap) -> Plot:
     x_title = labels.fit(chart.x_label, plot.inner_width)
     x = _band("c", "columns", len(columns), title=x_title, titleY=plot.bottom - 7, **slant)
     y = _band("r", "rows", len(rows), title=labels.fit(chart.y_label, plot.height), titleX=12 - left)
-    shade = {"type": "rect", "color": theme.HEAT, "fillOpacity": {"expr": "datum.n ? 0.1 + 0.9 * datum.p : 0.04"}}
+    shade = {"type": "rect", "color": theme.HEAT, "fillOpacity": {"expr": "datum.n ? 0.09 + 0.48 * datum.p : 0.03"}}
     plot.add("points", shade, x=x, y=y)
     plot.datasets["counts"] = [cell for cell in plot.datasets["points"] if cell["text"]]
-    ink = {"condition": {"test": "datum.p > 0.7", "value": "#fff"}, "value": theme.INK}
     plot.add(
         "counts",
-        {"type": "text", "fontWeight": 600 if len(columns) <= 4 else 400},
+        {"type": "text", "fontWeight": 700 if len(columns) <= 4 else 500},
         x=x,
         y=y,
         text={"field": "text"},
-        color=ink,
     )
     return plot
 

@@ -141,8 +141,11 @@ def series_colour(block: Block) -> dict[str, Any]:
     return {"field": "s", "type": "nominal", "scale": scale, "legend": None}
 
 
-def add_rules(plot: Plot, rules: Sequence[Rule], positions: Sequence[float]) -> None:
-    """`positions` run from 0 to 1 along each rule's axis. Upright rules are labelled above the plot, a line each."""
+def add_rules(plot: Plot, rules: Sequence[Rule], positions: Sequence[float], free_left: bool = False) -> None:
+    """`positions` run from 0 to 1 along each rule's axis.
+
+    Upright rules are labelled above the plot, a line each; level ones at alternate ends, the freer end first.
+    """
     upright = [(rule, place) for rule, place in zip(rules, positions, strict=True) if rule.axis == "x"]
     level = [(rule, place) for rule, place in zip(rules, positions, strict=True) if rule.axis == "y"]
     rows = []
@@ -153,10 +156,10 @@ def add_rules(plot: Plot, rules: Sequence[Rule], positions: Sequence[float]) -> 
         top = -line * LINE
         rows.append(_rule_row(rule, room - 8, side, (x, top), (x, plot.height), top + 9))
     for turn, (rule, place) in enumerate(sorted(level, key=lambda pair: -pair[1])):
-        y, side = (1 - place) * plot.height, 1 if turn % 2 else -1
+        y, side = (1 - place) * plot.height, 1 if turn % 2 != free_left else -1
         ends = [(0, y), (plot.inner_width, y)][::side]
         rows.append(_rule_row(rule, plot.inner_width / min(len(level), 2) - 8, side, ends[0], ends[1], y - 5))
-    plot.top += LINE * len(upright) + (6 if level else 0)
+    plot.top += LINE * len(upright) + (6 if any(place > 0.95 for _, place in level) else 0)
     plot.datasets["rules"] = rows
     start = {"x": at("px", scale=None), "y": at("py", scale=None)}
     stroke = {"type": "rule", "color": theme.INK, "strokeDash": [2, 3]}

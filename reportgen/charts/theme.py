@@ -14,12 +14,12 @@ FONT = "Liberation Sans, Arial, Helvetica, sans-serif"  # vl-convert carries the
 FONT_SIZE = 12
 INK = "currentColor"  # follows the page into dark mode
 GUIDE = "#8a93a0"
-HEAT = "#1f6fb5"
+HEAT = "#2a7fd0"
 
 # Splits take Okabe and Ito's colour-blind-safe colours; other series take Paul Tol's, so none passes for a split.
 _SPLITS = {"train": "#e69f00", "val": "#1b80c4", "test": "#009e73", "baseline": "#cc79a7"}
 _SPLITS |= {wording.split_name(split): colour for split, colour in _SPLITS.items()}
-_OTHERS = ("#6f63c2", "#ee7733", "#33bbee", "#cc3311", "#44aa99", "#999933", "#aa4499", "#ddcc77", "#117733", "#cc6677")
+_OTHERS = ("#6f63c2", "#cc3311", "#33bbee", "#ee7733", "#44aa99", "#999933", "#aa4499", "#ddcc77", "#117733", "#cc6677")
 
 
 def config(font_size: int = FONT_SIZE) -> dict[str, Any]:
@@ -76,7 +76,7 @@ def keys(block: Block) -> list[Key]:
             styles.setdefault(series.name, series.style)
     elif isinstance(block, BarChart):
         styles = {bar.series: block.style for bar in block.bars}
-    others = cycle(_OTHERS)
+    others = cycle(_OTHERS[1:] if styles.keys() & _SPLITS else _OTHERS)  # violet is too near validation's blue
     return [
         Key(name, GUIDE if style == "guide" else _SPLITS.get(name) or next(others), style)
         for name, style in styles.items()
@@ -84,6 +84,8 @@ def keys(block: Block) -> list[Key]:
 
 
 def legend(block: Block) -> dict[int, Key]:
-    """The keys worth showing, by series number: a lone series needs none, unless it is a split."""
+    """The keys worth showing, by series number: not for a lone series that is no split, nor for self-named bars."""
     every = keys(block)
+    if isinstance(block, BarChart) and all(wording.split_name(b.series) in b.label.lower() for b in block.bars):
+        return {}
     return {at: key for at, key in enumerate(every) if key.name and (len(every) > 1 or key.name in _SPLITS)}

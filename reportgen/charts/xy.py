@@ -44,7 +44,10 @@ def plot_xy(chart: XYChart) -> Plot:
         if finite(rule.value)
     }
     visible = {rule: place for rule, place in places.items() if 0 <= place <= 1}
-    add_rules(plot, list(visible), list(visible.values()))
+    levels = [place for rule, place in visible.items() if rule.axis == "y"]
+    near = [row for row in plot.datasets["points"] if any(-0.02 < y.position(row["y"]) - up < 0.1 for up in levels)]
+    free_left = sum(x.position(_along(chart, row["x"])) - 0.5 for row in near) > 0
+    add_rules(plot, list(visible), list(visible.values()), free_left)
     return plot
 
 

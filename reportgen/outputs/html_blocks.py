@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 from typing import Any
 
 from markupsafe import Markup
@@ -25,8 +24,23 @@ def kind(block: Block) -> str:
 
 
 def runs(section_blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
-    """Neighbouring blocks of one kind, so that charts can sit side by side."""
-    return [(name, list(run)) for name, run in groupby(section_blocks, kind)]
+    """The blocks in order, grouped where they can sit side by side: charts, or a lone chart and its table."""
+    found: list[tuple[str, list[Block]]] = []
+    for block in section_blocks:
+        last_kind, last = found[-1] if found else ("", [])
+        if last_kind == kind(block) == "Chart":
+            last.append(block)
+        elif last_kind == "Chart" and len(last) == 1 and isinstance(block, Table) and not block.folded:
+            found[-1] = ("ChartAndTable", [*last, block])
+        else:
+            found.append((kind(block), [block]))
+    return found
+
+
+def split_lead(section_blocks: Sequence[Block]) -> tuple[Block | None, Sequence[Block]]:
+    """A lone opening chart goes beside the section's verdict."""
+    kinds = [kind(block) == "Chart" for block in section_blocks[:2]]
+    return (section_blocks[0], section_blocks[1:]) if kinds in ([True], [True, False]) else (None, section_blocks)
 
 
 def numeric_columns(table: Table) -> list[bool]:
