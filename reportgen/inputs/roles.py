@@ -9,7 +9,7 @@ from functools import reduce
 
 import numpy as np
 
-from reportgen.errors import InputError
+from reportgen.errors import AbsentColumn, InputError
 from reportgen.inputs import limits, names
 from reportgen.inputs.stack import Field, Notes, Stack
 from reportgen.settings import COLUMN_ROLES, Settings, did_you_mean, flag_of
@@ -87,9 +87,11 @@ class Roles:
         alike = [column for column in self.stack.names if column.casefold() == name.strip().casefold()]
         if column := self.stack.get(name) or (self.stack.get(alike[0]) if len(alike) == 1 else None):
             return column
-        raise InputError(
+        raise AbsentColumn(
             f"{flag_of(option)} names the column {name!r}, which is not in {self.files}."
-            f"{did_you_mean(name, self.stack.names)} {self.column_list}"
+            f"{did_you_mean(name, self.stack.names)} {self.column_list}",
+            option,
+            name,
         )
 
     def _refuse_double_duty(self, dropped: list[Field]) -> None:
