@@ -10,8 +10,10 @@ from typing import Any
 
 from reportgen import summary
 from reportgen.analysis import analyze
+from reportgen.analyzers import comparison
 from reportgen.analyzers.analyzer import Analyzer
 from reportgen.analyzers.registry import ANALYZERS
+from reportgen.comparing.baseline import baseline_of
 from reportgen.errors import InputError
 from reportgen.findings import rank_findings
 from reportgen.limits import check_limits
@@ -27,7 +29,10 @@ def assemble(
     if not custom:
         _check_ignored(settings)
     limits = check_limits(study)
+    baseline = baseline_of(study, ANALYZERS)
     sections = analyze(study, [*ANALYZERS, *custom], on_section)
+    (compared,) = analyze(study, [comparison.analyzer(baseline, sections)], on_section)
+    sections = [sections[0], compared, *sections[1:]]  # after the metrics
     findings = rank_findings(sections, settings.ignore)
     headline = summary.headline_of(study)
     return Report(
@@ -42,6 +47,7 @@ def assemble(
         splits=summary.summarise_splits(study),
         findings=findings,
         sections={section.id: section for section in sections},
+        comparison=comparison.comparison_of(compared),
         limits=limits,
         settings=_shareable(settings),
         assumptions=summary.assumptions_of(study),
@@ -50,7 +56,7 @@ def assemble(
 
 
 def _check_ignored(settings: Settings) -> None:
-    known = sorted({"worse-than-baseline", *(id for analyzer in ANALYZERS for id in analyzer.raises)})
+    known = sorted({comparison.FINDING, *(id for analyzer in ANALYZERS for id in analyzer.raises)})
     for id in settings.ignore:
         if id not in known:
             raise InputError(

@@ -55,7 +55,8 @@ def _finding(finding: Finding) -> dict[str, Any]:
 
 def _section(section: Section) -> dict[str, Any]:
     told = {name: getattr(section, name) for name in ("title", "status", "reason", "verdict", "next_step")}
-    return told | {"values": {**section.values, **section.private_values}}
+    raised = [finding.id for finding in section.findings]
+    return told | {"raised": raised, "values": {**section.values, **section.private_values}}
 
 
 def _plain(value: Any) -> Any:

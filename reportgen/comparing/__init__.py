@@ -1,0 +1,1 @@
+"""The parts of comparing a run with its baseline; `analyzers/comparison.py` judges and words the result."""
