@@ -19,7 +19,7 @@ HEAT = "#2a7fd0"
 # Splits take Okabe and Ito's colour-blind-safe colours; other series take Paul Tol's, so none passes for a split.
 _SPLITS = {"train": "#e69f00", "val": "#1b80c4", "test": "#009e73", "baseline": "#cc79a7"}
 _SPLITS |= {wording.split_name(split): colour for split, colour in _SPLITS.items()}
-_OTHERS = ("#6f63c2", "#cc3311", "#33bbee", "#ee7733", "#44aa99", "#999933", "#aa4499", "#ddcc77", "#117733", "#cc6677")
+_OTHERS = ("#6f63c2", "#cc3311", "#33bbee", "#ee7733", "#44aa99", "#ee3377", "#999933", "#ddcc77", "#117733", "#cc6677")
 
 
 def config(font_size: int = FONT_SIZE) -> dict[str, Any]:

@@ -10,10 +10,10 @@ from markupsafe import Markup
 
 from reportgen import blocks, wording
 from reportgen.blocks import BarChart, Block, Estimate, Example, Heatmap, Series, Table, ThresholdExplorer, XYChart
-from reportgen.charts import theme
+from reportgen.charts import labels, theme
 from reportgen.report import Headline
 
-legend, split_colour = theme.legend, theme.split_colour
+fit, legend, split_colour = labels.fit, theme.legend, theme.split_colour
 _KINDS = (blocks.Text, blocks.Figures, Table, blocks.Chart, blocks.Examples, ThresholdExplorer)
 _MOST_DESCRIBED = 8
 _MOST_CONTRIBUTIONS = 5
