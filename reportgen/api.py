@@ -1,17 +1,23 @@
-"""The Python entry points."""
+"""The Python entry points. Heavy libraries load only once one is called."""
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from reportgen.errors import InputError
 from reportgen.report import Report, Section
 from reportgen.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from reportgen.run import Run
+
+Functions = Sequence[Callable[..., Any]] | Mapping[str, Callable[..., Any]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,6 +25,7 @@ class ModelReport(Report):
     """A report that can save and show itself."""
 
     run: Run = field(kw_only=True)
+    source: Any = field(kw_only=True, compare=False)  # what the run was read from
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
         """Write the report; each suffix picks a format: .html, .md, .eml, .json or .xml."""
@@ -26,26 +33,79 @@ class ModelReport(Report):
 
         write_reports(self, paths or ["report.html"])
 
+    def save_run(self, folder: str | os.PathLike[str]) -> None:
+        """Write the rows, predictions and options as a folder, for a later `build` or `baseline`."""
+        from reportgen.saving import save_run
+
+        save_run(self.source, self.run, Path(folder))
+
     def _repr_html_(self) -> str:
         from reportgen.outputs.html import notebook
 
         return notebook(self)
 
 
-def build(run: Any, **options: Any) -> ModelReport:
+def build(run: Any, *, metrics: Functions = (), analyzers: Functions = (), **options: Any) -> ModelReport:
     """Analyse a run: a path, a frame, or a mapping such as {"train": frame, "val": frame}.
 
-    The keywords are the command's options, such as `cost_fn=10`. Bad input raises InputError.
+    `metrics` and `analyzers` are functions of your own. The other keywords are the command's options, such as
+    `cost_fn=10`. Bad input raises InputError.
     """
-    return report_on(run, load_settings(run, options))
+    from reportgen.inputs import load_run
+
+    return _report(load_run(run, load_settings(run, options)), run, metrics, analyzers)
 
 
-def report_on(
-    source: Any, settings: Settings, on_section: Callable[[Section], None] = lambda section: None
+def from_estimator(
+    model: Any,
+    train: Any = None,
+    val: Any = None,
+    test: Any = None,
+    *,
+    feature_names: Sequence[str] | None = None,
+    refit: bool = False,
+    vary: str | Mapping[str, Sequence[Any]] | None = None,
+    refit_seconds: float = 120,
+    metrics: Functions = (),
+    analyzers: Functions = (),
+    **options: Any,
+) -> ModelReport:
+    """Analyse a fitted model, which is never changed. Each split is (X, y), (X, y, other columns), or X alone.
+
+    `refit=True` refits clones for a learning curve, a validation curve over the parameter `vary`, and nested
+    cross-validation of a search. The other keywords are those of `build`.
+    """
+    from reportgen.estimators.loading import load_estimator
+
+    if vary is not None and not refit:
+        raise InputError("vary refits the model at each value. Pass refit=True with it.")
+    if not isinstance(refit_seconds, Real) or math.isnan(refit_seconds) or refit_seconds <= 0:
+        raise InputError(f"refit_seconds is {refit_seconds!r}. Pass a positive number of seconds.")
+    splits = {"train": train, "val": val, "test": test}
+    run, parts, data = load_estimator(model, splits, feature_names, load_settings(None, options))
+    if refit:
+        from reportgen.estimators.refitting import with_refits
+
+        run = with_refits(run, model, data.get("train"), vary, refit_seconds)
+    return _report(run, parts, metrics, analyzers)
+
+
+def report_on(source: Any, settings: Settings, on_section: Callable[[Section], None]) -> ModelReport:
+    from reportgen.inputs import load_run
+
+    return _report(load_run(source, settings), source, (), (), on_section)
+
+
+def _report(
+    run: Run,
+    source: Any,
+    metrics: Functions,
+    analyzers: Functions,
+    on_section: Callable[[Section], None] = lambda section: None,
 ) -> ModelReport:
     from reportgen.assemble import assemble
-    from reportgen.inputs import load_run
+    from reportgen.custom import custom_analyzers, custom_metrics
     from reportgen.study import Study
 
-    run = load_run(source, settings)
-    return ModelReport(**vars(assemble(Study(run), on_section=on_section)), run=run)
+    report = assemble(Study(run, custom_metrics(metrics, run)), custom_analyzers(analyzers), on_section)
+    return ModelReport(**vars(report), run=run, source=source)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
@@ -82,7 +82,6 @@ class Run:
     annotations: Annotations | None = None
     explain: Callable[[str, Scored], Explainer] | None = None  # from an estimator, for a split and its scored rows
     refits: Refits | None = None
-    model: Mapping[str, Any] = field(default_factory=dict)  # an estimator's description, as short texts
     inputs: tuple[InputFile, ...] = ()
     left_out: Mapping[str, str] = field(default_factory=dict)  # column → why it is not used
     assumptions: tuple[str, ...] = ()  # a sentence per default used in reading; no values from single rows

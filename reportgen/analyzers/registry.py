@@ -8,6 +8,7 @@ from reportgen.analyzers import (
     design,
     drift,
     duplicates,
+    errors,
     features,
     fit,
     groups,
@@ -17,6 +18,8 @@ from reportgen.analyzers import (
     learning_curve,
     levels,
     metrics,
+    negation,
+    nested_cv,
     preprocessing,
     residuals,
     search,
@@ -24,6 +27,7 @@ from reportgen.analyzers import (
     target_leak,
     thresholds,
     time_order,
+    validation_curve,
 )
 from reportgen.analyzers.analyzer import Analyzer
 
@@ -45,6 +49,8 @@ ANALYZERS: tuple[Analyzer, ...] = (
     design.ANALYZER,
     # Where and why it fails
     fit.ANALYZER,
+    errors.ANALYZER,
+    negation.ANALYZER,
     slices.ANALYZER,
     levels.ANALYZER,
     confounders.ANALYZER,
@@ -54,5 +60,7 @@ ANALYZERS: tuple[Analyzer, ...] = (
     # How it was trained
     history.ANALYZER,
     learning_curve.ANALYZER,
+    validation_curve.ANALYZER,
     search.ANALYZER,
+    nested_cv.ANALYZER,
 )

@@ -1,0 +1,136 @@
+"""Whether a text model's errors cluster on words that follow a negation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtrc
+
+from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Outcome
+from reportgen.blocks import Bar, BarChart, Block, Table
+from reportgen.report import Finding
+from reportgen.sample import sample_rows
+from reportgen.stats.intervals import ALPHA, wilson
+from reportgen.stats.words import Words, split_words
+from reportgen.study import Study
+from reportgen.wording import percent, plural, split_name
+
+MOST_CHARACTERS = 600_000  # read per split
+MOST_CLASSES = 20
+LEAST_MISLED, LEAST_SHARE_OF_ERRORS, LEAST_RATIO = 3, 0.05, 1.25
+ADVICE = (
+    "Join each negation to the words after it, so that “not good” becomes the feature not_good, or add bigrams "
+    "(ngram_range=(1, 2)). Keep “not” and “no” off the stop-word list."
+)
+
+
+@dataclass(frozen=True)
+class Rates:
+    negated: int
+    negated_errors: int
+    others: int
+    other_errors: int
+    misled: int  # errors in the direction of the negated word
+
+    @property
+    def negated_rate(self) -> float:
+        return self.negated_errors / max(self.negated, 1)
+
+    @property
+    def other_rate(self) -> float:
+        return self.other_errors / max(self.others, 1)
+
+    @property
+    def share_misled(self) -> float:
+        return self.misled / max(self.negated_errors + self.other_errors, 1)
+
+
+def analyze(study: Study) -> Outcome:
+    if all(split.text is None for split in study.run.splits.values()):
+        raise NotApplicable("It needs a column of raw text.")
+    study.searched("binary", "multiclass")
+    if study.run.splits[study.search_split].text is None or len(study.run.classes) > MOST_CLASSES:
+        raise NotApplicable(f"It needs the held-out rows' text, and at most {MOST_CLASSES} classes.")
+    texts = _texts(study)
+    words = split_words(texts.text)
+    points_to = _class_of_each_word(words, texts.label.to_numpy(), len(study.run.classes))[words.word]
+    telling = words.negated & (points_to >= 0)
+    wrong, searched = (texts.label != texts.prediction).to_numpy(), (texts.split == study.search_split).to_numpy()
+    misleading = telling & (wrong & searched)[words.text] & (points_to == texts.prediction.to_numpy()[words.text])
+    negated = np.bincount(words.text[telling], minlength=len(texts)) > 0
+    counted = (negated, negated & wrong, ~negated, ~negated & wrong)
+    rates = Rates(*(int((rows & searched).sum()) for rows in counted), misled=len(np.unique(words.text[misleading])))
+    p_value = _chance_of_as_many(texts, negated, wrong)
+    values = vars(rates) | {"p_value": p_value}
+    name = split_name(study.search_split)
+    if not rates.negated:
+        return Outcome(f"No {name} text has a telling word after an English negation.", values=values)
+    comparison = (
+        f"The model gets {percent(rates.negated_rate)} of the {plural(rates.negated, f'{name} text')} with a negated "
+        f"word wrong, against {percent(rates.other_rate)} of the rest"
+    )
+    blocks = _blocks(rates, words, misleading)
+    matters = rates.misled >= LEAST_MISLED and rates.share_misled >= LEAST_SHARE_OF_ERRORS
+    if not (p_value < ALPHA and matters and rates.negated_rate >= LEAST_RATIO * rates.other_rate):
+        return Outcome(f"{comparison}; errors do not clearly cluster on negations.", blocks=blocks, values=values)
+    title = f"{comparison}; {percent(rates.share_misled)} of its errors read a negated word at face value."
+    finding = Finding("negation", "note", title, ADVICE, [study.run.columns.get("text", "text")], values)
+    return Outcome(title, ADVICE, blocks, [finding], values)
+
+
+def _texts(study: Study) -> pd.DataFrame:
+    """Training rows join in: they show what words mean, and a blind spot shows in them too."""
+    frames = []
+    for name in dict.fromkeys([study.search_split, "train"]):
+        if name in study.scored and (text := study.run.splits[name].text) is not None:
+            length = text.head(1000).fillna("").str.len().mean() + 1
+            rows = study.scored[name].take(sample_rows(len(study.scored[name]), int(MOST_CHARACTERS / length) + 300))
+            columns = {"text": text.array[rows.rows], "label": rows.label, "prediction": rows.prediction}
+            frames.append(pd.DataFrame(columns | {"split": name}))
+    return pd.concat(frames, ignore_index=True)
+
+
+def _class_of_each_word(words: Words, label: np.ndarray, classes: int) -> np.ndarray:
+    """The class that a word points to when it is not negated; -1 for a word that tells little."""
+    plain, size = ~words.negated, len(words.vocabulary)
+    cells = words.word[plain].astype(np.intp) * classes + label[words.text[plain]]
+    counts = np.bincount(cells, minlength=size * classes).reshape(size, classes)
+    uses, usual = np.maximum(counts.sum(axis=1, keepdims=True), 1), np.bincount(label, minlength=classes) / len(label)
+    excess = counts / uses - usual
+    clear = (excess > 0.4 * (1 - usual)) & (excess > 2 * np.sqrt(usual * (1 - usual) / uses))
+    return np.where(clear.any(axis=1), (excess * clear).argmax(axis=1), -1)
+
+
+def _chance_of_as_many(texts: pd.DataFrame, negated: np.ndarray, wrong: np.ndarray) -> float:
+    """That so many errors fall on negated texts, were errors spread evenly within each split and class."""
+    if not (observed := np.count_nonzero(negated & wrong)):
+        return 1.0
+    share = pd.Series(negated).groupby([texts.split, texts.label]).transform("mean")
+    return float(bdtrc(observed - 1, np.count_nonzero(wrong), share[wrong].mean()))
+
+
+def _blocks(rates: Rates, words: Words, misleading: np.ndarray) -> list[Block]:
+    groups = {
+        "With a negated word": (rates.negated_rate, rates.negated),
+        "The rest": (rates.other_rate, rates.others),
+    }
+    intervals = {label: (rate, wilson(rate, rows)) for label, (rate, rows) in groups.items() if rows}
+    bars = [Bar(label, rate, interval.low, interval.high) for label, (rate, interval) in intervals.items()]
+    blocks: list[Block] = [BarChart("Errors with and without a negation", "Error rate", bars, percent=True)]
+    counts = pd.Series(words.word[misleading]).value_counts().head(10)
+    if len(counts):
+        rows = [(words.vocabulary[word], int(count)) for word, count in zip(counts.index, counts, strict=True)]
+        blocks.append(Table("Negated words read at face value", ("Word", "Times in errors"), rows, private=True))
+    return blocks
+
+
+ANALYZER = Analyzer(
+    "negation",
+    "Negation",
+    "A negated word is one that points to a class on its own, such as “good”, and comes within three words after "
+    "“not”, “no”, “never” or the like. A model that counts words one by one reads it at face value.",
+    analyze,
+    raises=("negation",),
+)

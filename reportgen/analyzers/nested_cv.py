@@ -1,0 +1,51 @@
+"""How much a search's best score flatters it, from repeating the whole search inside outer folds."""
+
+from __future__ import annotations
+
+from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Outcome, Skipped
+from reportgen.blocks import Bar, BarChart
+from reportgen.refits import mean_over_folds
+from reportgen.study import Study
+from reportgen.wording import number, show
+
+
+def analyze(study: Study) -> Outcome:
+    run = study.run
+    if run.explain is None or run.search is None:
+        raise NotApplicable("It needs a fitted search.")
+    if run.refits is None:
+        raise Skipped("Pass refit=True to from_estimator, to see how much the search's best score flatters it.")
+    if isinstance(nested := run.refits.nested, str):
+        raise Skipped(nested)
+    honest = mean_over_folds(nested.outer_scores)
+    assert honest.value is not None and honest.high is not None
+    optimism = nested.best_score - honest.value
+    if nested.best_score > honest.high:
+        judgement = f"The best score flatters the search by {number(optimism)}"
+    elif optimism > 0:
+        judgement = f"The best score is {number(optimism)} higher, which is within the noise"
+    else:
+        judgement = "The best score shows no sign of flattering the search"
+    verdict = (
+        f"The search reports a best {nested.scoring} of {number(nested.best_score)}. Repeated inside "
+        f"{run.refits.folds}, its winners score {show(honest)} on rows that it never saw. {judgement}."
+    )
+    if len(nested.outer_scores) < run.refits.fold_count:
+        verdict += f" Only {len(nested.outer_scores)} of the folds finished."
+    bars = [Bar("The search's best score", nested.best_score), Bar("Nested", honest.value, honest.low, honest.high)]
+    values = {"best_score": nested.best_score, "nested_score": honest.value, "low": honest.low, "high": honest.high}
+    return Outcome(
+        verdict,
+        "Quote the nested score or a held-out one, not the search's best score.",
+        [BarChart(judgement, nested.scoring, bars, "dots")],
+        values=values | {"optimism": optimism, "folds": len(nested.outer_scores)},
+    )
+
+
+ANALYZER = Analyzer(
+    "nested_cv",
+    "Nested cross-validation",
+    "A search picks the trial that did best on its folds, so part of that score is luck. Here the whole search is "
+    "repeated on part of the training split, and its winner is scored on the rest.",
+    analyze,
+)

@@ -1,0 +1,87 @@
+"""The score of refitted clones against one parameter, and the bias-variance trade-off behind it."""
+
+from __future__ import annotations
+
+from numbers import Real
+
+import numpy as np
+
+from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Outcome, Skipped
+from reportgen.blocks import Bar, BarChart, Block, Estimate, Series, Table, XYChart
+from reportgen.refits import ValidationCurve, mean_over_folds
+from reportgen.stats.metrics import better_sign
+from reportgen.study import Study
+from reportgen.wording import capital, metric_name, percent, shorten, show
+
+
+def analyze(study: Study) -> Outcome:
+    if study.run.explain is None:
+        raise NotApplicable("It needs the estimator itself.")
+    if study.run.refits is None:
+        raise Skipped('Pass refit=True and a parameter, such as vary="max_depth", to from_estimator.')
+    if isinstance(curve := study.run.refits.validation_curve, str):
+        raise Skipped(curve)
+    train, val = ([mean_over_folds(row) for row in scores] for scores in (curve.train_scores, curve.val_scores))
+    labels = [f"{value:g}" if isinstance(value, float) else shorten(str(value), 40) for value in curve.values]
+    best = int(np.nanargmax(better_sign(curve.metric) * _means(val)))
+    setting, metric = f"{curve.parameter} = {labels[best]}", metric_name(curve.metric)
+    verdict = f"{capital(metric)} is best at {setting}: {show(val[best])} on {study.run.refits.folds}."
+    if curve.val_scores.shape[1] < study.run.refits.fold_count:
+        verdict += f" The time budget allowed {curve.val_scores.shape[1]} of them."
+    blocks = [
+        _chart(f"Best at {setting}", capital(metric), curve, labels, {"train": _means(train), "val": _means(val)})
+    ]
+    if (total := curve.bias[best] + curve.variance[best]) > 0:
+        split = f"At {setting}, variance makes {percent(curve.variance[best] / total)} of the squared error"
+        parts = {"bias² + noise": curve.bias, "variance": curve.variance, "total": curve.bias + curve.variance}
+        blocks.append(_chart(split, f"Squared error over {curve.bootstraps} bootstrap refits", curve, labels, parts))
+        verdict += f" {split}."
+    columns = (curve.parameter, "Training", "Held out", "Bias² + noise", "Variance")
+    rows = list(zip(labels, train, val, curve.bias.tolist(), curve.variance.tolist(), strict=True))
+    values = {"parameter": curve.parameter, "values": labels, "best": labels[best], "metric": curve.metric}
+    figures = {"train": _means(train), "val": _means(val), "bias": curve.bias, "variance": curve.variance}
+    return Outcome(
+        verdict,
+        _next_step(curve, best, setting),
+        [*blocks, Table("Scores by value", columns, rows, folded=True)],
+        values=values | {name: array.tolist() for name, array in figures.items()},
+    )
+
+
+def _means(estimates: list[Estimate]) -> np.ndarray:
+    return np.array([estimate.value for estimate in estimates], dtype=float)
+
+
+def _is_numeric(curve: ValidationCurve) -> bool:
+    return all(isinstance(value, Real) and not isinstance(value, bool) for value in curve.values)
+
+
+def _next_step(curve: ValidationCurve, best: int, setting: str) -> str:
+    leads = [mean_over_folds(better_sign(curve.metric) * (curve.val_scores[best] - row)) for row in curve.val_scores]
+    beaten = [lead.low is not None and lead.low > 0 for lead in leads]
+    if not any(beaten):
+        return (
+            f"No value is clearly better than another on these folds, so tuning {curve.parameter} is unlikely to pay."
+        )
+    if _is_numeric(curve) and best in (0, len(leads) - 1) and beaten[1 if best == 0 else -2]:
+        return f"The score is still improving at {setting}, the end of the range. Try values beyond it."
+    return f"Use {setting}, or a simpler value whose score is within its interval."
+
+
+def _chart(title: str, label: str, curve: ValidationCurve, labels: list[str], lines: dict[str, np.ndarray]) -> Block:
+    known = {name: np.flatnonzero(np.isfinite(y)) for name, y in lines.items()}
+    if not _is_numeric(curve):
+        bars = [Bar(labels[i], float(y[i]), series=name) for name, y in lines.items() for i in known[name]]
+        return BarChart(title, label, bars, "dots")
+    x = np.array(curve.values, dtype=float)
+    series = [Series(name, x[known[name]].tolist(), y[known[name]].tolist(), "dotted") for name, y in lines.items()]
+    return XYChart(title, curve.parameter, label, series, x_scale="log" if 0 < 30 * x.min() <= x.max() else "linear")
+
+
+ANALYZER = Analyzer(
+    "validation_curve",
+    "Validation curve",
+    "Clones of the model were refitted at each value. Too simple a model errs the same way on every resample of the "
+    "data (bias); too flexible a model errs differently each time (variance). No model removes the noise.",
+    analyze,
+)

@@ -1,0 +1,80 @@
+"""From a fitted model and its splits to a Run that can also explain rows and report refits."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import sklearn
+
+from reportgen.attribution.explainer import Attribution, Explainer
+from reportgen.attribution.sources import source_of
+from reportgen.custom import USER_CODE
+from reportgen.errors import InputError
+from reportgen.estimators.conversion import parts_of, settings_for
+from reportgen.estimators.data import Data, is_text, read_split
+from reportgen.estimators.explain import ModelExplainer
+from reportgen.estimators.predictor import Predictor
+from reportgen.inputs import load_run
+from reportgen.run import Run
+from reportgen.settings import Settings
+from reportgen.stats.scored import Scored
+from reportgen.study import Study
+
+
+def load_estimator(
+    model: Any, splits: Mapping[str, Any], feature_names: Sequence[str] | None, settings: Settings
+) -> tuple[Run, dict[str, Any], dict[str, Data]]:
+    """The run, the parts that it was read from, and the splits as the model takes them."""
+    predictor = Predictor(model, feature_names)
+    data = {
+        name: read_split(name, given, predictor.input_columns, settings.label)
+        for name, given in splits.items()
+        if given is not None
+    }
+    if all(split.y is None for split in data.values()):
+        raise InputError("No split has labels. Pass at least one of train, val and test as a tuple (X, y).")
+    settings, explained = settings_for(model, predictor, data, settings), data
+    name = type(predictor.final).__name__
+    if predictor.steps and any(_is_records(split.X) for split in data.values()):
+        # Dictionaries and other objects have no features until the pipeline has made some.
+        explained = {key: replace(split, X=predictor.transform(split.X)) for key, split in data.items()}
+        first = next(iter(data))
+        predictor = Predictor(predictor.final, predictor.names_of(data[first].X, explained[first].X))
+    parts = parts_of(model, predictor, explained, settings)
+    run = load_run(parts, settings)
+    others = tuple(dict.fromkeys(column for split in run.splits.values() for column in split.features))
+    if others and not run.features_declared:  # the model saw none of them
+        run = load_run(parts, replace(settings, context=(*settings.context, *others)))
+    if run.coefficients is not None and not _coefficients_hold(run):
+        del parts["coefficients"]
+        run = replace(run, coefficients=None)
+    return replace(run, name=name, explain=_Guarded(ModelExplainer(predictor, explained, run))), parts, data
+
+
+def _is_records(X: Any) -> bool:
+    return isinstance(X, list) and not is_text(X)
+
+
+def _coefficients_hold(run: Run) -> bool:
+    """Not where the scores come from something more, such as an SVM's calibration."""
+    study = Study(replace(run, settings=replace(run.settings, metric=None)))
+    return not study.scored or not source_of(run, run.splits[study.search_split], study.searched()).mismatch
+
+
+class _Guarded:
+    """Calls the model from the analyzers' threads one at a time, under the caller's scikit-learn configuration."""
+
+    def __init__(self, explainer: ModelExplainer) -> None:
+        self._explainer, self._configuration = explainer, sklearn.get_config()
+
+    def __call__(self, split: str, scored: Scored) -> Explainer:
+        with USER_CODE, sklearn.config_context(**self._configuration):
+            chosen = self._explainer.choose(split, scored)
+
+        def explain(rows: Scored) -> Attribution:
+            with USER_CODE, sklearn.config_context(**self._configuration):
+                return chosen.explain(rows)
+
+        return replace(chosen, explain=explain)
