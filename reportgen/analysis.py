@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Skipped
 from reportgen.errors import InputError
+from reportgen.rare_classes import unnamed_in
 from reportgen.report import Section
 from reportgen.study import Study
 from reportgen.wording import shorten
@@ -40,7 +41,7 @@ def section_of(analyzer: Analyzer, study: Study) -> Section:
         message = "" if study.settings.redact else ": " + shorten(_PATH.sub("…", str(error)), 300)
         return replace(empty, status="failed", reason=f"The analysis crashed with {type(error).__name__}{message}")
     section = replace(empty, how_to_read=analyzer.how_to_read, **vars(outcome))
-    return _redacted(section) if study.settings.redact else section
+    return _redacted(section) if study.settings.redact else unnamed_in(section, study.rare_classes)
 
 
 def _redacted(section: Section) -> Section:

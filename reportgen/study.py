@@ -13,6 +13,7 @@ from reportgen.blocks import Estimate
 from reportgen.errors import InputError
 from reportgen.identity import RowKeys, identify_rows
 from reportgen.once import once
+from reportgen.rare_classes import rare_classes, renamed
 from reportgen.run import Run, Split, is_present, weights_of
 from reportgen.sample import FeatureSample
 from reportgen.settings import did_you_mean
@@ -33,7 +34,8 @@ class Study:
     """A sealed test split is absent from `scored`, so no analyzer can report its performance by accident."""
 
     def __init__(self, run: Run, custom_metrics: Mapping[str, Callable[[Scored], Estimate]] | None = None) -> None:
-        self.run = run
+        self.given_classes, self.rare_classes = run.classes, rare_classes(run)
+        self.run = renamed(run, self.rare_classes) if run.settings.redact else run
         self.settings = run.settings
         self.custom_metrics = custom_metrics or {}
         self._estimates: dict[tuple[str, str], Estimate] = {}

@@ -25,7 +25,7 @@ class EarlierRun:
             study.metric = current.metric
         self.run = study.run
         flipped = self.run.task == current.run.task == "binary" and self.run.classes[1] != current.run.classes[1]
-        self.classes = self.run.classes[::-1] if flipped else self.run.classes
+        self.classes = study.given_classes[::-1] if flipped else study.given_classes
         self.scored = {name: _flipped(study.scored[name]) if flipped else study.scored[name] for name in study.held_out}
         self.positive_share = {name: rows.mean(rows.label == 1) for name, rows in self.scored.items()}
         self.checks = checks_of(study, analyze(study, analyzers, lambda section: None))

@@ -43,7 +43,7 @@ def pair_rows(study: Study, baseline: Baseline, split: str, earlier_split: str) 
     if lone := len(current) + len(earlier) - 2 * int(shared.sum()):
         how += f" Left out: {plural(lone, 'row')} that only one of the runs scored."
     current, earlier = current.take(shared), earlier.take(place[shared])
-    if differing := int(_labels_differ(current, earlier, study.run.classes, baseline.classes).sum()):
+    if differing := int(_labels_differ(current, earlier, study.given_classes, baseline.classes).sum()):
         raise Unpaired(f"the label differs in {plural(differing, 'row')} matched by {matched_by}")
     if not np.allclose(current.weight, earlier.weight):
         how += " The runs' weights differ, so both were scored with this run's."

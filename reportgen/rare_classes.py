@@ -1,0 +1,55 @@
+"""Keeps the name of a class that only a few rows have out of whatever may be shared."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.blocks import Chart
+from reportgen.report import MIN_NAMED_ROWS, Section
+from reportgen.run import MISSING, Run
+from reportgen.wording import quote
+
+
+def rare_classes(run: Run) -> list[str]:
+    """A binary run's two classes say what the task is, so they are always named."""
+    if run.task != "multiclass":
+        return []
+    rows = np.zeros(len(run.classes), dtype=int)
+    for split in run.splits.values():
+        if split.label is not None:
+            rows += np.bincount(split.label[split.label != MISSING], minlength=len(rows))
+    return [name for name, count in zip(run.classes, rows, strict=True) if count < MIN_NAMED_ROWS]
+
+
+def renamed(run: Run, rare: list[str]) -> Run:
+    """For --redact: no analysis gets to see the names."""
+    aliases = {name: f"(rare class {number})" for number, name in enumerate(rare, start=1)}
+    classes = tuple(aliases.get(name, name) for name in run.classes)
+    return replace(run, classes=classes, assumptions=tuple(_unnamed(text, rare) for text in run.assumptions))
+
+
+def unnamed_in(section: Section, rare: list[str]) -> Section:
+    """The sentences lose the names; a chart that has one stays on the page, and out of the email."""
+    if not rare:
+        return section
+    findings = [replace(f, title=_unnamed(f.title, rare), advice=_unnamed(f.advice, rare)) for f in section.findings]
+    return replace(
+        section,
+        verdict=_unnamed(section.verdict, rare),
+        next_step=_unnamed(section.next_step, rare),
+        findings=findings,
+        blocks=[replace(b, private=True) if isinstance(b, Chart) and _shows(b, rare) else b for b in section.blocks],
+    )
+
+
+def _unnamed(text: str, rare: list[str]) -> str:
+    for name in rare:
+        text = text.replace(quote(name), "(a rare class)")
+    return text
+
+
+def _shows(chart: Chart, rare: list[str]) -> bool:
+    contents = repr(chart)
+    return any(mark in contents for name in rare for mark in (repr(name), quote(name), f"→ {name}"))
