@@ -61,7 +61,8 @@ def analyze(study: Study) -> Outcome:
     misleading = telling & (wrong & searched)[words.text] & (points_to == texts.prediction.to_numpy()[words.text])
     negated = np.bincount(words.text[telling], minlength=len(texts)) > 0
     counted = (negated, negated & wrong, ~negated, ~negated & wrong)
-    rates = Rates(*(int((rows & searched).sum()) for rows in counted), misled=len(np.unique(words.text[misleading])))
+    counts = [int((rows & searched).sum()) for rows in counted] + [len(np.unique(words.text[misleading]))]
+    rates = Rates(*counts)
     p_value = _chance_of_as_many(texts, negated, wrong)
     values = vars(rates) | {"p_value": p_value}
     name = split_name(study.search_split)

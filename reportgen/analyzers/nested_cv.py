@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Outcome, Skipped
 from reportgen.blocks import Bar, BarChart
 from reportgen.refits import mean_over_folds
@@ -17,7 +19,9 @@ def analyze(study: Study) -> Outcome:
         raise Skipped("Pass refit=True to from_estimator, to see how much the search's best score flatters it.")
     if isinstance(nested := run.refits.nested, str):
         raise Skipped(nested)
-    honest = mean_over_folds(nested.outer_scores)
+    # scikit-learn's scores end at 1, and its negated losses at 0.
+    ceiling = 0 if nested.scoring.startswith("neg_") else 1 if np.nanmax(nested.outer_scores) <= 1 else np.inf
+    honest = mean_over_folds(nested.outer_scores, most=ceiling)
     assert honest.value is not None and honest.high is not None
     optimism = nested.best_score - honest.value
     if nested.best_score > honest.high:

@@ -21,7 +21,10 @@ def analyze(study: Study) -> Outcome:
         raise Skipped('Pass refit=True and a parameter, such as vary="max_depth", to from_estimator.')
     if isinstance(curve := study.run.refits.validation_curve, str):
         raise Skipped(curve)
-    train, val = ([mean_over_folds(row) for row in scores] for scores in (curve.train_scores, curve.val_scores))
+    limit = {"most": 1} if better_sign(curve.metric) > 0 else {"least": 0}
+    train, val = (
+        [mean_over_folds(row, **limit) for row in scores] for scores in (curve.train_scores, curve.val_scores)
+    )
     labels = [f"{value:g}" if isinstance(value, float) else shorten(str(value), 40) for value in curve.values]
     best = int(np.nanargmax(better_sign(curve.metric) * _means(val)))
     setting, metric = f"{curve.parameter} = {labels[best]}", metric_name(curve.metric)

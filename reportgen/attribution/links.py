@@ -114,7 +114,7 @@ def _intercept(link: Link, margin: np.ndarray, outputs: np.ndarray) -> np.ndarra
 def _match_labels(margin: np.ndarray, intercept: np.ndarray | None, rows: Scored) -> Match:
     offset = np.zeros(margin.shape[1]) if intercept is None else intercept
     if margin.shape[1] > 1:
-        misses = np.count_nonzero((margin + offset).argmax(axis=1) != rows.prediction)
+        misses = int(np.count_nonzero((margin + offset).argmax(axis=1) != rows.prediction))
     else:
         # The labels may have been cut at any threshold, so take the one that suits best.
         order = np.argsort(margin[:, 0], kind="stable")
@@ -125,5 +125,5 @@ def _match_labels(margin: np.ndarray, intercept: np.ndarray | None, rows: Scored
         if intercept is None:
             offset = -margin[order[max(cut - 1, 0) : cut + 1]].mean(axis=0)
     # Agreeing on a dominant class proves little, so misses count against the other predictions.
-    informative = min(len(rows), 4 * (len(rows) - np.bincount(rows.prediction).max()))
+    informative = min(len(rows), 4 * (len(rows) - int(np.bincount(rows.prediction).max())))
     return Match("linear score units", offset, max(1 - max(misses - 1, 0) / max(informative, 1), 0.0))

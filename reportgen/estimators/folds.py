@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.errors import InputError
-
-FOLDS = 5
+from reportgen.refits import FOLDS
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +29,7 @@ class Folds:
 
     @property
     def grouped(self) -> bool:
-        return self.unit.max() + 1 < len(self.unit)
+        return int(self.unit.max()) + 1 < len(self.unit)
 
     def describe(self) -> str:
         rules = ["training only on earlier rows"] * (self.time is not None) + ["keeping groups whole"] * self.grouped

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
@@ -131,15 +132,13 @@ class Predictor:
         first = self.steps[0] if self.steps else None
         if not isinstance(first, ColumnTransformer):
             return list(X.columns), None
-        columns, used, text = np.array(list(X.columns), dtype=object), set(), None
+        columns = pd.Series(list(X.columns), index=list(X.columns))
+        used: set[Any] = set()
+        text = None
         for _, step, chosen in first.transformers_:
-            if isinstance(step, str) and step == "drop":
-                continue
-            if isinstance(chosen, str):
-                text = text or chosen
-            if isinstance(chosen, slice) and isinstance(chosen.start or chosen.stop, str):
-                return list(columns), text
-            chosen = chosen if isinstance(chosen, slice) else np.atleast_1d(chosen).tolist()
-            by_name = isinstance(chosen, list) and any(isinstance(column, str) for column in chosen)
-            used.update(chosen if by_name else columns[chosen])
+            if step != "drop":
+                ends = [chosen.start, chosen.stop] if isinstance(chosen, slice) else np.atleast_1d(chosen).tolist()
+                by_name = any(isinstance(end, str) for end in ends)
+                used.update((columns.loc if by_name else columns.iloc)[chosen if isinstance(chosen, slice) else ends])
+                text = text or (chosen if isinstance(chosen, str) else None)
         return [column for column in columns if column in used], text

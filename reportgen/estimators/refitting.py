@@ -11,11 +11,11 @@ import numpy as np
 from reportgen.errors import InputError
 from reportgen.estimators.data import Data, class_names, take
 from reportgen.estimators.fitting import Failure, Job, fit_and_predict, fresh, run_jobs, search_and_score
-from reportgen.estimators.folds import FOLDS, Folds
+from reportgen.estimators.folds import Folds
 from reportgen.estimators.parameter import varied
 from reportgen.estimators.predictor import Predictor, is_search
 from reportgen.records import LearningCurve
-from reportgen.refits import NestedScores, Refits, ValidationCurve
+from reportgen.refits import FOLDS, NestedScores, Refits, ValidationCurve
 from reportgen.run import Run
 from reportgen.sample import sample_rows
 from reportgen.stats import metrics

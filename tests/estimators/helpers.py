@@ -31,7 +31,8 @@ def reviews(rows, seed):
     opinion = words[label ^ negated, random.integers(0, 3, rows)]
     things = random.choice([f"item{i}" for i in range(60)], (rows, 2))
     texts = [
-        f"The {a} with {b} is {'not ' * int(n)}{word}." for (a, b), n, word in zip(things, negated, opinion, strict=True)
+        f"The {a} with {b} is {'not ' * int(n)}{word}."
+        for (a, b), n, word in zip(things, negated, opinion, strict=True)
     ]
     return texts, label ^ (random.random(rows) < 0.1)
 

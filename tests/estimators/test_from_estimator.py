@@ -143,7 +143,7 @@ def test_boosters_bring_their_history():
         (MODEL, {"val": (XV, np.c_[YV, YV])}, "one label or value per row"),
         (MODEL, {"val": (XV, np.where(YV, "a", "b"))}, "encoded as it was for fitting"),
         (MODEL, {"val": XV}, "No split has labels"),
-        (MODEL, {"val": VAL, "cost_nf": 3}, "cost_fn"),
+        (MODEL, {"val": VAL, "cost_nf": 3}, "unknown option"),
         (MODEL, {"val": VAL, "refit": True}, "needs the training rows"),
         (MODEL, {"train": TRAIN, "refit": True, "vary": "depth"}, "not one parameter"),
         (MODEL, {"val": VAL, "metrics": [lambda a, b: 0]}, "has no name"),
