@@ -160,7 +160,8 @@ def _spark_vectors(table: Table, column: str, cells: pa.StructArray) -> np.ndarr
     values, indices = pc.struct_field(cells, "values"), pc.struct_field(cells, "indices")
     dense = pc.equal(pc.struct_field(cells, "type"), 1).fill_null(False).to_numpy(zero_copy_only=False)
     counts = pc.list_value_length(values).fill_null(0).to_numpy()
-    width = _one_length(table, column, np.where(dense, counts, pc.struct_field(cells, "size").fill_null(0).to_numpy()))
+    sizes = pc.struct_field(cells, "size").cast(pa.int64()).fill_null(0).to_numpy()
+    width = _one_length(table, column, np.where(dense, counts, sizes))
     limits.check("columns", width, f"{table.name}, column {quote(column)},")
     rows = np.repeat(np.arange(len(cells)), counts)
     positions = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]

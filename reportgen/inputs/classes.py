@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,42 +20,32 @@ from reportgen.wording import listing, plural, quote
 _PAIRS = (("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"))
 _TRUTH = {word: str(value) for pair in _PAIRS for value, word in enumerate(pair)}
 _NEVER_A_CLASS = frozenset(mark for mark in MISSING_MARKS if re.match(r"(?i)nan|<|#|\\", mark))
-_WHOLE = re.compile(r"\+?(-?(?:0|[1-9]\d*))(?:[.,]0+)?|tensor\((-?\d+)\.?\)")
+_WHOLE = re.compile(r"\+?(-?(?:0|[1-9]\d{0,30}))(?:[.,]0+)?|tensor\((-?\d{1,30})\.?\)")
 
 
 def plain(spelling: str) -> str:
     """`1` for `1.0`, `1,00` and `+1`. `01` stays as written."""
     match = _WHOLE.fullmatch(spelling.replace("−", "-"))
-    return (match[1] or match[2]).replace("-0", "0") if match else spelling
+    return str(int(match[1] or match[2])) if match else spelling
 
 
 def is_whole(spelling: str) -> bool:
-    return re.fullmatch(r"-?\d+", spelling) is not None
+    return re.fullmatch(r"-?[0-9]{1,31}", spelling) is not None
 
 
 class Classes:
     """Gives one name to all spellings of a class: `1`, `1.0` and, among truth values, `True`."""
 
     def __init__(self, spellings: Sequence[str], listed: Sequence[str] = ()) -> None:
-        words = {plain(word).casefold() for word in (*spellings, *listed) if word not in MISSING_MARKS}
-        letters = words & {"n", "y", "f", "t"}
-        lettered = (
-            not letters
-            or ((letters <= {"n", "y"} or letters <= {"f", "t"}) and not words & {"0", "1"})
-            or (len(letters) == 2
-            and letters in ({"n", "y"}, {"f", "t"}))
+        """`listed` is classes.txt, which names the classes that are given by number, unless it lists those numbers."""
+        self._truth_values = _are_truth_values(
+            {plain(word).casefold() for word in {*spellings, *listed} - {*MISSING_MARKS}}
         )
-        self._truth_values = words <= {*_TRUTH, "0", "1"} and lettered
-        # classes.txt names the classes that labels give by number, unless it lists those very numbers.
-        numbered = listed and not {plain(word) for word in spellings if is_whole(plain(word))} <= set(
-            map(plain, listed)
-        )
-        self._listed = {str(i): name for i, name in enumerate(listed)} if numbered else {}
-        self._names: dict[str, str] = {}
-        for spelling in (*listed, *spellings) if numbered else (*spellings, *listed):
-            self._names.setdefault(
-                self._key(spelling, by_number=spelling not in listed or not numbered), plain(spelling)
-            )
+        self.numbered = bool(listed) and not set(filter(is_whole, map(plain, spellings))) <= set(map(plain, listed))
+        self._listed = {str(i): name for i, name in enumerate(listed)} if self.numbered else {}
+        self._names = {self._key(name, by_number=False): plain(name) for name in listed}
+        for spelling in spellings:
+            self._names.setdefault(self._key(spelling), plain(spelling))
 
     def name(self, spelling: str) -> str:
         return self._names.get(self._key(spelling), plain(spelling))
@@ -69,20 +60,24 @@ class Classes:
         return _TRUTH.get(word.casefold(), word) if self._truth_values else word
 
 
-def conventional_pair(seen: Iterable[str]) -> tuple[str, str] | None:
+def _are_truth_values(words: set[str]) -> bool:
+    """Single letters count only as the pairs y/n and t/f."""
+    letters = {word for word in words if len(word) == 1 and word.isalpha()}
+    return words <= {*_TRUTH, "0", "1"} and letters in (set(), {"n", "y"}, {"f", "t"})
+
+
+def conventional_pair(seen: Collection[str]) -> tuple[str, str] | None:
     """(negative, positive) for 0/1, ±1, true/false and yes/no, even where only one of them occurs."""
     by_word = {name.casefold(): name for name in seen}
+    if not by_word or len(by_word) != len(seen):
+        return None
+    like = next(iter(seen))
+    case = str.upper if like.isupper() else str.title if like.istitle() else str.lower
     for negative, positive in (("0", "1"), ("-1", "1"), *_PAIRS):
-        if (
-            by_word
-            and set(by_word) <= {negative, positive}
-            and (len(by_word) == 2 or len(negative + positive) > 2 or negative == "0")
-        ):
-            like = next(iter(by_word.values()))
-            case = str.upper if like.isupper() else str.title if like.istitle() else str.lower
+        if set(by_word) <= {negative, positive}:
             return by_word.get(negative, case(negative)), by_word.get(positive, case(positive))
     truth = {_TRUTH.get(word, word): name for word, name in by_word.items()}
-    return (truth["0"], truth["1"]) if len(by_word) == 2 and set(truth) == {"0", "1"} else None
+    return (truth["0"], truth["1"]) if _are_truth_values(set(by_word)) and set(truth) == {"0", "1"} else None
 
 
 def in_order(classes: Iterable[str]) -> list[str]:
@@ -145,37 +140,21 @@ def missing_words(
 
 
 def refuse_multilabel(label: Field) -> None:
-    spellings = list(label.levels[1][:5000])
-    known = set(spellings)
+    """`cat|dog` is two classes if `cat` and `dog` also occur alone; `tench, Tinca tinca` is one."""
+    known = set(label.levels[1][:5000])
     for separator in "|;, ":
-        compound = [pieces for word in spellings if len(pieces := [p.strip() for p in word.split(separator)]) > 1]
-        built = [
-            pieces
-            for pieces in compound
-            if (known.issuperset(pieces)
-            and not all(map(is_whole, pieces[1:])))
-            or (len(pieces) > 2
-            and known.issuperset(pieces))
-        ]
-        if len(built) > max(1, len(compound) / 2):
-            raise limits.multilabel(
-                f"{label.place} holds several classes in a cell, such as {separator.join(built[0])!r}"
-            )
+        compound = {word: [piece.strip() for piece in word.split(separator)] for word in known if separator in word}
+        built = sorted(word for word, pieces in compound.items() if known.issuperset(pieces))
+        if len(built) > max(0 if separator in "|;" else 1, len(compound) / 2):
+            raise limits.multilabel(f"{label.place} holds several classes in a cell, such as {built[0]!r}")
 
 
 def refuse_strangers(label: Answers, prediction: Answers, missing: set[str]) -> None:
     """Predictions in another vocabulary than the labels would all count as wrong."""
     true, predicted = set(label.counts()) - missing, set(prediction.counts()) - missing
     recased = {name.casefold() for name in true - predicted} & {name.casefold() for name in predicted - true}
-    shifted = all(map(is_whole, true | predicted)) and (
-        (true, predicted) in (({"-1", "1"}, {"0", "1"}), ({"0", "1"}, {"-1", "1"}))
-        or (
-            len(true) > 1
-            and any({str(int(name) + step) for name in true} == predicted for step in (-1, 1))
-            and "0" in true ^ predicted
-        )
-    )
-    if recased or shifted or (predicted and not true & predicted and len(true | predicted) > 2):
+    apart = bool(predicted) and not true & predicted and len(true | predicted) > 2
+    if recased or apart or _numbered_differently(true, predicted):
         raise prediction.error(
             in_order(predicted - true)[0],
             f"is not among the labels in {quote(label.column.name)} ({listing([*map(quote, in_order(true))], 6)}). "
@@ -183,13 +162,20 @@ def refuse_strangers(label: Answers, prediction: Answers, missing: set[str]) -> 
         )
 
 
+def _numbered_differently(true: set[str], predicted: set[str]) -> bool:
+    """±1 against 0/1, or classes counted from 1 against an argmax counted from 0."""
+    sides = sorted((true, predicted), key=lambda side: "0" not in side)
+    from_zero, from_one = ({str(start + i) for i in range(len(true))} for start in (0, 1))
+    return len(true) > 1 and sides[0] == from_zero and sides[1] in (from_one, {"-1", "1"} if len(true) == 2 else None)
+
+
 def named_positive(wanted: str, vocabulary: Classes, classes: Sequence[str]) -> str:
-    name = vocabulary.name(wanted.strip())
+    """Where only one class occurs, the positive one may be the other."""
+    name = vocabulary.name(unicodedata.normalize("NFC", wanted.strip()))
     alike = [other for other in classes if other.casefold() == name.casefold()]
-    if name in classes or len(classes) < 2:
-        return name if name in classes or not alike else alike[0]
     if len(alike) == 1:
         return alike[0]
-    raise InputError(
-        f"--positive is {wanted!r}, but the classes are {listing([*map(quote, classes)])}.{did_you_mean(wanted, classes)}"
-    )
+    if name in classes or len(classes) < 2:
+        return name
+    shown = listing([*map(quote, classes)])
+    raise InputError(f"--positive is {wanted!r}, but the classes are {shown}.{did_you_mean(wanted, classes)}")

@@ -8,19 +8,22 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from reportgen.errors import InputError
+from reportgen.inputs import limits
 from reportgen.inputs.numerals import MISSING_MARKS
-from reportgen.inputs.streams import open_bytes, text_head
+from reportgen.inputs.streams import open_bytes, open_text, text_head
 from reportgen.wording import plural, shorten
 
 SEPARATORS = "\t;|,"  # rarest in running text first, which settles ties
 SAMPLE_ROWS = 200
+SAMPLE_CELLS = 5000
 BLOCK_BYTES = 1 << 23  # also the longest row
 _FRACTION = re.compile(r"\s*[+-]?(\d*\.\d*[1-9]\d*(e[+-]?\d+)?|\d(\.\d+)?e-\d+)\s*", re.IGNORECASE)
 _PLAIN_NUMBER = re.compile(rf"{_FRACTION.pattern}|\s*[+-]?(\d+\.?0*(e\+?\d+)?|inf)\s*", re.IGNORECASE)
@@ -36,6 +39,7 @@ class Layout:
     header: list[str]
     skipped_lines: int  # up to and including the header
     fractional: frozenset[int]  # columns that start as plain decimal numbers, and so are parsed without becoming text
+    quoted: bool = True
 
 
 def header_position(rows: Sequence[Sequence[str]]) -> int:
@@ -57,25 +61,71 @@ def find_layout(path: Path, name: str, encoding: str) -> Layout:
     if not sample:
         raise InputError(f"{name} is empty. Write the table again, with a header row and a row per example.")
     width = _usual_width(sample)
+    limits.check("columns", width, name)
     # R writes no header cell above its row names, and some exports end only the data rows with a separator.
     candidates = [(line, row) for line, row in sample if len(row) >= max(width - 1, min(width, 2))]
     body = [row for _, row in candidates if len(row) == width]
     padded = [(line, _padded(row, width, body)) for line, row in candidates]
     position = header_position([row for _, row in padded])
     line, header = padded[position]
-    below = [row for _, row in padded[position + 1 :] if len(row) == len(header)]
+    below = [row for _, row in padded[position + 1 :] if len(row) == len(header)][: SAMPLE_CELLS // len(header) + 5]
     fractional = frozenset(i for i, cells in enumerate(zip(*below, strict=True)) if _is_fractional(cells))
     return Layout(path, name, encoding, separator, header, line, fractional)
 
 
-def read_columns(layout: Layout) -> list[pa.ChunkedArray]:
-    text = dict.fromkeys(range(len(layout.header)), pa.string())
+def read_columns(layout: Layout) -> tuple[Layout, list[pa.ChunkedArray]]:
+    """The columns, and the layout under which they could be read."""
+    types = {i: pa.float64() if i in layout.fractional else pa.string() for i in range(len(layout.header))}
     try:
-        return _read(layout, text | dict.fromkeys(layout.fractional, pa.float64()))
+        columns = _read(layout, types)
     except pa.ArrowInvalid as error:
-        if "conversion error to double" not in str(error):
+        if "conversion error to double" in str(error):  # a word further down; the column is judged when it is used
+            return read_columns(replace(layout, fractional=frozenset()))
+        if "CSV parse error" not in str(error) or not (fault := _first_fault(layout)):
             raise
-        return _read(layout, text)  # a word further down: the column is judged when it is used
+    else:
+        if not any(_may_hold_rows(cells, layout) for cells in columns) or not (fault := _first_fault(layout)):
+            return layout, columns
+    if layout.separator == "\t" and layout.quoted:  # most TSV writers never quote, so a quote is just a character
+        return read_columns(replace(layout, quoted=False))
+    raise fault
+
+
+def _may_hold_rows(cells: pa.ChunkedArray, layout: Layout) -> bool:
+    """A quote that is never closed makes Arrow take the following lines for one cell."""
+    if cells.type != pa.string():
+        return False
+    broken = cells.filter(pc.match_substring(cells, "\n"))
+    separators = pc.max(pc.count_substring(broken, layout.separator)).as_py() or 0
+    return len(broken) > 0 and (separators >= len(layout.header) - 1 or "\n" in cells[-1].as_py())
+
+
+def _first_fault(layout: Layout) -> InputError | None:
+    """Arrow reads blocks in parallel, and so cannot say on which line a row went wrong."""
+    with open_text(layout.path, layout.encoding) as text:
+        lines = itertools.islice(text, layout.skipped_lines, None)
+        reader = csv.reader(
+            lines,
+            delimiter=layout.separator,
+            quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
+            strict=True,
+        )
+        line = 0
+        try:
+            for row in reader:
+                if len(row) != len(layout.header) and any(map(str.strip, row)):
+                    problem = (
+                        f"{shorten(layout.separator.join(row))!r} has {plural(len(row), 'cell')}, but the header has "
+                        f"{len(layout.header)}. The file may be cut short, or a cell that holds "
+                        f"{layout.separator!r} may lack its quotes"
+                    )
+                    break
+                line = reader.line_num
+            else:
+                return None
+        except csv.Error:
+            problem = "a quote is never closed, or one inside a cell is not doubled. The file may be cut short"
+    return InputError(f"{layout.name}, line {layout.skipped_lines + line + 1:,}: {problem}. Correct that line.")
 
 
 def read_as_written(layout: Layout, position: int) -> pa.ChunkedArray:
@@ -126,28 +176,16 @@ def _read(layout: Layout, types: Mapping[int, pa.DataType]) -> list[pa.ChunkedAr
         encoding=layout.encoding.lower().removesuffix("-sig"),
         block_size=BLOCK_BYTES,
     )
-    ragged: list[pyarrow.csv.InvalidRow] = []
-
-    def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
-        if not row.text.strip().strip(layout.separator):
-            return "skip"
-        ragged.append(row)
-        return "error"
-
-    parse = pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=on_ragged)
+    parse = pyarrow.csv.ParseOptions(
+        delimiter=layout.separator,
+        quote_char='"' if layout.quoted else False,
+        newlines_in_values=layout.quoted,
+        invalid_row_handler=lambda row: "error" if row.text.replace(layout.separator, "").strip() else "skip",
+    )
     convert = pyarrow.csv.ConvertOptions(
         column_types={str(i): kind for i, kind in types.items()},
         include_columns=[str(i) for i in types],
         null_values=list(MISSING_MARKS),
     )
-    try:
-        with open_bytes(layout.path) as stream:
-            return pyarrow.csv.read_csv(stream, read, parse, convert).columns
-    except pa.ArrowInvalid as error:
-        if not ragged:
-            raise
-        raise InputError(
-            f"{layout.name}: the row {shorten(ragged[0].text, 80)!r} has {plural(ragged[0].actual_columns, 'cell')}, "
-            f"but the header has {ragged[0].expected_columns}. The file may be cut short, or a cell that holds "
-            f"{layout.separator!r} may lack its quotes. Correct or remove that row."
-        ) from error
+    with open_bytes(layout.path) as stream:
+        return pyarrow.csv.read_csv(stream, read, parse, convert).columns

@@ -186,11 +186,9 @@ def _add_by_columns(parts: Parts, unnamed: list[Part], loose: list[tuple[Key, Pa
 
 
 def _holds_predictions(columns: tuple[str, ...], settings: Settings) -> bool:
-    def has(given: str | None, patterns: tuple[Any, ...]) -> bool:
-        return given in columns or any(p.fullmatch(names.normal(column)) for p in patterns for column in columns)
-
     outputs = (*names.PREDICTION, *names.SCORE, names.DERIVED, names.PROBABILITY)
-    return has(settings.label, names.LABEL) and has(settings.prediction or settings.score, outputs)
+    labelled = any(column == settings.label or names.matches(column, names.LABEL) for column in columns)
+    return labelled and any(c in (settings.prediction, settings.score) or names.matches(c, outputs) for c in columns)
 
 
 def _header(part: Part, settings: Settings) -> tuple[str, ...]:

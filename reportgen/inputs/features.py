@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from reportgen.inputs import limits, names
+from reportgen.inputs.classes import Answers
 from reportgen.inputs.numerals import MISSING_MARKS
-from reportgen.inputs.outcomes import Outcomes, finite
+from reportgen.inputs.outcomes import Outcomes
 from reportgen.inputs.roles import Roles, same_partition
-from reportgen.inputs.stack import Field, Notes, Stack
+from reportgen.inputs.stack import Field, Notes, Stack, finite
 from reportgen.inputs.tables import UNNAMED, Table
 from reportgen.wording import listing, plural, quote
 
@@ -21,7 +23,7 @@ SHAP = re.compile(r"shap_(?!(?:base|bias|expected)(?:_values?)?$)(.+)", re.IGNOR
 FEW_LEVELS = 50  # a `store_id` with no more levels than this is a category
 ENOUGH_ROWS = 20  # with fewer, all-different values say nothing
 _FILE = r"(?i)(\w+://.*|.*\w\.(jpe?g|png|gif|bmp|tiff?|webp|wav|mp3|flac|mp4|txt|json|npy|dcm|nii(\.gz)?|pdf))"
-Values = np.ndarray | pd.Categorical
+Values: TypeAlias = np.ndarray | pd.Categorical
 
 
 @dataclass
@@ -72,11 +74,13 @@ def read_columns(roles: Roles, outcomes: Outcomes, sources: list[str]) -> Column
     gaps.state(notes)
     if sources and columns.context:
         notes.assume(
-            f"The features are those named by {listing(sources)}; the other columns are context that the model did not see."
+            f"The features are those named by {listing(sources)}; "
+            "the other columns are context that the model did not see."
         )
     elif columns.features and not sources:
         notes.assume(
-            "Nothing names the model's features, so every column without a role is taken for one; --context marks those that the model did not see."
+            "Nothing names the model's features, so every column without a role is taken for one; "
+            "--context marks those that the model did not see."
         )
     return columns
 
@@ -92,9 +96,9 @@ def _why_left_out(column: Field, roles: Roles, outcomes: Outcomes) -> str | None
     if not roles.stack.is_feature_file_column(column):
         if _is_derived(column, roles, outcomes):
             return "derived from the prediction"
-        if column.name in (".config", "wflow_id") or ("rowIndex" in roles.stack.names and column.head().nunique() == 1):
+        if column.name in names.MODEL_COLUMNS or ("rowIndex" in roles.stack.names and column.head().nunique() == 1):
             return "describes the model, not the row"
-    if any(pattern.fullmatch(key) for pattern in (*names.LABEL, names.LABEL_NAME)) and same_partition(column, label):
+    if names.matches(column.name, (*names.LABEL, names.LABEL_NAME)) and same_partition(column, label):
         return "the label, spelled another way"
     if column.is_vectors:
         return (
@@ -149,10 +153,12 @@ def _counts_rows(column: Field) -> bool:
 
 def _is_derived(column: Field, roles: Roles, outcomes: Outcomes) -> bool:
     score = roles.found.get("score")
-    stem = score and re.match(r"(.*[_.]|p(?=\d))?", score.name)[0]  # type: ignore[index]
+    stem = re.sub(r"\d+$|[^_.]+$" if score and "_" in score.name else r"\d+$", "", score.name) if score else ""
     if names.DERIVED.fullmatch(column.key) or column.key == f"{roles.found['label'].key}_probability":
         return True
-    sibling = column.name in outcomes.classes or (stem and column.name.removeprefix(stem) in outcomes.classes)
+    if names.matches(column.name, names.LABEL) and _is_predicted_class(column, outcomes):
+        return True
+    sibling = column.name.removeprefix(stem) in outcomes.classes
     if not (sibling or names.DOUBTFUL_DERIVED.fullmatch(column.key)) or not column.is_numeric:
         return False
     ranks = pd.Series(column.numbers()[:5000]).rank()
@@ -163,6 +169,14 @@ def _is_derived(column: Field, roles: Roles, outcomes: Outcomes) -> bool:
             for output in outputs
             if (output.notna() & ranks.notna()).sum() > 2
         )
+
+
+def _is_predicted_class(column: Field, outcomes: Outcomes) -> bool:
+    """AutoGluon names its prediction after the target."""
+    if outcomes.scores is None or outcomes.vocabulary is None or len(column.levels[1]) > len(outcomes.classes):
+        return False
+    likeliest = outcomes.scores > 0.5 if outcomes.task == "binary" else outcomes.scores.argmax(axis=1)
+    return bool(np.mean(Answers.of(column, outcomes.vocabulary).coded(outcomes.classes) == likeliest) > 0.999)
 
 
 def _outputs(outcomes: Outcomes, rows: slice) -> Iterator[np.ndarray]:
@@ -209,8 +223,8 @@ def _typed(column: Field, gaps: Gaps) -> Iterator[tuple[str, Values]]:
         values = column.numbers()
         if not np.isfinite(values).all():
             absent = sum(size for part, size in zip(column.parts, column.sizes, strict=True) if part is None)
-            gaps.empty[column.name] = np.count_nonzero(np.isnan(values)) - absent
-            gaps.infinite[column.name] = np.count_nonzero(np.isinf(values))
+            gaps.empty[column.name] = int(np.isnan(values).sum()) - absent
+            gaps.infinite[column.name] = int(np.isinf(values).sum())
             values = finite(values)
         yield column.name, values
     elif (words := _numbers_with_strays(column)) is not None:

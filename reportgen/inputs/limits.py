@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from reportgen.errors import InputError
 
-MOST = {"rows": 20_000_000, "columns": 10_000, "sparse columns": 5_000_000, "classes": 2_000}
+MOST = {"rows": 20_000_000, "columns": 20_000, "sparse columns": 5_000_000, "classes": 2_000}
 _REMEDIES = {
     "rows": "Report on a random sample of them.",
     "columns": "Leave some out, or save the features as a SciPy sparse .npz.",
@@ -21,5 +21,5 @@ def check(what: str, count: int, place: str) -> None:
 def multilabel(evidence: str) -> InputError:
     return InputError(
         f"{evidence}, so this is a multilabel or multi-output run, which reportgen does not analyse. "
-        "Report on one label at a time, with a column each for --label and --score."
+        "Report on one label at a time, naming its columns with --label and --prediction or --score."
     )

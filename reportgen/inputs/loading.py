@@ -16,12 +16,12 @@ from reportgen.errors import InputError
 from reportgen.inputs import arrays, coefficients, limits, side_tables
 from reportgen.inputs.discovery import Part, Parts, discover
 from reportgen.inputs.features import Values, declared_features, read_columns
-from reportgen.inputs.outcomes import Outcomes, absent, count_gaps, finite, read_outcomes
+from reportgen.inputs.outcomes import Outcomes, read_outcomes
 from reportgen.inputs.roles import Roles, find_row_roles
 from reportgen.inputs.sheets import read_sheets, read_sparse_features, row_count_error
 from reportgen.inputs.sources import part_files
 from reportgen.inputs.splits import Selection, fold_codes, select_splits
-from reportgen.inputs.stack import Field, Notes, Stack
+from reportgen.inputs.stack import Field, Notes, Stack, absent, finite
 from reportgen.inputs.tables import read_table
 from reportgen.report import InputFile
 from reportgen.run import Run, Split
@@ -104,7 +104,9 @@ def _read_examples(parts: Parts, settings: Settings) -> Run:
         time_is_date=time is not None and not time.is_numeric,
         features_declared=columns.declared,
         sparse_names=sparse_names,
-        coefficients=weights and coefficients.read_coefficients(weights, outcomes, (*stack.names, *sparse_names)),
+        coefficients=coefficients.read_coefficients(weights, outcomes, (*stack.names, *sparse_names))
+        if weights
+        else None,
         left_out=notes.left_out,
         assumptions=tuple(notes.assumptions),
     )
@@ -149,7 +151,11 @@ def _selected(rows: Mapping[str, Any], selection: Selection, roles: Roles, title
             selected[name] = own if own.notna().any() else None
         elif values is not None and not absent(own := values[selection.rows]).all():
             selected[name] = own
-            count_gaps(title, own, name.removesuffix("s"), roles.notes)
+            if gaps := int(absent(own).sum()):
+                roles.notes.assume(
+                    f"In {title}, the {name.removesuffix('s')} is missing or infinite in {plural(gaps, 'row')}; "
+                    "each analysis that needs it leaves those rows out."
+                )
     if "weight" in selected and not (selected["weight"] > 0).any():
         raise InputError(f"{roles.found['weight'].place} is zero throughout {title}. Correct it, or pass it to --drop.")
     return selected
@@ -169,7 +175,7 @@ def _sparse_rows(matrices: Mapping[str | None, tuple[Part, Any]], name: str, sel
     )
     if matrix.shape[0] != expected:
         raise row_count_error(part.name, matrix.shape[0], holder, expected)
-    if gaps := np.count_nonzero(~np.isfinite(matrix.data)):
+    if gaps := int(np.sum(~np.isfinite(matrix.data))):
         roles.notes.assume(f"Treated as 0: {plural(gaps, 'cell')} (NaN or infinite) in {part.name}.")
         matrix.data[~np.isfinite(matrix.data)] = 0
     return matrix if name in matrices else matrix[selection.rows]

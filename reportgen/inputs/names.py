@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 
@@ -41,10 +42,9 @@ PREDICTION = (
 )
 TARGET_PREDICTION = re.compile(r"(.+)_(predictions|pred|predicted)|(?:pred|predicted)_(.+)")  # Ludwig, and by hand
 SCORE = (
-    _any(
-        rf"(y_?)?({_PREDICTED}_?)?{_PROBABILITY}(_(pos|positive|positive_class))?",
-        rf"(y|oof|model|positive|pos|scored|class|y_{_SET})_({_PROBABILITY}|scores?)|(y_)?pred(icted)?_scores?",
-    ),
+    _any(rf"y_?({_PREDICTED}_?)?{_PROBABILITY}|{_PREDICTED}_?{_PROBABILITY}"),
+    _any(rf"(y|oof|model|positive|pos|scored|class|y_{_SET})_({_PROBABILITY}|scores?)|(y_)?pred(icted)?_scores?"),
+    _any(rf"{_PROBABILITY}(_(pos|positive|positive_class))?"),
     _any(r"(y_)?logits?|log_odds|log_probs?|log_proba|decision(_function|_score|_value)?|raw_(score|prediction)"),
     _any(r"scores?"),
 )
@@ -62,9 +62,12 @@ CLASS_STEM = _any(
     rf"(.+_)?{_PROBABILITY}(_(class|of))?|(y_)?logits?(_class)?|log_probs?",
     r"prediction_score|y_scores?|y_pred",
 )
-DOUBTFUL_CLASS_STEM = _any(r"|p|x|pr|class|scores?(_class)?|pred|preds|prediction|predicted|oof|conf|confidence")
+CLASS_SUFFIX = _any(rf"{_PROBABILITY}|scores?|logits?")
+DOUBTFUL_CLASS_STEM = _any(r"p|x|pr|class|scores?(_class)?|pred|preds|prediction|predicted|oof|conf|confidence")
 
 ID = (_any(r"row|row_index"), _any(r"id|(row|sample|example|record|instance|case|obs|unique)_?id|uu?id|guid"))
+RESAMPLED_IDS = (".row", "rowIndex")  # the example's row in tidymodels and caret
+REPEAT = _any(r"rep|repeats?|repetition|seed")
 GROUP = (_any(r"(user|patient|subject|customer|client|participant|speaker|person|author|account)_?id"),)
 DOUBTFUL_GROUP = (_any(r"groups?(_?id)?|session_?id|user|patient|subject|participant|speaker"),)
 TIME = (_any(r"time_?stamp"),)
@@ -75,6 +78,7 @@ WEIGHT = (_any(r"(sample|case|instance|row|example)_?weights?"),)
 FOLD = (_any(r"(k_?|cv_)?folds?(_(id|idx|index|num|number))?|resample"),)
 SPLIT = (_any(r"(data_)?split(_name)?"),)
 DOUBTFUL_SPLIT = (_any(r"set|subset|data_?set|partition|phase|stage|data_?type"),)
+MODEL_COLUMNS = (".config", "wflow_id")
 CANDIDATE_MODEL = _any(r"config|wflow_id|model(_name|_id)?|object|estimator|algorithm")
 QUERY = _any(r"qid|query(_id)?|srch_id")
 RELEVANCE = _any(r"rel|relevance(_label|_grade)?")
@@ -120,6 +124,10 @@ INTERCEPT = (_any(r"intercept"), _any(r"const|constant|bias"))
 
 def split_of(word: str) -> str | None:
     return SPLIT_WORDS.get(normal(word).replace("_", "").removesuffix("set"))
+
+
+def matches(name: str, patterns: Iterable[re.Pattern[str]]) -> bool:
+    return any(pattern.fullmatch(normal(name)) for pattern in patterns)
 
 
 def exactly(key: str) -> re.Pattern[str]:

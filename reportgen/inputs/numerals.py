@@ -31,6 +31,8 @@ def present(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 def undecorated(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Without currency signs, and with a leading hyphen for every way of writing a negative."""
     cells = pc.replace_substring(pc.replace_substring_regex(cells, _CURRENCY, ""), "−", "-")
+    if pc.any(pc.match_substring_regex(cells, "[０-９]")).as_py():  # not always, or m² and ½ would hold digits
+        cells = pc.utf8_normalize(cells, "NFKC")
     cells = pc.replace_substring_regex(cells, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
     return pc.replace_substring_regex(cells, r"[\s\x{a0}\x{202f}]+%$", "%")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -18,6 +19,7 @@ from reportgen.wording import listing, quote
 Patterns = Sequence[re.Pattern[str]]
 FEWEST_GROUPS = 20  # a column called `group` with fewer levels is a category, not a unit such as a user
 MOST_FOLDS = 1000
+OUTPUTS = ("prediction", "score", "confidence")
 
 
 @dataclass
@@ -45,25 +47,23 @@ class Roles:
             return self.found[role]
         kept: list[Field] = []
         for tier in self.candidates(role, patterns, accept):
-            rivals = [column for column in tier if not any(column.meets(other) for other in kept)]
-            for column in rivals:
-                if rival := next((other for other in kept if column.meets(other)), None):
+            better = list(kept)
+            for column in (c for c in tier if not any(map(c.meets, better))):
+                if rival := next(filter(column.meets, kept), None):
                     self._refuse_rivals(role, rival, column)
-                elif (
-                    not kept
-                    or (role in ("label", "prediction", "score")
-                    and tier is not None
-                    and self._is_alias(column, patterns))
-                ):
-                    kept.append(column)
+                elif not kept or (role in ("label", *OUTPUTS) and not patterns[-1].fullmatch(column.key)):
+                    kept.append(column)  # the least certain names, such as `class`, never stand in for better ones
         return self.assign(role, kept) if kept else None
 
-    def candidates(self, role: str, patterns: Patterns, accept: Callable[[Field], bool]) -> list[list[Field]]:
+    def candidates(
+        self, role: str, patterns: Patterns, accept: Callable[[Field], bool] = lambda _: True
+    ) -> list[list[Field]]:
+        """The free columns that match each pattern. A known feature can also be the group, the time or the text."""
+
         def eligible(column: Field) -> bool:
-            is_output = role in ("prediction", "score", "confidence")
-            if column.name in self.declared and (is_output or role in ("label", "id", "weight", "fold", "split")):
+            if column.name in self.declared and role not in ("group", "time", "text"):
                 return False
-            return not (is_output and self.stack.is_feature_file_column(column)) and accept(column)
+            return not (role in OUTPUTS and self.stack.is_feature_file_column(column)) and accept(column)
 
         return [[c for c in self.stack if pattern.fullmatch(c.key) and eligible(c)] for pattern in patterns]
 
@@ -71,10 +71,6 @@ class Roles:
         self.stack.take(columns)
         self.found[role] = reduce(Field.or_else, columns)
         return self.found[role]
-
-    def _is_alias(self, column: Field, patterns: Patterns) -> bool:
-        """A role's least certain names, such as `class`, are features in a table that lacks the role."""
-        return not patterns[-1].fullmatch(column.key) and not self.stack.is_feature_file_column(column)
 
     def _refuse_rivals(self, role: str, first: Field, second: Field) -> None:
         if role in ("label", "prediction", "score", "weight", "fold", "split") and not same_partition(first, second):
@@ -84,7 +80,11 @@ class Roles:
             )
 
     def _named(self, option: str, name: str) -> Field:
-        alike = [column for column in self.stack.names if column.casefold() == name.strip().casefold()]
+        alike = [
+            column
+            for column in self.stack.names
+            if column.casefold() == unicodedata.normalize("NFC", name.strip()).casefold()
+        ]
         if column := self.stack.get(name) or (self.stack.get(alike[0]) if len(alike) == 1 else None):
             return column
         raise AbsentColumn(
@@ -102,6 +102,12 @@ class Roles:
                     raise InputError(
                         f"{flag_of(second)} and {flag_of(first)} both name {quote(column.name)}. Remove one of them."
                     )
+
+    def no_predictions(self) -> InputError:
+        return InputError(
+            f"{self.files}: no column of predictions or scores, such as y_pred or y_score, was found. "
+            f"Name it with --prediction or --score. {self.column_list}"
+        )
 
     @property
     def files(self) -> str:
@@ -130,28 +136,40 @@ def _determines(a: np.ndarray, b: np.ndarray) -> bool:
 
 def find_label_and_prediction(roles: Roles) -> tuple[Field, Field | None]:
     _settle_tool_habits(roles)
-    prediction = roles.find("prediction", names.PREDICTION)
-    label = roles.find("label", names.LABEL, lambda column: not column.is_empty)
-    for column in roles.stack if not (label and prediction) else ():
-        match = names.TARGET_PREDICTION.fullmatch(column.key)
-        target = match and (match[1] or match[3])
-        truths = [
-            c
-            for c in ([label] if label else roles.stack)
-            if c.key in (target, f"true_{target}", f"{target}_true", f"actual_{target}")
-        ]
-        if truths and not prediction:
-            label, prediction = label or roles.assign("label", truths[:1]), roles.assign("prediction", [column])
+    roles.find("prediction", names.PREDICTION, lambda column: not column.is_empty)
+    roles.find("label", names.LABEL, lambda column: not column.is_empty)
+    if "prediction" not in roles.found:
+        _pair_by_target(roles)
+    label = roles.found.get("label")
     _refuse_ranking(roles, label)
     if label is None:
         raise _no_label(roles)
-    return label, prediction
+    return label, roles.found.get("prediction")
+
+
+def _pair_by_target(roles: Roles) -> None:
+    """`churn_predictions` or `predicted_churn` is the prediction of `churn`."""
+    truths = {c.key: c for c in ([roles.found["label"]] if "label" in roles.found else roles.stack)}
+    pairs = [
+        (truths[key], column)
+        for column in roles.stack
+        if (match := names.TARGET_PREDICTION.fullmatch(column.key))
+        for key in (
+            form.format(match[1] or match[3]) for form in ("{}", "true_{}", "{}_true", "actual_{}", "{}_actual")
+        )
+        if key in truths
+    ]
+    if len(pairs) > 1:
+        raise limits.multilabel(f"{roles.files} predicts {listing([quote(truth.name) for truth, _ in pairs])}")
+    for truth, prediction in pairs:
+        roles.assign("label", [truth])
+        roles.assign("prediction", [prediction])
 
 
 def _settle_tool_habits(roles: Roles) -> None:
     """MLJAR calls the predicted class `label`, and PyCaret 2 calls it `Label`, with its confidence in `Score`."""
     stack = roles.stack
-    if "prediction" in roles.found or any(roles.candidates("prediction", names.PREDICTION, lambda _: True)):
+    if "prediction" in roles.found or any(roles.candidates("prediction", names.PREDICTION)):
         return
     label, score = stack.get("label"), stack.get("Score")
     per_class = sum(column.key.startswith("prediction_") for column in stack) > 1
@@ -193,20 +211,19 @@ def _no_label(roles: Roles) -> InputError:
 
 def find_row_roles(roles: Roles) -> None:
     """The roles that describe a row, as opposed to the model's answer for it."""
-    if roles.stack.get(".row") and not roles.found.get("fold"):  # tidymodels keeps its resample's name in `id`
-        if resample := roles.stack.get("id"):
-            roles.assign("fold", [resample])
+    if (resample := roles.stack.get("id")) and ".row" in roles.stack.names and "fold" not in roles.found:
+        roles.assign("fold", [resample])  # tidymodels keeps the resample's name in `id`
     roles.find("split", names.SPLIT, lambda c: not c.is_empty and _names_splits(c, any))
     roles.find("split", (*names.DOUBTFUL_SPLIT, *names.FOLD), lambda c: not c.is_empty and _names_splits(c, all))
     roles.find("fold", (*names.FOLD, *names.SPLIT), lambda c: 0 < len(c.levels[1]) <= MOST_FOLDS and _counts_folds(c))
-    roles.find("weight", names.WEIGHT)
+    roles.find("weight", names.WEIGHT, lambda c: not c.is_empty)
     roles.find("group", names.GROUP, lambda c: not c.is_empty)
     roles.find("group", names.DOUBTFUL_GROUP, _is_unit)
     roles.find("time", names.TIME, lambda c: not c.is_empty and (c.is_dates or c.is_numeric))
     roles.find("time", names.DOUBTFUL_TIME, lambda c: c.is_dates and c.given[0].table.has_days(c.given[0].name))
     roles.find("text", names.TEXT, lambda c: not c.is_numeric)
     roles.find("text", names.DOUBTFUL_TEXT, _is_prose)
-    roles.find("id", names.ID[:1], lambda c: c.name in (".row", "rowIndex"))
+    roles.find("id", names.ID[:1], lambda c: c.name in names.RESAMPLED_IDS)
     roles.find("id", names.ID[1:], lambda c: not c.is_empty)
     roles.find("id", (names.IDENTIFIER,), lambda c: c.head().is_unique and len(c.head()) > 10)
 

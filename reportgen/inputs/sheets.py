@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -12,6 +11,7 @@ import pandas as pd
 from reportgen.errors import InputError
 from reportgen.inputs import arrays, names
 from reportgen.inputs.discovery import ARRAY_KINDS, Part, Parts
+from reportgen.inputs.margins import without_margins
 from reportgen.inputs.stack import Column, Field, Notes, Sheet
 from reportgen.inputs.tables import Table, read_table
 from reportgen.run import MISSING, SPLIT_NAMES
@@ -25,7 +25,7 @@ _OUTPUTS = (*names.PREDICTION, *names.SCORE, *names.CONFIDENCE, names.PROBABILIT
 
 
 def read_sheets(parts: Parts, feature_names: tuple[str, ...] | None, settings: Settings, notes: Notes) -> list[Sheet]:
-    sheets = [sheet for split in (*SPLIT_NAMES, None) if (sheet := _examples(parts, split, settings))]
+    sheets = [sheet for split in (*SPLIT_NAMES, None) if (sheet := _examples(parts, split, settings, notes))]
     for (split, kind), part in parts.found.items():
         if kind != "features" or arrays.is_sparse(part, settings):
             continue
@@ -84,10 +84,10 @@ def attach(sheet: Sheet, table: Table, settings: Settings, *, by_order: bool, fe
             sheet.feature_columns.add(name)
 
 
-def _examples(parts: Parts, split: str | None, settings: Settings) -> Sheet | None:
+def _examples(parts: Parts, split: str | None, settings: Settings, notes: Notes) -> Sheet | None:
     sheet = None
     if part := parts.found.get((split, "table")):
-        sheet = Sheet.of(read_table(part.value, part.name, settings), split)
+        sheet = Sheet.of(without_margins(read_table(part.value, part.name, settings), notes), split)
     for kind in ARRAY_KINDS:
         if part := parts.found.get((split, kind)):
             table = arrays.output_table(part, kind, settings)
@@ -107,7 +107,7 @@ def _sheets_of(split: str | None, sheets: list[Sheet], table: Table) -> list[She
     if (
         not own
         and unnamed
-        and any(_matches(name, (*names.SPLIT, *names.DOUBTFUL_SPLIT)) for name in unnamed[0].columns)
+        and any(names.matches(name, (*names.SPLIT, *names.DOUBTFUL_SPLIT)) for name in unnamed[0].columns)
     ):
         raise InputError(
             f"{table.name} holds one split, but {unnamed[0].name} holds several. Save all the features as one table "
@@ -126,8 +126,8 @@ def _with_training_table_joined(sheets: list[Sheet], settings: Settings, notes: 
     if not train or not held_out or len(tables := {column.table for column in train.columns.values()}) != 1:
         return sheets
     words = {*names.normal(held_out.name).split("_"), *map(names.normal, held_out.columns)}
-    out_of_fold = settings.fold in held_out.columns or any(w == "oof" or _matches(w, names.FOLD) for w in words)
-    predicted = any(n in (settings.prediction, settings.score) or _matches(n, _OUTPUTS) for n in train.columns)
+    out_of_fold = settings.fold in held_out.columns or any(w == "oof" or names.matches(w, names.FOLD) for w in words)
+    predicted = any(n in (settings.prediction, settings.score) or names.matches(n, _OUTPUTS) for n in train.columns)
     table = tables.pop()
     key = _shared_id(held_out, table, settings, certain=False)
     if predicted or not out_of_fold or not (key or train.rows == held_out.rows):
@@ -139,13 +139,9 @@ def _with_training_table_joined(sheets: list[Sheet], settings: Settings, notes: 
     return [sheet for sheet in sheets if sheet is not train]
 
 
-def _matches(name: str, patterns: tuple[re.Pattern[str], ...]) -> bool:
-    return any(pattern.fullmatch(names.normal(name)) for pattern in patterns)
-
-
 def _has_role(name: str, settings: Settings) -> bool:
     chosen = (settings.label, settings.prediction, settings.score, settings.weight, settings.fold, settings.split)
-    return name in chosen or _matches(name, (*names.LABEL, *names.PREDICTION, *names.SCORE[:-1]))
+    return name in chosen or names.matches(name, (*names.LABEL, *names.PREDICTION, *names.SCORE[:-1]))
 
 
 def _shared_id(sheet: Sheet, table: Table, settings: Settings, *, certain: bool) -> tuple[str, str] | None:
@@ -156,8 +152,8 @@ def _shared_id(sheet: Sheet, table: Table, settings: Settings, *, certain: bool)
         return next((pair for pair in shared if pair[0].casefold() == settings.id.casefold()), None)
 
     def candidates() -> Iterator[tuple[str, str]]:
-        yield from (pair for pair in shared if _matches(pair[0], names.ID))
-        likely = [pair for pair in shared if _matches(pair[0], (names.IDENTIFIER, names.PATH, *names.GROUP))]
+        yield from (pair for pair in shared if names.matches(pair[0], names.ID))
+        likely = [pair for pair in shared if names.matches(pair[0], (names.IDENTIFIER, names.PATH, *names.GROUP))]
         yield from (pair for pair in likely if _ids(Column(table, pair[1]), table.rows).is_unique)
         yield from () if certain and table.rows == sheet.rows else likely
 
@@ -178,7 +174,7 @@ def _joined_order(ours: Column, theirs: Column, rows: int, by_order: bool) -> np
         return None
     if (codes == MISSING).any():
         raise both.error(int(np.argmax(codes == MISSING)), "cannot be joined on. Give every row an id.")
-    folded = any(_matches(name, names.FOLD) for name in ours.table.columns)
+    folded = any(names.matches(name, names.FOLD) for name in ours.table.columns)
     for start, side in ((rows, offered), (0, wanted[: 0 if folded else rows])):
         if (repeated := pd.Series(side).duplicated().to_numpy()).any():
             problem = "is repeated, so rows cannot be joined on it. Remove the repeat, or name a unique id with --id."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from reportgen.errors import InputError
-from reportgen.inputs import delimited
+from reportgen.inputs import delimited, limits
 from reportgen.inputs.streams import format_suffix, open_bytes, open_text
 from reportgen.settings import Settings, did_you_mean
 from reportgen.wording import listing, quote
@@ -55,7 +56,7 @@ def from_path(path: Path, name: str, settings: Settings) -> Columns:
 
 def header(source: Any, name: str, settings: Settings) -> list[str]:
     if not isinstance(source, Path):
-        return [str(column) for column in source.columns]
+        return [str(column) for column in getattr(source, "columns", ())]
     path = next(iter(part_files(source)), source) if source.is_dir() else source
     reader = _READERS.get(format_suffix(path), _from_delimited)
     if reader is _from_delimited:
@@ -81,25 +82,21 @@ def from_frame(frame: Any, name: str) -> Columns:
     return _from_arrow(pa.table(frame))
 
 
-def to_arrow(values: Any) -> pa.ChunkedArray:
+def to_arrow(values: pd.Series) -> pa.ChunkedArray:
     """One column; a mixture of words and numbers becomes text."""
-    if isinstance(getattr(values, "dtype", None), pd.SparseDtype):
+    if isinstance(values.dtype, pd.SparseDtype):
         values = values.sparse.to_dense()
-    if isinstance(getattr(values, "dtype", None), pd.PeriodDtype):
+    if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.to_timestamp()
-    if isinstance(getattr(values, "dtype", None), pd.CategoricalDtype | pd.IntervalDtype):
-        values = values.astype("category").cat.rename_categories(_cell_text) if _has_intervals(values) else values
+    if isinstance(values.dtype, pd.CategoricalDtype) and isinstance(values.cat.categories, pd.IntervalIndex):
+        values = values.cat.rename_categories(str)
+    if values.dtype == object and pd.api.types.infer_dtype(values) == "date":  # Arrow would cut times among dates
+        values = pd.to_datetime(values, utc=True, errors="coerce")
     try:
         cells = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
-        cells = pa.array(
-            pd.Series(values, dtype=object).map(_cell_text, na_action="ignore"), pa.string(), from_pandas=True
-        )
+        cells = pa.array(values.astype(object).map(_cell_text, na_action="ignore"), pa.string(), from_pandas=True)
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
-
-
-def _has_intervals(values: pd.Series) -> bool:
-    return isinstance(getattr(values.dtype, "categories", values).dtype, pd.IntervalDtype)
 
 
 def _cell_text(value: object) -> str:
@@ -113,6 +110,7 @@ def _from_pandas(frame: pd.DataFrame) -> Columns:
         for i, level in enumerate(index.names)
         if (level not in frame.columns if level is not None else index.get_level_values(i).dtype.kind not in "iu")
     ]
+    limits.check("columns", frame.shape[1], "The frame")
     names = ["_".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in frame.columns]
     columns = levels + [(label, frame.iloc[:, i]) for i, label in enumerate(names)]
     return _from_arrow(pa.table([to_arrow(values) for _, values in columns], [label for label, _ in columns]))
@@ -145,9 +143,8 @@ def is_spark_vector(kind: pa.DataType) -> bool:
 
 
 def _from_delimited(path: Path, name: str, settings: Settings) -> Columns:
-    layout = delimited.find_layout(path, name, settings.encoding)
+    layout, cells = delimited.read_columns(delimited.find_layout(path, name, settings.encoding))
     decimal = None if layout.separator == ";" else "point"
-    cells = delimited.read_columns(layout)
     return Columns(layout.header, cells, decimal, lambda position: delimited.read_as_written(layout, position), True)
 
 
@@ -155,6 +152,8 @@ def _from_parquet(path: Path, name: str, settings: Settings) -> Columns:
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path) as file:
+        limits.check("rows", file.metadata.num_rows, name)
+        limits.check("columns", len(file.schema_arrow), name)
         return _from_arrow(file.read())
 
 
@@ -165,7 +164,7 @@ def _from_feather(path: Path, name: str, settings: Settings) -> Columns:
 
 
 def _from_parts(folder: Path, name: str, settings: Settings) -> Columns:
-    tables = []
+    tables: list[pa.Table] = []
     for part in part_files(folder):
         columns = from_path(part, f"{name}/{part.name}", settings)
         table = pa.table(columns.cells, columns.names)
@@ -181,17 +180,35 @@ def _from_parts(folder: Path, name: str, settings: Settings) -> Columns:
 
 
 def _from_json(path: Path, name: str, settings: Settings) -> Columns:
-    """JSON Lines, or one JSON document that is a list of rows or an object of columns."""
+    """An object per line, or one document: a list of rows, or an object of columns."""
     with open_text(path, settings.encoding) as file:
-        document = json.loads(file.read().removeprefix("\ufeff"))
-    return from_frame(document, name)
+        text = file.read().removeprefix("\ufeff")
+    # Every line break between two objects becomes an array's comma; JSON has none inside a string.
+    array = "[" + re.sub(r"\}(?=[ \t]*[\r\n]\s*\{)", "},", text) + "]"
+    try:
+        rows = json.loads(array)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{name}, line {error.lineno:,}: not valid JSON ({error.msg}). Correct that line.") from error
+    if len(rows) == 1 and (isinstance(rows[0], list) or _is_columns(rows[0])):
+        rows = rows[0]
+    if not rows or not all(isinstance(row, dict) for row in (rows if isinstance(rows, list) else [rows])):
+        raise InputError(f'{name} holds no rows. Write an object per example, such as {{"y_true": 1, "y_pred": 0}}.')
+    return _from_pandas(pd.DataFrame(rows, dtype=object).reset_index(drop=True))
+
+
+def _is_columns(document: object) -> bool:
+    return isinstance(document, dict) and all(isinstance(column, list | dict) for column in document.values())
 
 
 def _from_json_lines(path: Path, name: str, settings: Settings) -> Columns:
     import pyarrow.json
 
-    with open_bytes(path) as stream:
-        return _from_arrow(pyarrow.json.read_json(stream))
+    try:
+        with open_bytes(path) as stream:
+            options = pyarrow.json.ReadOptions(block_size=delimited.BLOCK_BYTES)
+            return _from_arrow(pyarrow.json.read_json(stream, options))
+    except pa.ArrowInvalid:  # Arrow takes neither the NaN that Python writes nor words among numbers
+        return _from_json(path, name, settings)
 
 
 def _from_workbook(path: Path, name: str, settings: Settings) -> Columns:
@@ -212,7 +229,11 @@ def _from_workbook(path: Path, name: str, settings: Settings) -> Columns:
     position = delimited.header_position([[str(cell) for cell in row] for row in rows[: delimited.SAMPLE_ROWS]])
     body = np.array(rows[position:], dtype=object)[1:]
     body[body == ""] = None
-    return Columns([_cell_text(cell) for cell in rows[position]], [to_arrow(column) for column in body.T], spacers=True)
+    return Columns(
+        [_cell_text(cell) for cell in rows[position]],
+        [to_arrow(pd.Series(column, dtype=object)) for column in body.T],
+        spacers=True,
+    )
 
 
 def _table_sheet(sheets: dict[str, list[list[Any]]], name: str) -> Sequence[Sequence[Any]]:

@@ -78,7 +78,7 @@ def _from_column(roles: Roles, column: Field, span: slice) -> np.ndarray:
         if code != MISSING and (split := names.split_of(words[code])):
             splits[code] = SPLIT_NAMES.index(split)
         elif code != MISSING and words[code] == "Unknown" and len(used) > 1:
-            count = plural(np.count_nonzero(codes == code), "row")
+            count = plural(int(np.sum(codes == code)), "row")
             roles.notes.assume(f"Left out: {count} whose {quote(column.name)} is “Unknown”, and so in no split.")
         else:
             problem = "is not a split. Write train, val or test, or name the column with --fold, --context or --drop."
@@ -110,20 +110,17 @@ def _leave_out_in_fold_rows(roles: Roles, selections: dict[str, Selection]) -> N
 
 
 def _refuse_several_models(roles: Roles, selection: Selection) -> None:
-    ids, fold = roles.found.get("id"), roles.found.get("fold")
-    resampled = ids is not None and ids.name in (".row", "rowIndex") and selection.has(ids)
+    ids, fold = (column if selection.has(column) else None for column in map(roles.found.get, ("id", "fold")))
     remedy = 'Keep one model\'s rows (in caret, savePredictions = "final"; in tidymodels, filter on .config).'
-    for column in (c for c in roles.stack if names.CANDIDATE_MODEL.fullmatch(c.key) and selection.has(c)):
+    for column in roles.stack:
+        if not names.CANDIDATE_MODEL.fullmatch(column.key) or not selection.has(column):
+            continue
         models = len(pd.unique(column.levels[0][selection.rows]))
-        is_tools = column.name in (".config", "wflow_id") or (
-            column.name == "object" and "dataType" in roles.stack.names
-        )
-        if models > 1 and (
-            is_tools
-            or (ids and selection.has(ids) and _repeats(selection, ids) and not _repeats(selection, ids, column))
-        ):
+        # A column called `model` can be a car's, unless the same examples come once for each.
+        certain = column.name in names.MODEL_COLUMNS or (column.name == "object" and "dataType" in roles.stack.names)
+        if models > 1 and (certain or (ids and _repeats(selection, ids) and not _repeats(selection, ids, column))):
             raise InputError(f"{column.place} shows the predictions of {models} models in one split. {remedy}")
-    if ids and resampled and fold and ids.name == "rowIndex" and _repeats(selection, ids, fold):
+    if ids and fold and ids.name == "rowIndex" and _repeats(selection, ids, fold):
         raise InputError(f"{ids.place} repeats within a resample, once for each tuning candidate. {remedy}")
 
 
@@ -138,7 +135,7 @@ def fold_codes(roles: Roles, selections: dict[str, Selection]) -> tuple[np.ndarr
         return None, ()
     codes, words = fold.levels
     folds = sorted((word for word in words if not names.split_of(word)), key=_natural)
-    if ids and val and val.has(ids) and val.has(fold) and _predicted_again(ids.levels[0][val.rows], codes[val.rows]):
+    if ids and val and val.has(ids) and val.has(fold) and _predicted_again(roles, ids, val):
         roles.found.setdefault("group", ids)
         roles.notes.assume(
             f"Resampling predicts each {quote(ids.name)} several times. All predictions are pooled, with those of one "
@@ -151,14 +148,10 @@ def fold_codes(roles: Roles, selections: dict[str, Selection]) -> tuple[np.ndarr
     return np.append(pd.Index(folds).get_indexer(words), MISSING).astype(np.int32)[codes], tuple(folds)
 
 
-def _predicted_again(ids: np.ndarray, folds: np.ndarray) -> bool:
-    """Whether most examples recur, each time in another fold; a few repeated ids are a finding, not a design."""
-    pairs = pd.DataFrame({"id": ids, "fold": folds})
-    return bool(pairs["id"].duplicated(keep=False).mean() > 0.5 and not _numbered_per_fold(pairs)) and (
-        pairs.duplicated().sum() == 0
-        or (len(pd.unique(folds)) < pairs.groupby("id").size().min() * 10
-        and pairs.groupby("id").size().nunique() == 1)
-    )
+def _predicted_again(roles: Roles, ids: Field, val: Selection) -> bool:
+    """Whether examples recur by design. Without a sign of that, repeated ids are a finding."""
+    by_design = ids.name in names.RESAMPLED_IDS or any(names.REPEAT.fullmatch(column.key) for column in roles.stack)
+    return by_design and _repeats(val, ids)
 
 
 def _numbered_per_fold(pairs: pd.DataFrame) -> bool:

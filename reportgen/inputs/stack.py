@@ -150,6 +150,17 @@ class Field:
         return any(a and b for a, b in zip(self.parts, other.parts, strict=True))
 
 
+def finite(values: np.ndarray) -> np.ndarray:
+    infinite = np.isinf(values)
+    return np.where(infinite, values.dtype.type(np.nan), values) if infinite.any() else values
+
+
+def absent(values: np.ndarray) -> np.ndarray:
+    if values.dtype.kind != "f":
+        return values == MISSING
+    return np.isnan(values if values.ndim == 1 else values[:, 0])
+
+
 def without_zero_fraction(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     if not pc.any(pc.ends_with(texts, "0")).as_py() or not pc.any(pc.match_substring(texts, ".")).as_py():
         return texts

@@ -54,7 +54,7 @@ def text_head(path: Path, name: str, encoding: str, lines: int) -> list[str]:
     with open_text(path, encoding) as text:
         head = list(itertools.islice(text, 5))
         head += text.readlines(min(HEAD_CHARACTERS, lines * max(map(len, head), default=1)))
-    if any("\0" in line for line in head[:2]):
+    if head and "\0" in head[0]:
         raise _not_text(name, encoding)
     return [line.removeprefix("\ufeff") for line in head[:1]] + head[1:]
 
@@ -71,6 +71,10 @@ def reading(name: str, encoding: str) -> Iterator[None]:
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"{name} cannot be opened: it is missing, or not yours to read. Check the path.") from error
     except (OSError, ValueError, EOFError, pa.ArrowException, zipfile.BadZipFile, lzma.LZMAError, zlib.error) as error:
+        if "straddl" in str(error):
+            raise InputError(
+                f"{name} has a row of more than 8 MB, or a quote that is never closed. Correct it."
+            ) from error
         if "invalid UTF8" in str(error):
             raise _not_text(name, encoding) from error
         cause = str(error).rpartition("': ")[2].splitlines()[0][:200].rstrip(".") if str(error) else "no detail"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -42,9 +43,11 @@ def read_header(source: Any, name: str, settings: Settings) -> tuple[str, ...]:
 class Table:
     """Column names are trimmed. Rows and unnamed columns that are wholly empty are gone. Never write to a result."""
 
-    def __init__(self, name: str, source: sources.Columns, settings: Settings) -> None:
+    def __init__(self, name: str, source: sources.Columns, settings: Settings, kept: np.ndarray | None = None) -> None:
         self.name, self._source, self._settings = name, source, settings
-        names = [column.strip() or f"{UNNAMED}{i}" for i, column in enumerate(source.names)]
+        names = [
+            unicodedata.normalize("NFC", column.strip()) or f"{UNNAMED}{i}" for i, column in enumerate(source.names)
+        ]
         self._positions = {
             column: i
             for i, column in enumerate(names)
@@ -54,9 +57,10 @@ class Table:
             if count > 1:
                 raise InputError(f"{name} has {count} columns called {quote(column)}. Rename or remove all but one.")
         self.columns = tuple(self._positions)
-        self._filled = _filled_rows(source.cells) if source.spacers else None
+        self._filled = _filled_rows(source.cells) if source.spacers and kept is None else kept
         self._cells = {column: self._without_blank_rows(source.cells[i]) for column, i in self._positions.items()}
         self.rows = len(self._cells[self.columns[0]]) if self.columns else 0
+        self.is_sheet = source.spacers  # typed or edited by people, as opposed to a frame or Parquet
         self._parsed: dict[str, np.ndarray | None] = {}
 
     def renamed(self, names: Mapping[str, str]) -> Table:
@@ -67,12 +71,18 @@ class Table:
         """For a table matched to another by row order, where an empty row is an example without values."""
         return Table(self.name, replace(self._source, spacers=False), self._settings)
 
+    def without_rows(self, rows: list[int]) -> Table:
+        kept = np.ones(len(self._source.cells[0]), dtype=bool) if self._filled is None else self._filled.copy()
+        kept[np.flatnonzero(kept)[rows]] = False
+        return Table(self.name, self._source, self._settings, kept)
+
     def cells(self, column: str) -> pa.ChunkedArray:
         return self._cells[column]
 
     def error(self, column: str, row: int, problem: str) -> InputError:
         """`row` counts from 0; `problem` continues the sentence after the cell's value and gives the remedy."""
-        value = self._cells[column][int(row)].as_py()
+        value = _to_strings(self._cells[column].slice(int(row), 1))[0].as_py()
+        row = int(row if self._filled is None else np.flatnonzero(self._filled)[row])
         shown = "an empty cell" if value in (None, "") else repr(shorten(str(value)))
         return InputError(f"{self.name}, column {quote(column)}, data row {row + 1:,}: {shown} {problem}")
 
@@ -132,7 +142,7 @@ class Table:
         if _is_string(cells) or self._source.as_written or pa.types.is_nested(cells.type):
             cells = self._strings(column)
         encoded = pc.dictionary_encode(cells.combine_chunks() if not _is_string(cells) else _large(cells))
-        spellings = pc.utf8_trim_whitespace(_to_strings(pa.chunked_array([encoded.dictionary])))
+        spellings = _composed(pc.utf8_trim_whitespace(_to_strings(pa.chunked_array([encoded.dictionary]))))
         merged = pc.dictionary_encode(pc.if_else(pc.equal(spellings, ""), None, spellings).combine_chunks())
         recode = np.append(merged.indices.fill_null(-1).to_numpy(), np.int32(-1))
         return recode[encoded.indices.fill_null(-1).to_numpy()], merged.dictionary.cast(pa.large_string())
@@ -171,7 +181,7 @@ class Table:
         if len(orders) > 1 and not self._settings.date_order:
             row = pc.index(pc.is_valid(cells), True).as_py()
             raise self.error(column, row, "could be day-first or month-first. Say which with --date-order.")
-        moments = dates.parse(cells, self._settings.date_order if len(orders) > 1 else orders[0])
+        moments = dates.parse(cells, next((order for order in orders if order == self._settings.date_order), orders[0]))
         unread = np.isnan(moments) & pc.is_valid(cells).to_numpy()
         if unread.any():
             raise self.error(column, int(np.argmax(unread)), "is not a date like the others. Write it as 2024-01-31.")
@@ -217,7 +227,7 @@ class Table:
     @cached_property
     def _evident_mark(self) -> str | None:
         """The decimal mark that the other columns use, if they agree."""
-        marks = set()
+        marks: set[str] = set()
         for column, cells in self._cells.items():
             if _is_string(cells):
                 possible = numerals.possible_marks(numerals.undecorated(self._sample(column)))
@@ -229,6 +239,13 @@ class Table:
 
 def _is_string(cells: pa.ChunkedArray) -> bool:
     return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
+
+
+def _composed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """macOS stores é as e and an accent; it is the same class or name."""
+    if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        return cells
+    return sources.to_arrow(cells.to_pandas().str.normalize("NFC"))
 
 
 def _large(cells: pa.ChunkedArray) -> pa.Array:
@@ -244,6 +261,8 @@ def _to_strings(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         cells = pc.if_else(pc.is_nan(cells), None, cells)
         if pc.all(pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**63))).as_py():
             cells = cells.cast(pa.int64(), safe=False)
+    if pa.types.is_timestamp(cells.type) and pc.all(pc.equal(pc.floor_temporal(cells, unit="day"), cells)).as_py():
+        cells = cells.cast(pa.date32())
     try:
         return cells.cast(pa.large_string())
     except pa.ArrowException:  # lists and raw bytes have no cast to text

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from reportgen.inputs import limits, names
 from reportgen.inputs.classes import Answers
 from reportgen.inputs.roles import Roles
-from reportgen.inputs.stack import Column, Field
-from reportgen.inputs.tables import read_table
-from reportgen.wording import quote
+from reportgen.inputs.stack import Field
 
+ROUNDING = 1e-6  # how far float error takes a probability past 0 or 1
 FEW_CLASSES = 20  # whole numbers with no more distinct values than this are classes
 
 
@@ -36,7 +33,7 @@ def _mostly_fractions(column: Field) -> bool:
 
 def _why_quantity(roles: Roles, truth: np.ndarray, prediction: Field | None) -> str | None:
     values = pd.unique(truth[np.isfinite(truth)])
-    fractional = _has_fractions(values)
+    fractional = has_fractions(values)
     guesses = prediction.numbers() if prediction and (prediction.is_numeric or _mostly_fractions(prediction)) else None
     if prediction and guesses is None:
         return "the labels are fractional numbers" if fractional and len(values) > FEW_CLASSES else None
@@ -53,7 +50,7 @@ def _why_quantity(roles: Roles, truth: np.ndarray, prediction: Field | None) -> 
     if fractional:
         levels = len(values) <= FEW_CLASSES and np.isin(guessed, values).all() and len(truth) > 5 * len(values)
         return None if levels else "the labels are fractional numbers"
-    if _has_fractions(guessed):
+    if has_fractions(guessed):
         rarest = np.sort(np.unique(truth[np.isfinite(truth)], return_counts=True)[1])[:-2].sum()
         stray = (
             guessed.min() >= 0
@@ -64,7 +61,7 @@ def _why_quantity(roles: Roles, truth: np.ndarray, prediction: Field | None) -> 
         )
         return None if stray else "the labels take more than two values and the predictions are fractional"
     class_outputs = (names.PROBABILITY, names.LOGIT, *names.CONFIDENCE)
-    if any(roles.candidates("score", class_outputs, lambda _: True)):
+    if any(roles.candidates("score", class_outputs)):
         return None
     return (
         "the labels are whole numbers that wrong predictions come close to"
@@ -92,8 +89,13 @@ def _exceeds_one(column: Field) -> bool:
     return bool((np.abs(column.numbers()) > 1).any())
 
 
-def _has_fractions(values: np.ndarray) -> bool:
+def has_fractions(values: np.ndarray) -> bool:
     return bool((np.floor(values) < values).any())
+
+
+def within_unit(values: np.ndarray) -> bool:
+    """Whether every finite value could be a probability."""
+    return not (((values < -ROUNDING) | (values > 1 + ROUNDING)) & np.isfinite(values)).any()
 
 
 def holds_scores(prediction: Field, label: Field) -> bool:
@@ -101,7 +103,7 @@ def holds_scores(prediction: Field, label: Field) -> bool:
     if prediction.is_empty or not (prediction.is_numeric or _mostly_fractions(prediction)):
         return False
     guesses = prediction.numbers()
-    if _has_fractions(guesses):
+    if has_fractions(guesses):
         return not (label.is_numeric and np.isin(guesses[np.isfinite(guesses)], label.numbers()).all())
     return len(label.levels[1]) == 2 and len(prediction.levels[1]) > 10
 
@@ -118,7 +120,7 @@ def could_be_score(column: Field, answers: Answers | None) -> bool:
     return (
         separates(values, answers)
         or is_binary_confidence(values, answers)
-        or (_has_fractions(values) and not ((values < 0) | (values > 1)).any())
+        or (has_fractions(values) and not ((values < 0) | (values > 1)).any())
     )
 
 
@@ -137,44 +139,3 @@ def could_be_confidence(values: np.ndarray, classes: int) -> bool:
 def is_binary_confidence(values: np.ndarray, answers: Answers) -> bool:
     """Never under a half, whichever class is predicted: the predicted class's probability, not the positive's."""
     return not ((values < 0.5) | (values > 1)).any() and not separates(values, answers)
-
-
-def single_label(label: Field, roles: Roles) -> Field:
-    """Labels given as one-hot lists become the position of the 1."""
-    if not label.is_vectors:
-        return label
-    if not label.head(50).str.fullmatch(r"[\[(][01.,\s]+[\])]").all():
-        if roles.settings.task == "multiclass" or label.head(50).str.fullmatch(r"\([^,]*\)").all():
-            return label
-        raise limits.multilabel(f"{label.place} holds a list in each row")
-    try:
-        marks = label.vectors()
-    except ValueError:
-        raise limits.multilabel(f"{label.place} holds a list in each row") from None
-    return _decoded(roles, label, marks, [str(i) for i in range(marks.shape[1])])
-
-
-def decode_one_hot_labels(roles: Roles) -> None:
-    """MLJAR writes a network's labels as a column per class: target_cat, target_dog."""
-    columns = [column for column in roles.stack if re.match(r"target_.", column.name)]
-    has_scores = all(roles.stack.get(column.name.replace("target", "prediction", 1)) for column in columns)
-    if "label" not in roles.found and len(columns) > 1 and has_scores and not roles.stack.get("target"):
-        marks = np.column_stack([column.numbers() for column in columns])
-        roles.stack.take(columns)
-        _decoded(roles, columns[0], marks, [column.name.removeprefix("target_") for column in columns])
-
-
-def _decoded(roles: Roles, origin: Field, marks: np.ndarray, classes: list[str]) -> Field:
-    known = ~np.isnan(marks).any(axis=1)
-    if not (np.isin(marks[known], (0, 1)).all() and (marks[known].sum(axis=1) == 1).all()):
-        raise limits.multilabel(
-            f"{origin.place} does not mark exactly one of {quote(classes[0])}, {quote(classes[-1])} and so on per row"
-        )
-    decoded = pd.Categorical.from_codes(np.where(known, marks.argmax(axis=1), -1), classes)
-    starts = np.cumsum([0, *origin.sizes])
-    parts = tuple(
-        part and Column(read_table({origin.name: decoded[start:stop]}, part.table.name, roles.settings), origin.name)
-        for part, start, stop in zip(origin.parts, starts, starts[1:], strict=False)
-    )
-    roles.found["label"] = Field(origin.name, parts, origin.sizes)
-    return roles.found["label"]

@@ -1,0 +1,149 @@
+"""Folders and mappings: splits, features kept apart, coefficients, and what becomes of the other columns."""
+
+import hashlib
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+from reportgen.inputs.inspection import describe
+from tests.inputs.helpers import binary, load, multiclass, named, refusal, write
+
+Y, P = binary()
+ROWS = np.arange(len(Y))
+X = np.random.default_rng(2).normal(size=(len(Y), 2))
+
+
+@pytest.fixture
+def frame():
+    return pd.DataFrame({"id": ROWS + 100, "y_true": Y, "y_score": P})
+
+
+def test_a_folder_with_usual_spellings(frame, tmp_path):
+    frame.assign(color="red", user_id=1.0).to_csv(tmp_path / "Training.csv")
+    frame.rename(columns={"y_true": "label"}).assign(Color="blue", user_id=1).to_parquet(tmp_path / "dev_preds.parquet")
+    pd.DataFrame({"color": ["green"]}).to_csv(tmp_path / "test.csv", index=False)
+    frame.to_csv(tmp_path / "val_backup.csv")
+    write(tmp_path, "notes.csv", '\0"')
+    run = load(tmp_path)
+    assert [file.name for file in run.inputs] == ["Training.csv", "dev_preds.parquet", "test.csv"]
+    assert run.inputs[2].sha256 == hashlib.sha256((tmp_path / "test.csv").read_bytes()).hexdigest()
+    assert (run.name, run.group_count, run.splits["test"].label) == (tmp_path.name, 1, None)
+    assert list(run.splits["val"].label) == list(Y)
+    assert {tuple(s.features["color"].cat.categories) for s in run.splits.values()} == {("blue", "green", "red")}
+
+
+def test_two_files_for_one_table(frame, tmp_path):
+    frame.to_csv(tmp_path / "val.csv")
+    frame.to_csv(tmp_path / "validation_predictions.csv")
+    assert "val.csv and validation_predictions.csv" in refusal(tmp_path)
+
+
+def test_a_split_column_keeps_file_order(frame):
+    run = load(frame.assign(split=np.array(["Train", "valid", "test"])[ROWS % 3]))
+    assert_allclose(run.splits["val"].scores, P[1::3])
+    assert "data row 2: 'extra' is not a split" in refusal(frame.assign(split=np.array(["train", "extra"])[ROWS % 2]))
+
+
+def test_out_of_fold_predictions_take_their_labels_from_the_training_table(frame):
+    train = frame[["id", "y_true"]].assign(age=X[:, 0])
+    run = load({"train": train, "oof": frame[["id", "y_score"]].assign(fold=ROWS % 3)[::-1]})
+    assert (list(run.splits), run.folds) == (["val"], ("0", "1", "2"))
+    assert_allclose(run.splits["val"].features["age"], X[::-1, 0])
+
+
+def test_features_are_joined_on_id(frame):
+    features = pd.DataFrame({"id": frame["id"], "age": X[:, 0], "y_true": Y})[::-1]
+    val = load({"val": frame.assign(site="a"), "features": features}).splits["val"]
+    assert (list(val.features), list(val.context)) == (["age"], ["site"])
+    assert_allclose(val.features["age"], X[:, 0])
+    assert "'159' is missing" in refusal({"val": frame, "features": features[1:]})
+    assert "is repeated" in refusal({"val": frame, "features": pd.concat([features, features[:1]])})
+
+
+def test_a_saved_index_joins_nothing(frame, tmp_path):
+    for name in ("train", "val", "features"):
+        frame.drop(columns="id").to_csv(tmp_path / f"{name}.csv")
+    assert "share no id column" in refusal(tmp_path)
+
+
+def test_arrays_as_deep_learning_code_saves_them(tmp_path):
+    label, probabilities = multiclass()
+    np.save(tmp_path / "val_labels.npy", label)
+    np.save(tmp_path / "val_logits.npy", np.log(probabilities).astype(np.float32))
+    np.save(tmp_path / "test_labels.npy", np.eye(3)[label])
+    np.save(tmp_path / "test_probs.npy", probabilities)
+    write(tmp_path, "classes.txt", "zebra\r\nant\r\nNone\r\n")
+    run = load(tmp_path)
+    for split in run.splits.values():
+        assert named(run, split.label) == [("zebra", "ant", "None")[i] for i in label]
+        assert_allclose(split.scores, probabilities, atol=1e-6)
+    np.save(tmp_path / "val_labels.npy", label.astype(object))
+    assert "pickled" in refusal(tmp_path)
+
+
+def test_sparse_features(frame, tmp_path):
+    frame.to_csv(tmp_path / "val.csv", index=False)
+    sparse.save_npz(tmp_path / "val_features.npz", sparse.coo_matrix(X))
+    write(tmp_path, "feature_names.txt", "null\nbias\n")
+    write(tmp_path, "coefficients.csv", "feature,coefficient\nnull,1.5\nbias,2\n(Intercept),-1\n")
+    run = load(tmp_path)
+    assert run.sparse_names == run.coefficients.names == ("null", "bias")
+    assert_allclose(run.coefficients.intercept, [-1])
+    assert_allclose(run.splits["val"].sparse.toarray(), X)
+    assert "has 5 rows" in refusal({"val": frame, "val_features": sparse.csr_array(X[:5])})
+
+
+def test_coefficients_name_the_features_and_their_levels(frame):
+    coefficients = pd.DataFrame({"feature": ["intercept", "age", "color=red"], "coefficient": [1, 2, 3]})
+    val = load({"val": frame.assign(age=X[:, 0], color="red", site="a"), "coefficients": coefficients}).splits["val"]
+    assert (list(val.features), list(val.context)) == (["age", "color"], ["site"])
+
+
+def test_multiclass_coefficients_follow_the_classes():
+    val = pd.DataFrame({"y_true": list("abc"), "y_pred": list("abc")})
+    run = load({"val": val, "coefficients": pd.DataFrame({"feature": ["f"], "c": 3, "a": 1, "b": 2})})
+    assert_allclose(run.coefficients.weights, [[1, 2, 3]])
+
+
+def test_shap_columns_name_the_features(frame):
+    val = load(frame.assign(age=X[:, 0], shap_age=X[:, 1], shap_base_value=0.1, site="a")).splits["val"]
+    assert (list(val.features), list(val.shap), list(val.context)) == (["age"], ["age"], ["site"])
+
+
+def test_what_becomes_of_other_columns(frame):
+    others = {
+        "group": np.array(list("abc"))[ROWS % 3],
+        "birth_date": pd.date_range("1970-01-01", periods=len(Y)).astype(str),
+        "weight": 70 + X[:, 0],
+        "margin": X[:, 1],
+        "index": ROWS[::-1],
+        "order_id": ROWS // 2 * 7 + ROWS,
+        "image": [f"img/{i}.png" for i in ROWS],
+        "loss": 1 - P,
+        "entropy": -P * np.log(P) - (1 - P) * np.log(1 - P),
+        "label_name": np.array(["ham", "spam"])[Y],
+    }
+    run = load(frame.assign(**others), context="margin")
+    assert list(run.splits["val"].features) == ["group", "birth_date", "weight"]
+    assert run.splits["val"].features["birth_date"][1] == 86400
+    assert list(run.left_out) == ["index", "order_id", "image", "loss", "entropy", "label_name"]
+    assert set(run.columns) == {"label", "score", "id"}
+
+
+@pytest.mark.parametrize("option", ["label", "group", "context", "drop"])
+def test_an_option_that_names_no_column(option, frame):
+    assert "Did you mean 'y_true'?" in refusal(frame, **{option: "y_tru"})
+
+
+def test_a_negative_weight_is_refused(frame):
+    assert "data row 1: '-1' is a negative weight" in refusal(frame.assign(sample_weight=ROWS - 1))
+
+
+def test_inspect_says_what_was_understood_and_what_is_missing(frame):
+    lines = [" ".join(line.split()) for line in describe(load(frame.assign(age=X[:, 0], loss=P))).splitlines()]
+    expected = {"score y_score (probabilities)", "features, numeric age", "derived from the prediction: loss"}
+    assert expected <= set(lines)
+    assert any(line.startswith("add a train split") for line in lines)
