@@ -47,6 +47,11 @@ class Section:
     reason: str | None = None  # skipped: what to supply; failed: what crashed
     applicable: bool = True  # False for a skipped section that no input would unlock
 
+    @property
+    def shareable_reason(self) -> str:
+        """Without a crash's own message, which may quote a cell."""
+        return (self.reason or "").partition(": ")[0] if self.status == "failed" else self.reason or ""
+
 
 @dataclass(frozen=True)
 class InputFile:

@@ -72,7 +72,7 @@ class Digest:
         if self.report.comparison:
             return self.report.comparison.summary
         if self.report.settings.get("baseline"):
-            return f"Not compared with the baseline. {self.report.sections['comparison'].reason}"
+            return f"Not compared with the baseline. {self.report.sections['comparison'].shareable_reason}"
         return ""
 
     @property
@@ -88,7 +88,7 @@ class Digest:
         return [each for each in self.report.sections.values() if each.status == "skipped" and each.applicable]
 
     def key_metrics(self) -> Grid:
-        """The headline metric first; with a baseline, every other that clearly changed too."""
+        """The headline metric first; with a baseline, also those that changed in a way that no key metric did."""
         report = self.report
         if report.headline is None:
             return Grid([], [])
@@ -96,7 +96,8 @@ class Digest:
         if report.comparison is None:
             return self._by_split(names)
         changes = report.comparison.metrics
-        names += [name for name, change in changes.items() if change.outcome != "unclear" and name not in names]
+        told = {"unclear", *(changes[name].outcome for name in names if name in changes)}
+        names += [name for name, change in changes.items() if change.outcome not in told]
         rows = [self._change_row(name) for name in names if name in changes]
         split = capital(split_name(report.comparison.split))
         return Grid([split, "Baseline", "This run", "Change (95% interval)", "Outcome"], rows)

@@ -31,7 +31,8 @@ def _section_cases(report: Report, section: Section) -> Iterator[Element]:
     if section.status == "ran" and not findings:
         yield _case(section.id, section.title, None, section.verdict)
     elif section.status != "ran" and section.applicable:
-        yield _case(section.id, section.title, "error" if section.status == "failed" else "skipped", section.reason)
+        result = "error" if section.status == "failed" else "skipped"
+        yield _case(section.id, section.title, result, section.shareable_reason)
 
 
 def _finding_case(report: Report, alike: Sequence[Finding]) -> Element:
@@ -46,8 +47,8 @@ def _finding_case(report: Report, alike: Sequence[Finding]) -> Element:
     return _case(worst.section, worst.id, "failure" if fails else None, message, details)
 
 
-def _case(group: str, name: str, result: str | None, message: str | None, details: str = "") -> Element:
+def _case(group: str, name: str, result: str | None, message: str, details: str = "") -> Element:
     case = Element("testcase", classname=f"reportgen.{group}", name=name)
-    told = SubElement(case, result, message=message or "") if result else SubElement(case, "system-out")
+    told = SubElement(case, result, message=message) if result else SubElement(case, "system-out")
     told.text = details or message
     return case
