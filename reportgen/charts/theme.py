@@ -19,7 +19,7 @@ HEAT = "#2a7fd0"
 # Splits take Okabe and Ito's colour-blind-safe colours; other series take Paul Tol's, so none passes for a split.
 _SPLITS = {"train": "#e69f00", "val": "#1b80c4", "test": "#009e73", "baseline": "#cc79a7"}
 _SPLITS |= {wording.split_name(split): colour for split, colour in _SPLITS.items()}
-_BLUES = ("#6f63c2", "#33bbee")  # too near validation's blue to share a chart with a split
+_BLUES = ("#6f63c2", "#33bbee")  # too near validation's blue to share a chart with it
 _SPLITS["this run"] = _SPLITS["val"]
 _OTHERS = ("#cc3311", "#44aa99", "#ee7733", "#ee3377", "#999933", "#ddcc77", "#117733", "#cc6677")
 
@@ -78,7 +78,7 @@ def keys(block: Block) -> list[Key]:
             styles.setdefault(series.name, series.style)
     elif isinstance(block, BarChart):
         styles = {bar.series: block.style for bar in block.bars}
-    others = cycle(_OTHERS + _BLUES if styles.keys() & _SPLITS else _BLUES + _OTHERS)
+    others = cycle(_OTHERS + _BLUES if styles.keys() & {"val", "validation"} else _BLUES + _OTHERS)
     return [
         Key(name, GUIDE if style == "guide" else _SPLITS.get(name) or next(others), style)
         for name, style in styles.items()

@@ -12,7 +12,7 @@ from typing import Any
 
 import vl_convert
 
-from reportgen.blocks import Chart, ThresholdExplorer, XYChart
+from reportgen.blocks import Chart, Rule, Series, ThresholdExplorer, XYChart
 from reportgen.charts import specs, svg, theme
 from reportgen.charts.process import ChartError, Drawing
 
@@ -38,7 +38,8 @@ def answer(message: bytes) -> Any:
 
 
 def main() -> None:
-    draw_svg(XYChart("", "x", "y", []))  # starts the JavaScript engine while the parent is still reading its input
+    # Starts the JavaScript engine and compiles its usual paths while the parent is still reading its input.
+    draw_svg(XYChart("", "x", "y", [Series("val", [0, 1], [0, 1], "dotted", [0, 0], [1, 1])], [Rule("x", 0, "x")]))
     gc.freeze()
     with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:

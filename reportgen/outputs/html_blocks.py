@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import groupby, takewhile
 from typing import Any
 
 from markupsafe import Markup
@@ -25,22 +26,28 @@ def kind(block: Block) -> str:
 
 def runs(section_blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
     """The blocks in order, grouped where they can sit side by side: charts, or a lone chart and its table."""
-    found: list[tuple[str, list[Block]]] = []
-    for block in section_blocks:
-        last_kind, last = found[-1] if found else ("", [])
-        if last_kind == kind(block) == "Chart":
-            last.append(block)
-        elif last_kind == "Chart" and len(last) == 1 and isinstance(block, Table) and not block.folded:
-            found[-1] = ("ChartAndTable", [*last, block])
-        else:
-            found.append((kind(block), [block]))
-    return found
+    groups: list[tuple[str, list[Block]]] = []
+    for name, run in groupby(section_blocks, kind):
+        groups += [(name, list(run))] if name == "Chart" else [(name, [block]) for block in run]
+    paired: list[tuple[str, list[Block]]] = []
+    for group in groups:
+        if paired and {_alone(paired[-1][1]), _alone(group[1])} == {"Chart", "Table"}:
+            group = ("ChartAndTable", sorted(paired.pop()[1] + group[1], key=kind))
+        paired.append(group)
+    return paired
 
 
-def split_lead(section_blocks: Sequence[Block]) -> tuple[Block | None, Sequence[Block]]:
-    """A lone opening chart goes beside the section's verdict."""
-    kinds = [kind(block) == "Chart" for block in section_blocks[:2]]
-    return (section_blocks[0], section_blocks[1:]) if kinds in ([True], [True, False]) else (None, section_blocks)
+def _alone(run: list[Block]) -> str | None:
+    return kind(run[0]) if len(run) == 1 and not getattr(run[0], "folded", False) else None
+
+
+def split_lead(section_blocks: Sequence[Block]) -> tuple[list[Block], Block | None, Sequence[Block]]:
+    """A lone opening chart goes beside the verdict, and the words and figures around it go under the verdict."""
+    opening = list(takewhile(lambda block: kind(block) in ("Chart", "Figures", "Text"), section_blocks))
+    charts = [block for block in opening if kind(block) == "Chart"]
+    if len(charts) != 1:
+        return [], None, section_blocks
+    return [block for block in opening if block is not charts[0]], charts[0], section_blocks[len(opening) :]
 
 
 def numeric_columns(table: Table) -> list[bool]:

@@ -5,6 +5,8 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from sklearn import metrics
 
+import reportgen
+from reportgen.demo import write_demo
 from reportgen.outputs import html
 from tests.page import reports
 from tests.page.reports import LABELS, MARKUP, SCORES, WEIGHTS
@@ -160,6 +162,14 @@ def test_axe_finds_no_violation(visit, scheme, width):
     bring_to_life(page)
     violations = Axe().run(page).response["violations"]
     assert [(found["id"], found["nodes"][0]["html"]) for found in violations] == []
+
+
+def test_the_demo_opens_on_its_findings_and_draws_every_chart(visit, tmp_path):
+    page = visit(html.render(reportgen.build(write_demo(tmp_path))))
+    for part in (".verdict", ".headline", ".findings li"):
+        expect(page.locator(part).first).to_be_in_viewport(ratio=1)
+    assert page.locator(".undrawn").count() == 0 and page.locator(".plot").count() > 10
+    assert page.evaluate(MISPLACED) == []
 
 
 def test_print_is_light_and_unfolded(visit):
