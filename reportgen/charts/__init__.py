@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from weakref import WeakKeyDictionary
@@ -15,7 +14,6 @@ __all__ = ["ChartError", "Drawing", "drawings", "png", "prefetch", "start"]
 
 # Weak, so that a drawing lasts as long as its report and no longer.
 _requested: WeakKeyDictionary[Block, Future[Drawing]] = WeakKeyDictionary()
-_lock = threading.Lock()
 
 
 def start() -> None:
@@ -41,12 +39,12 @@ def png(chart: Chart) -> bytes:
 
 
 def _request(blocks: Iterable[Block]) -> dict[Block, Future[Drawing]]:
+    """Needs no lock: threads that race over one chart only draw it twice."""
     charts = [block for block in blocks if isinstance(block, Chart | ThresholdExplorer)]
-    with _lock:
-        for chart in charts:
-            if chart not in _requested or process.is_lost(_requested[chart]):
-                _requested[chart] = process.submit("svg", chart)
-        return {chart: _requested[chart] for chart in charts}
+    for chart in charts:
+        if chart not in _requested or process.is_lost(_requested[chart]):
+            _requested[chart] = process.submit("svg", chart)
+    return {chart: _requested[chart] for chart in charts}
 
 
 def _collect(blocks: Sequence[Block]) -> dict[Block, Drawing | ChartError]:

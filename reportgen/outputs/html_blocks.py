@@ -28,7 +28,8 @@ def runs(section_blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
     """The blocks in order, grouped where they can sit side by side: charts, or a lone chart and its table."""
     groups: list[tuple[str, list[Block]]] = []
     for name, run in groupby(section_blocks, kind):
-        groups += [(name, list(run))] if name == "Chart" else [(name, [block]) for block in run]
+        members = list(run)
+        groups += [(name, members)] if name == "Chart" else [(name, [block]) for block in members]
     paired: list[tuple[str, list[Block]]] = []
     for group in groups:
         if paired and {_alone(paired[-1][1]), _alone(group[1])} == {"Chart", "Table"}:
