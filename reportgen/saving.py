@@ -22,7 +22,7 @@ from reportgen.errors import InputError
 from reportgen.inputs import sources
 from reportgen.inputs.boosting_logs import is_evals_result
 from reportgen.inputs.names import NAME_LISTS
-from reportgen.inputs.side_tables import kind_of_name
+from reportgen.inputs.side_tables import KINDS, kind_of_name
 from reportgen.run import Run
 from reportgen.settings import SETTINGS_FILE, Settings
 from reportgen.stats.metrics import METRICS
@@ -34,11 +34,15 @@ MANIFEST = ".reportgen-files"  # what an earlier save wrote, and so may replace
 def save_run(source: Any, run: Run, folder: Path) -> None:
     if isinstance(source, str | os.PathLike):
         raise InputError(f"This run is already saved as {source}. Pass that to build or --baseline.")
-    parts = dict(source) if isinstance(source, Mapping) else {"predictions": source}
+    parts = dict(source) if isinstance(source, Mapping) else {_lone_name(run): source}
     if (curve := run.learning_curve) and run.refits:
         scores = {f"train_{curve.metric}": curve.train_scores, f"val_{curve.metric}": curve.val_scores}
         parts["learning_curve"] = {"train_size": curve.sizes} | scores
     _save({str(name): part for name, part in parts.items() if part is not None}, _options(run.settings), folder)
+
+
+def _lone_name(run: Run) -> str:
+    return next((kind for kind in KINDS if getattr(run, kind) is not None), "predictions")
 
 
 def _options(settings: Settings) -> dict[str, Any]:

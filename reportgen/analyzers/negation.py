@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
+from scipy.special import bdtr, bdtrc
 
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Outcome
 from reportgen.blocks import Bar, BarChart, Block, Table
 from reportgen.report import Finding
+from reportgen.run import Run
 from reportgen.sample import sample_rows
 from reportgen.stats.intervals import ALPHA, wilson
 from reportgen.stats.words import Words, split_words
@@ -64,21 +66,47 @@ def analyze(study: Study) -> Outcome:
     counts = [int((rows & searched).sum()) for rows in counted] + [len(np.unique(words.text[misleading]))]
     rates = Rates(*counts)
     p_value = _chance_of_as_many(texts, negated, wrong)
-    values = vars(rates) | {"p_value": p_value}
+    clustered = p_value < ALPHA and rates.negated_rate >= LEAST_RATIO * rates.other_rate
+    blind = _adds_up_single_words(study.run) and _negation_reverses(texts, words.text[telling], points_to[telling])
+    values = vars(rates) | {"p_value": p_value, "single_words_only": blind}
+    return _judge(study, rates, clustered or blind, _blocks(rates, words, misleading), values)
+
+
+def _judge(study: Study, rates: Rates, evident: bool, blocks: list[Block], values: dict[str, Any]) -> Outcome:
     name = split_name(study.search_split)
     if not rates.negated:
         return Outcome(f"No {name} text has a telling word after an English negation.", values=values)
     comparison = (
         f"The model gets {percent(rates.negated_rate)} of the {plural(rates.negated, f'{name} text')} with a negated "
-        f"word wrong, against {percent(rates.other_rate)} of the rest"
+        f"word wrong, and {percent(rates.other_rate)} of the rest"
     )
-    blocks = _blocks(rates, words, misleading)
-    matters = rates.misled >= LEAST_MISLED and rates.share_misled >= LEAST_SHARE_OF_ERRORS
-    if not (p_value < ALPHA and matters and rates.negated_rate >= LEAST_RATIO * rates.other_rate):
+    if not (evident and rates.misled >= LEAST_MISLED and rates.share_misled >= LEAST_SHARE_OF_ERRORS):
         return Outcome(f"{comparison}; errors do not clearly cluster on negations.", blocks=blocks, values=values)
-    title = f"{comparison}; {percent(rates.share_misled)} of its errors read a negated word at face value."
+    title = (
+        f"In {rates.misled:,} {name} errors ({percent(rates.share_misled)} of them), the model takes a word after "
+        "a negation at face value, as if “not good” meant “good”."
+    )
     finding = Finding("negation", "note", title, ADVICE, [study.run.columns.get("text", "text")], values)
-    return Outcome(title, ADVICE, blocks, [finding], values)
+    return Outcome(f"{title} {comparison}.", ADVICE, blocks, [finding], values)
+
+
+def _adds_up_single_words(run: Run) -> bool:
+    """Such a model cannot treat a negated word differently, however rare its errors on them are."""
+    if run.coefficients is None or not run.sparse_names:
+        return False
+    return not pd.Series(run.sparse_names).str.contains(r"(?i)\w \w|^(?:not?|neg)_|_neg$").any()
+
+
+def _negation_reverses(texts: pd.DataFrame, text: np.ndarray, points_to: np.ndarray) -> bool:
+    """Whether, for some class, texts that negate one of its words have that label less often than chance would.
+
+    Class by class, since "not" reverses praise far more reliably than blame.
+    """
+    rows, first = np.unique(text, return_index=True)
+    label, pointed = texts.label.to_numpy(), points_to[first]
+    usual = np.bincount(label) / len(label)
+    trials, agreed = (np.bincount(each, minlength=len(usual)) for each in (pointed, pointed[label[rows] == pointed]))
+    return bool((bdtr(agreed, trials, usual) < ALPHA / len(usual)).any())
 
 
 def _texts(study: Study) -> pd.DataFrame:

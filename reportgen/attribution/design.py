@@ -36,9 +36,9 @@ class Design:
         return len(self.numeric) + len(self.levels) + longest
 
     def terms(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Rows × slots: the feature in each slot, and its value."""
-        feature = np.full((self.slots, len(rows)), -1, dtype=np.intp)
-        value = np.ones(feature.shape)
+        """Rows × slots: the feature in each slot (one row of them, if all rows agree), and its value."""
+        value = np.ones((self.slots, len(rows)))
+        feature = np.full((len(value), 1 if len(value) == len(self.numeric) else len(rows)), -1, dtype=np.intp)
         for slot, (index, column) in enumerate(self.numeric.items()):
             feature[slot], value[slot] = index, column[rows]
         for slot, (codes, features) in enumerate(self.levels, len(self.numeric)):

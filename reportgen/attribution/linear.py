@@ -33,7 +33,7 @@ def verify(model: Coefficients, design: Design, rows: Scored, positions: np.ndar
     complete = np.isfinite(value).all(axis=1)
     if not complete.any():
         return None
-    feature, value = feature[complete], value[complete]
+    feature, value = np.broadcast_to(feature, value.shape)[complete], value[complete]
     weights = _padded(model.weights)[feature]
     value_rounding = np.array([rounding_of(column[:200]) for column in value.T[: len(design.numeric)]])
     slack = rounding_of(model.weights) * (1 + np.abs(value * (feature >= 0)).sum(axis=1, keepdims=True))
@@ -54,9 +54,11 @@ def linear_explainer(
             slope = weights[:, 0][feature]
         else:
             slope = weights[feature, rows.prediction[:, None]] - weights[feature, rows.label[:, None]]
-        contribution = (value - centre[feature]) * slope
-        contribution[np.isnan(contribution)] = 0
-        return Attribution(model.names, feature, contribution, contrast(np.tile(start, (len(rows), 1)), rows))
+        value -= centre[feature]
+        value *= slope
+        value[np.isnan(value)] = 0
+        reference = np.broadcast_to(contrast(start[None], rows), len(rows))
+        return Attribution(model.names, np.broadcast_to(feature, value.shape), value, reference)
 
     reference = (
         f"Continuous features are measured from their {mean_of} mean; sparse, count and 0/1 features from zero."

@@ -17,7 +17,7 @@ from reportgen.stats.scored import Scored
 from reportgen.wording import plural
 
 PER_KIND = 10  # so the ten most wrong overall are always among them
-SHOWN_FEATURES, LISTED_FEATURES = 5, 100  # on the page; in the JSON report
+SHOWN_LINES, LISTED_FEATURES = 5, 100  # on the page; in the JSON report
 KINDS = {
     "binary": {1: "false positive", -1: "false negative"},
     "regression": {1: "too high", -1: "too low"},
@@ -138,16 +138,21 @@ class WorstRows:
 
     def _example(self, place: int) -> Example:
         facts, ranked = self._facts(place), self._ranked(place)
-        most = len(ranked) if len(ranked) <= SHOWN_FEATURES + 1 else SHOWN_FEATURES
-        shown = [Contribution(name, amount, self._value(name, facts["row"])) for name, amount in ranked[:most]]
-        if rest := ranked[most:]:
-            shown.append(Contribution(f"({plural(len(rest), 'other feature')})", sum(amount for _, amount in rest)))
-        if self.attribution and self.rows.task == "multiclass" and np.isfinite(self.attribution.reference[place]):
-            shown.append(Contribution("(reference)", float(self.attribution.reference[place])))
         text = None if self.split.text is None else self.split.text.iloc[facts["row"]]
         sign = int(directions(self.rows)[place])
         pieces = shaded(text, [(name, sign * amount) for name, amount in ranked]) if isinstance(text, str) else []
-        return Example(**facts, contributions=shown, text=pieces)
+        return Example(**facts, contributions=self._shown(place, ranked), text=pieces)
+
+    def _shown(self, place: int, ranked: list[tuple[str, float]]) -> list[Contribution]:
+        """The last line sums whatever else is needed to reach the score from the reference that the page states."""
+        rest, titles = 0.0, []
+        if self.attribution and self.rows.task == "multiclass" and np.isfinite(self.attribution.reference[place]):
+            rest, titles = float(self.attribution.reference[place]), ["reference"]  # it differs by pair of classes
+        most = SHOWN_LINES - (len(ranked) + len(titles) > SHOWN_LINES)
+        shown = [Contribution(name, amount, self._value(name, self.rows.rows[place])) for name, amount in ranked[:most]]
+        titles += [plural(len(ranked) - most, "other feature")] * (len(ranked) > most)
+        rest += sum(amount for _, amount in ranked[most:])
+        return [*shown, Contribution(f"({' and '.join(titles)})", rest)] if titles else shown
 
     def _value(self, feature: str, row: int) -> Cell:
         if feature not in self.split.features:

@@ -70,7 +70,7 @@ def _ask(predictor: Predictor, name: str, split: Data) -> tuple[Any, np.ndarray 
         predicted, outputs = predictor.predict(transformed)
     except NotFittedError:
         raise InputError(f"The {kind} is not fitted. Call its fit(X, y) before from_estimator.") from None
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
         raise InputError(
             f"The {kind} cannot predict on {name}: {shorten(str(error), 400).rstrip('.')}. "
             "Pass (X, y), with X in the form that the model was fitted on."

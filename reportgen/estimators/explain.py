@@ -51,7 +51,9 @@ class ModelExplainer:
     def choose(self, split: str, scored: Scored) -> Explainer:
         first = take(self.data[split].X, np.arange(1))
         transformed = self.predictor.transform(first)
-        names = self.predictor.names_of(first, transformed)
+        # The components of an embedding mean nothing to a reader; the text's own words do.
+        embedded = is_text(first) and not sparse.issparse(transformed)
+        names = None if embedded else self.predictor.names_of(first, transformed)
         if (model := linear_model(self.predictor.final, names)) and (exact := self._linear(model, split, scored)):
             return exact
         if names and library_of(self.predictor.final) and getattr(self.predictor.final, "booster", "") != "gblinear":

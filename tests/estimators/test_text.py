@@ -1,9 +1,12 @@
+import csv
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 
 import reportgen
@@ -35,6 +38,21 @@ def test_single_words_miss_negation(vectorizer):
     assert "not_good" in finding.advice
     assert finding.evidence["negated"] == sum(" not " in text for text in VAL[0])
     assert_the_opinion_word_is_darkest(report)
+
+
+def test_a_not_that_changes_nothing_is_no_finding():
+    def scattered(texts, labels):
+        return [text.replace(" is ", " is not ") if i % 4 == 0 else text for i, text in enumerate(texts)], labels
+
+    plain = [
+        zip(*[pair for pair in zip(*split, strict=True) if " not " not in pair[0]], strict=True)
+        for split in (TRAIN, VAL)
+    ]
+    train, val = (scattered(*split) for split in plain)
+    model = make_pipeline(CountVectorizer(), LogisticRegression()).fit(*train)
+    section = reportgen.from_estimator(model, train, val).sections["negation"]
+    assert section.values["negated"] > 100
+    assert not section.findings
 
 
 def test_bigrams_cure_it():
@@ -73,3 +91,12 @@ def test_a_negation_reaches_three_words_within_its_clause():
 def test_shading_shares_an_ngram_among_its_words_and_keeps_the_text():
     pieces = shaded("<b>Not a good</b> goodie", [("tfidf__not good", -2.0), ("goodie", 2.0), ("(", 1.0)])
     assert pieces == [("<b>", 0), ("Not a good", -0.5), ("</b> ", 0), ("goodie", 1)]
+
+
+def test_a_linear_model_of_single_words_is_blind_to_real_negations(real_data):
+    path = real_data / "raw_sentiment" / "amazon_cells_labelled.txt"
+    data = pd.read_csv(path, sep="\t", names=["text", "label"], quoting=csv.QUOTE_NONE)
+    train, val = ((part.text, part.label) for part in train_test_split(data, test_size=0.3, random_state=1))
+    model = make_pipeline(CountVectorizer(), LogisticRegression()).fit(*train)
+    (finding,) = reportgen.from_estimator(model, train, val).sections["negation"].findings
+    assert finding.evidence["single_words_only"]
