@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 # The column that an array becomes.
-_COLUMN = {"labels": "y_true", "predictions": "y_pred", "probs": "y_score", "logits": "logits"}
+_COLUMN = {"labels": "y_true", "predictions": "y_pred", "probs": "y_score", "logits": "y_score"}
 
 
 def read_names(part: Part, settings: Settings) -> tuple[str, ...]:
@@ -103,17 +103,28 @@ def feature_table(part: Part, names: tuple[str, ...] | None, settings: Settings)
 
 
 def output_table(part: Part, kind: str, settings: Settings) -> Table:
-    """Labels, predictions, probabilities or logits as a table of one column."""
+    """Labels, predictions or scores as a table of one column. Logits become probabilities."""
     if not part.is_array:
         table = read_table(part.value, part.name, settings)
-        return table.renamed({table.columns[0]: _COLUMN[kind]}) if len(table.columns) == 1 else table
+        return table.renamed({table.columns[-1]: _COLUMN[kind]}) if len(table.columns) == 1 else table
     values = _at_most_2d(part, read_array(part, settings))
-    if values.ndim == 1 or values.shape[1] == 1:
-        return read_table(pd.DataFrame({_COLUMN[kind]: values.ravel()}), part.name, settings)
-    if values.dtype.kind not in "biuf":
-        raise limits.multilabel(f"{part.name} has {values.shape[1]} values per row")
+    values = values.reshape(len(values), -1)
+    if values.dtype.kind not in "biuf" and (values.shape[1] > 1 or kind == "logits"):
+        raise InputError(f"{part.name} holds {values.dtype} values, not numbers. Save it with astype(float).")
+    if kind == "logits":
+        values = from_logits(values.astype(np.float64))
+    if values.shape[1] == 1:
+        return read_table({_COLUMN[kind]: values.ravel()}, part.name, settings)
     lists = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
     return read_table(pa.table({_COLUMN["probs" if kind == "predictions" else kind]: lists}), part.name, settings)
+
+
+def from_logits(values: np.ndarray) -> np.ndarray:
+    """Rows × classes, or one column of log-odds, as probabilities."""
+    from scipy.special import expit, softmax
+
+    with np.errstate(invalid="ignore"):
+        return expit(values) if values.shape[1] == 1 else softmax(values, axis=1)
 
 
 def _at_most_2d(part: Part, values: np.ndarray) -> np.ndarray:

@@ -125,9 +125,22 @@ def _find_scores(
     elif column := roles.found.get("confidence") or _score_column(roles, answers):
         roles.found["score"] = column
         found = scores.from_column(column, listed, vocabulary)
+    if found:
+        _refuse_other_layouts(roles, found)
     if fractional and roles.found["score"] is not fractional:
         roles.notes.left_out[fractional.name] = "another form of the model's scores"
     return found
+
+
+def _refuse_other_layouts(roles: Roles, found: Scores) -> None:
+    """A split whose scores are written another way would otherwise seem to have none."""
+    for column in roles.stack:
+        is_score = names.matches(column.name, (*names.SCORE[:-1], names.PROBABILITY, names.CLASS_LOGIT))
+        if is_score and not any(map(column.meets, found.columns)) and not roles.stack.is_feature_file_column(column):
+            raise InputError(
+                f"{column.place} holds scores, but {found.columns[0].given[0].table.name} has them in {found.title}. "
+                "Use the same columns in every split."
+            )
 
 
 def _score_column(roles: Roles, answers: Answers | None) -> Field | None:

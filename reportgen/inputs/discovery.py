@@ -33,7 +33,7 @@ class Part:
     def is_array(self) -> bool:
         if isinstance(self.value, Path):
             return self.value.suffix.lower() in (".npy", ".npz")
-        return not hasattr(self.value, "columns") and not isinstance(self.value, Mapping)
+        return not hasattr(type(self.value), "columns") and not isinstance(self.value, Mapping)
 
 
 @dataclass

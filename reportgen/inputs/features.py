@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from reportgen.inputs import limits, names
+from reportgen.inputs import names
 from reportgen.inputs.classes import Answers
 from reportgen.inputs.numerals import MISSING_MARKS
 from reportgen.inputs.outcomes import Outcomes
 from reportgen.inputs.roles import Roles, same_partition
+from reportgen.inputs.splits import Selection
 from reportgen.inputs.stack import Field, Notes, Stack, finite
 from reportgen.inputs.tables import UNNAMED, Table
 from reportgen.wording import listing, plural, quote
@@ -27,13 +29,29 @@ Values: TypeAlias = np.ndarray | pd.Categorical
 
 
 @dataclass
-class Columns:
-    """Values over all the stack's rows, each with the field that says which sheets have it."""
+class Frames:
+    """Columns cut into their splits as they arrive, so that no second copy of the whole run is held."""
 
+    selections: Mapping[str, Selection]
+    by_split: dict[str, dict[str, Values]] = field(default_factory=lambda: defaultdict(dict))
+
+    def add(self, column: Field, typed: Iterable[tuple[str, Values]]) -> None:
+        for name, values in typed:
+            for split, selection in self.selections.items():
+                if selection.has(column):
+                    self.by_split[split][name] = values[selection.rows]
+
+    def frame(self, split: str) -> pd.DataFrame:
+        rows = pd.RangeIndex(self.selections[split].count)
+        return pd.DataFrame(self.by_split.get(split, {}), index=rows, copy=False)
+
+
+@dataclass(frozen=True)
+class Columns:
     declared: bool
-    features: dict[str, tuple[Field, Values]] = field(default_factory=dict)
-    context: dict[str, tuple[Field, Values]] = field(default_factory=dict)
-    shap: dict[str, tuple[Field, Values]] = field(default_factory=dict)
+    features: Frames
+    context: Frames
+    shap: Frames
 
 
 def declared_features(stack: Stack, terms: Collection[str]) -> frozenset[str]:
@@ -52,37 +70,37 @@ def _names_levels(column: Field, wanted: set[str]) -> bool:
     )
 
 
-def read_columns(roles: Roles, outcomes: Outcomes, sources: list[str]) -> Columns:
+def read_columns(roles: Roles, outcomes: Outcomes, selections: Mapping[str, Selection], sources: list[str]) -> Columns:
     """`sources` are whatever names the model's features: the coefficients, a features file."""
-    stack, notes = roles.stack, roles.notes
-    shap = {match[1]: column for column in stack if (match := SHAP.fullmatch(column.name))}
-    stack.take(shap.values())
-    sources = [*sources, *(["the shap columns"] if shap else [])]
-    columns = Columns(bool(sources), shap={name: (column, finite(column.numbers())) for name, column in shap.items()})
-    gaps = Gaps()
+    stack, gaps = roles.stack, Gaps()
+    features, context, shap = Frames(selections), Frames(selections), Frames(selections)
+    for column in stack:
+        if match := SHAP.fullmatch(column.name):
+            shap.add(column, [(match[1], finite(column.numbers()))])
+            stack.take([column])
+    sources = [*sources, *(["the shap columns"] if shap.by_split else [])]
     also_features = [c for role, c in roles.found.items() if role in ("group", "time") and c.name in roles.declared]
     for column in [*stack, *also_features]:
         if column.name not in roles.declared and (reason := _why_left_out(column, roles, outcomes)):
-            notes.left_out[column.name] = reason
-            continue
-        is_feature = not sources or column.name in roles.declared or stack.is_feature_file_column(column)
-        target = columns.features if is_feature else columns.context
-        target.update({name: (column, values) for name, values in _typed(column, gaps)})
-        limits.check("columns", len(target), roles.files)
+            roles.notes.left_out[column.name] = reason
+        elif not sources or column.name in roles.declared or stack.is_feature_file_column(column):
+            features.add(column, _typed(column, gaps))
+        else:
+            context.add(column, _typed(column, gaps))
     for column in roles.context:
-        columns.context.update({name: (column, values) for name, values in _typed(column, gaps)})
-    gaps.state(notes)
-    if sources and columns.context:
-        notes.assume(
+        context.add(column, _typed(column, gaps))
+    gaps.state(roles.notes)
+    if sources and context.by_split:
+        roles.notes.assume(
             f"The features are those named by {listing(sources)}; "
             "the other columns are context that the model did not see."
         )
-    elif columns.features and not sources:
-        notes.assume(
+    elif features.by_split and not sources:
+        roles.notes.assume(
             "Nothing names the model's features, so every column without a role is taken for one; "
             "--context marks those that the model did not see."
         )
-    return columns
+    return Columns(bool(sources), features, context, shap)
 
 
 def _why_left_out(column: Field, roles: Roles, outcomes: Outcomes) -> str | None:
@@ -145,10 +163,10 @@ def _is_row_index(column: Field, roles: Roles) -> bool:
 
 
 def _counts_rows(column: Field) -> bool:
-    first = column.given[0]
-    if first.table.rows < ENOUGH_ROWS or list(column.head(3)) not in (["0", "1", "2"], ["1", "2", "3"]):
+    table, name = column.given[0].table, column.given[0].name
+    if table.rows < ENOUGH_ROWS or str(table.cells(name)[0].as_py()).strip() not in ("0", "1", "0.0", "1.0"):
         return False
-    return bool((np.diff(first.table.numbers(first.name)) == 1).all())
+    return table.is_numeric(name) and bool((np.diff(table.numbers(name)) == 1).all())
 
 
 def _is_derived(column: Field, roles: Roles, outcomes: Outcomes) -> bool:

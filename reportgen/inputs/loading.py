@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from reportgen.errors import InputError
 from reportgen.inputs import arrays, coefficients, limits, side_tables
 from reportgen.inputs.discovery import Part, Parts, discover
-from reportgen.inputs.features import Values, declared_features, read_columns
+from reportgen.inputs.features import declared_features, read_columns
 from reportgen.inputs.outcomes import Outcomes, read_outcomes
 from reportgen.inputs.roles import Roles, find_row_roles
 from reportgen.inputs.sheets import read_sheets, read_sparse_features, row_count_error
@@ -40,6 +41,7 @@ def load_run(source: Any, settings: Settings) -> Run:
             for kind, found in parts.side.items()
         }
         inputs = sorted((file.result() for file in files), key=lambda file: file.name)
+    pa.default_memory_pool().release_unused()  # the tables are gone, and the analysis needs the room
     return replace(run, name=parts.name, inputs=tuple(inputs), **records)
 
 
@@ -76,7 +78,7 @@ def _read_examples(parts: Parts, settings: Settings) -> Run:
     selections = select_splits(roles, _predicted(outcomes))
     folds, fold_names = fold_codes(roles, selections)
     sources = [part.name for (_, kind), part in parts.found.items() if kind in ("features", "coefficients")]
-    columns = read_columns(roles, outcomes, sources)
+    columns = read_columns(roles, outcomes, selections, sources)
     sparse, sparse_names = read_sparse_features(parts, lists.get("feature_names"), settings)
     rows = _row_values(roles, outcomes, folds)
     splits = {
@@ -84,9 +86,9 @@ def _read_examples(parts: Parts, settings: Settings) -> Run:
             name,
             selection.count,
             **_selected(rows, selection, roles, f"the {split_name(name)} split"),
-            features=_frame(columns.features, selection),
-            context=_frame(columns.context, selection),
-            shap=_frame(columns.shap, selection) if any(selection.has(c) for c, _ in columns.shap.values()) else None,
+            features=columns.features.frame(name),
+            context=columns.context.frame(name),
+            shap=columns.shap.frame(name) if name in columns.shap.by_split else None,
             sparse=_sparse_rows(sparse, name, selection, roles),
         )
         for name, selection in selections.items()
@@ -159,11 +161,6 @@ def _selected(rows: Mapping[str, Any], selection: Selection, roles: Roles, title
     if "weight" in selected and not (selected["weight"] > 0).any():
         raise InputError(f"{roles.found['weight'].place} is zero throughout {title}. Correct it, or pass it to --drop.")
     return selected
-
-
-def _frame(columns: Mapping[str, tuple[Field, Values]], selection: Selection) -> pd.DataFrame:
-    own = {name: values[selection.rows] for name, (column, values) in columns.items() if selection.has(column)}
-    return pd.DataFrame(own, index=pd.RangeIndex(selection.count), copy=False)
 
 
 def _sparse_rows(matrices: Mapping[str | None, tuple[Part, Any]], name: str, selection: Selection, roles: Roles) -> Any:

@@ -51,6 +51,7 @@ SCORE = (
 DOUBTFUL_SCORE = SCORE[-1]  # also a common feature
 PROBABILITY = _any(rf"(?!log_)(.*_)?{_PROBABILITY}(_.*)?")
 LOGIT = _any(r"(y_)?logits?|log_odds|log_probs?|log_proba")
+CLASS_LOGIT = _any(r"logits?_.+")
 CONFIDENCE = (
     _any(
         rf"({_PREDICTED}_|model_|max_|top_?1?_)?conf(idence)?(_score)?",

@@ -9,6 +9,7 @@ import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.inputs import names
+from reportgen.inputs.arrays import from_logits
 from reportgen.inputs.classes import Answers, Classes, conventional_pair, in_order
 from reportgen.inputs.stack import Field, Notes
 from reportgen.inputs.tasks import ROUNDING, within_unit
@@ -88,7 +89,7 @@ def as_probabilities(scores: Scores, named_by_option: bool, notes: Notes) -> tup
     values, lone = scores.values.astype(np.float64), scores.values.shape[1] == 1
     if names.LOGIT.match(scores.stem) or (not lone and _are_log_probabilities(values)):
         notes.assume(f"The logits or log-probabilities in {scores.title} were turned into probabilities.")
-        return _from_logits(values, is_logarithm="prob" in scores.stem), True
+        return np.exp(np.minimum(values, 0)) if lone and "prob" in scores.stem else from_logits(values), True
     values[np.isinf(values)] = np.nan
     promised = names.PROBABILITY.fullmatch(scores.stem) is not None
     if not within_unit(values) and _are_percentages(scores, promised):
@@ -105,15 +106,6 @@ def as_probabilities(scores: Scores, named_by_option: bool, notes: Notes) -> tup
     reason = "do not add up to 1" if bounded else "go outside 0 to 1"
     notes.assume(f"The scores in {scores.title} {reason}, so they are raw scores, not probabilities.")
     return values, False
-
-
-def _from_logits(values: np.ndarray, is_logarithm: bool) -> np.ndarray:
-    from scipy.special import expit, softmax
-
-    if values.shape[1] == 1:
-        return np.exp(np.minimum(values, 0)) if is_logarithm else expit(values)
-    with np.errstate(invalid="ignore"):
-        return softmax(values, axis=1)
 
 
 def _are_percentages(scores: Scores, promised: bool) -> bool:

@@ -91,6 +91,8 @@ def _examples(parts: Parts, split: str | None, settings: Settings, notes: Notes)
     for kind in ARRAY_KINDS:
         if part := parts.found.get((split, kind)):
             table = arrays.output_table(part, kind, settings)
+            if kind == "logits":
+                notes.assume(f"The logits in {part.name} were turned into probabilities.")
             if sheet is None:
                 sheet = Sheet.of(table, split)
             else:

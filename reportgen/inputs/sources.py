@@ -56,7 +56,8 @@ def from_path(path: Path, name: str, settings: Settings) -> Columns:
 
 def header(source: Any, name: str, settings: Settings) -> list[str]:
     if not isinstance(source, Path):
-        return [str(column) for column in getattr(source, "columns", ())]
+        columns = source.collect_schema() if hasattr(source, "collect_schema") else getattr(source, "columns", ())
+        return [str(column) for column in columns]
     path = next(iter(part_files(source)), source) if source.is_dir() else source
     reader = _READERS.get(format_suffix(path), _from_delimited)
     if reader is _from_delimited:
@@ -222,7 +223,7 @@ def _from_workbook(path: Path, name: str, settings: Settings) -> Columns:
                     hint = did_you_mean(settings.sheet, book.sheet_names)
                     raise InputError(f"{name} has no sheet {settings.sheet!r}.{hint} Correct --sheet.")
                 visible = [settings.sheet]
-            sheets = {title: book.get_sheet_by_name(title).to_python() for title in visible}
+            sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False).to_python() for title in visible}
     except CalamineError as error:
         raise ValueError(error) from error
     rows = _table_sheet(sheets, name)

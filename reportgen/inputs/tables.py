@@ -6,6 +6,7 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -87,7 +88,10 @@ class Table:
         return InputError(f"{self.name}, column {quote(column)}, data row {row + 1:,}: {shown} {problem}")
 
     def is_empty(self, column: str) -> bool:
-        return bool(_blank(self._cells[column].slice(0, SAMPLE)).all() and _blank(self._cells[column]).all())
+        cells = self._cells[column]
+        if not _is_string(cells):
+            return cells.null_count == len(cells)
+        return not (len(cells) and (cells[0].as_py() or "").strip()) and bool(_blank(cells).all())
 
     def is_text(self, column: str) -> bool:
         """Whether the cells are stored as text, as are a CSV's words, dates and whole numbers."""
@@ -156,9 +160,7 @@ class Table:
 
     def has_leading_zeros(self, column: str) -> bool:
         cells = self._cells[column].slice(0, SAMPLE)
-        if not _is_string(cells) or not pc.any(pc.starts_with(cells.filter(pc.not_equal(cells, "0")), "0")).as_py():
-            return False
-        return bool(pc.any(pc.match_substring_regex(cells, r"^0\d\d+$")).as_py())
+        return _is_string(cells) and bool(pc.any(pc.match_substring_regex(cells, r"^0\d\d+$")).as_py())
 
     def has_days(self, column: str) -> bool:
         """Whether a column of dates is more than times of day or durations."""
@@ -170,7 +172,7 @@ class Table:
         cells = self._cells[column]
         if not _is_string(cells):
             return pa.types.is_temporal(cells.type)
-        return bool(pc.all(dates.look_like_dates(self._sample(column))).as_py())
+        return not self.is_numeric(column) and bool(pc.all(dates.look_like_dates(self._sample(column))).as_py())
 
     def dates(self, column: str) -> np.ndarray:
         """Seconds since 1970 as float64, NaN where missing."""
@@ -202,8 +204,9 @@ class Table:
         return head if len(head) else pc.drop_null(numerals.present(self._cells[column])).slice(0, SAMPLE)
 
     def _from_text(self, column: str, cells: pa.ChunkedArray) -> np.ndarray | None:
-        if pc.all(pc.ascii_is_decimal(cells)).as_py():
-            return cells.cast(pa.float64()).to_numpy()
+        with suppress(pa.ArrowInvalid):  # whole numbers have no decimal mark to settle
+            cells.slice(0, SAMPLE).cast(pa.int64())  # fails sooner than the whole column would
+            return cells.cast(pa.int64()).to_numpy().astype(np.float64)
         if not numerals.possible_marks(numerals.undecorated(numerals.present(cells.slice(0, SAMPLE)))):
             return None
         # Text is parsed once per distinct spelling, since whole numbers repeat.
