@@ -23,6 +23,8 @@ from typing import Any, Literal, TypeVar
 from reportgen.blocks import Block
 
 PATIENCE = 60.0  # seconds that one chart may take, start-up on a busy machine included
+# Collecting garbage during the imports only costs time; main() turns it back on.
+_PROGRAM = "import gc; gc.disable(); from reportgen.charts.worker import main; main()"
 T = TypeVar("T")
 
 
@@ -46,7 +48,7 @@ class _Worker:
 
     def __init__(self) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "reportgen.charts.worker"],
+            [sys.executable, "-P", "-c", _PROGRAM],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -12,7 +12,7 @@ from typing import Any
 
 import vl_convert
 
-from reportgen.blocks import Chart, Rule, Series, ThresholdExplorer, XYChart
+from reportgen.blocks import Chart, ThresholdExplorer
 from reportgen.charts import specs, svg, theme
 from reportgen.charts.process import ChartError, Drawing
 
@@ -38,15 +38,12 @@ def answer(message: bytes) -> Any:
 
 
 def main() -> None:
-    # Starts the JavaScript engine and compiles its usual paths while the parent is still reading its input.
-    draw_svg(XYChart("", "x", "y", [Series("val", [0, 1], [0, 1], "dotted", [0, 0], [1, 1])], [Rule("x", 0, "x")]))
+    # Starts the JavaScript engine while the parent is still reading its input.
+    vl_convert.vegalite_to_vega({"data": {"values": []}, "mark": "point"})
     gc.freeze()
+    gc.enable()
     with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             pickle.dump(answer(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
             sys.stdout.buffer.flush()
     os._exit(0)  # nothing is left to save, and the engine is slow to take apart
-
-
-if __name__ == "__main__":
-    main()

@@ -15,6 +15,7 @@ from reportgen.charts import labels, theme
 from reportgen.report import Headline
 
 fit, legend, split_colour = labels.fit, theme.legend, theme.split_colour
+Run = tuple[str, list[Block]]  # a layout, and the blocks in it
 _KINDS = (blocks.Text, blocks.Figures, Table, blocks.Chart, blocks.Examples, ThresholdExplorer)
 _MOST_DESCRIBED = 8
 _MOST_CONTRIBUTIONS = 5
@@ -24,17 +25,22 @@ def kind(block: Block) -> str:
     return next(known.__name__ for known in _KINDS if isinstance(block, known))
 
 
-def runs(section_blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
+def runs(section_blocks: Sequence[Block]) -> list[Run]:
     """The blocks in order, grouped where they can sit side by side: charts, or a lone chart and its table."""
-    groups: list[tuple[str, list[Block]]] = []
+    groups: list[Run] = []
     for name, run in groupby(section_blocks, kind):
         members = list(run)
         groups += [(name, members)] if name == "Chart" else [(name, [block]) for block in members]
-    paired: list[tuple[str, list[Block]]] = []
-    for group in groups:
-        if paired and {_alone(paired[-1][1]), _alone(group[1])} == {"Chart", "Table"}:
-            group = ("ChartAndTable", sorted(paired.pop()[1] + group[1], key=kind))
-        paired.append(group)
+    # A chart takes the table after it, or failing that the one before.
+    return _paired(_paired(groups, ("Chart", "Table")), ("Table", "Chart"))
+
+
+def _paired(groups: list[Run], order: tuple[str, str]) -> list[Run]:
+    paired: list[Run] = []
+    for name, run in groups:
+        if paired and (_alone(paired[-1][1]), _alone(run)) == order:
+            name, run = "ChartAndTable", sorted(paired.pop()[1] + run, key=kind)
+        paired.append((name, run))
     return paired
 
 
