@@ -78,7 +78,7 @@ def _analyze(study: Study, baseline: Baseline | None, others: Sequence[Section])
             *([Figures([(f"Rows {kind}", count) for kind, count in moved.items()])] if moved else []),
             *([_slices_table(study, slices)] if slices else []),
             *(_rows_table(study, searched, kind, rows) for kind, rows in listed.items() if searched and len(rows)),
-            *_findings_text(new, gone, checks.sealed != baseline.checks.sealed),
+            *_findings_text(new, gone),
         ],
         findings=findings,
         values={
@@ -256,9 +256,6 @@ def _slices_table(study: Study, slices: Sequence[WorseSlice]) -> Table:
     )
 
 
-def _findings_text(new: Sequence[str], gone: Sequence[str], sealed_unlike: bool) -> list[Text]:
-    if not new and not gone:
-        return []
-    caveat = " (only one of the runs sealed its test split, which may be the reason)" if sealed_unlike else ""
+def _findings_text(new: Sequence[str], gone: Sequence[str]) -> list[Text]:
     items = [*(f"New: {id}" for id in new), *(f"Gone: {id}" for id in gone)]
-    return [Text(f"Findings that differ from the baseline's{caveat}:", items)]
+    return [Text("Findings that differ from the baseline's:", items)] if items else []

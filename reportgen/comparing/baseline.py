@@ -62,11 +62,14 @@ def checks_of(study: Study, sections: Sequence[Section]) -> Checks:
         raised={finding.id for section in sections for finding in section.findings},
         unchecked={section.id for section in sections if section.status != "ran"},
         sealed=study.settings.seal_test and "test" in study.run.splits,
+        scored_test="test" in study.scored,
     )
 
 
 def only_in(one: Checks, other: Checks) -> list[str]:
     """The findings of one run that the other was checked for and does not have."""
+    if one.scored_test and other.sealed:
+        return []  # any of them may rest on test scores
     return [
         id
         for id, section in one.listed.items()

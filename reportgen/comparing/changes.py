@@ -41,12 +41,12 @@ def matches(study: Study, baseline: Baseline) -> list[Match]:
 
 
 def measure_changes(study: Study, baseline: Baseline, match: Match) -> dict[str, Change]:
-    """For every metric that is defined in both runs."""
+    """For every built-in metric that is defined in both runs. Nothing says which way a custom one improves."""
     if match.pair:
         return _paired(match.pair)
     changes = {}
     for name, before in estimates(baseline, match.earlier_split).items():
-        if name not in study.metric_names(match.split):
+        if name not in metrics.available(study.scored[match.split]):
             continue
         now = study.estimate(match.split, name)
         if now.value is not None and before.value is not None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.comparing.baseline import Baseline, EarlierRun
 from reportgen.run import Split
@@ -58,16 +60,14 @@ def _counterparts(split: Split, earlier: Split) -> tuple[np.ndarray, str]:
         raise Unpaired(f"this run has {plural(split.rows, 'row')} and the baseline {earlier.rows:,}")
     if split.ids is None or earlier.ids is None:
         return np.arange(split.rows), "position"
-    ids, earlier_ids = pd.Index(split.ids), pd.Index(earlier.ids)
-    if ids.dtype != earlier_ids.dtype:
-        ids, earlier_ids = ids.astype(str), earlier_ids.astype(str)
+    ids, earlier_ids = (pa.array(each.astype(str), pa.large_string()) for each in (split.ids, earlier.ids))
     if ids.equals(earlier_ids):
         return np.arange(split.rows), "id"
-    if not (ids.is_unique and earlier_ids.is_unique):
+    found = pc.index_in(ids, value_set=earlier_ids)
+    if found.null_count:
+        raise Unpaired(f"the baseline lacks {found.null_count:,} of this run's ids")
+    if np.bincount(counterpart := found.to_numpy()).max() > 1:
         raise Unpaired("ids repeat and are not in the same order")
-    counterpart = earlier_ids.get_indexer(ids)
-    if missing := int((counterpart < 0).sum()):
-        raise Unpaired(f"the baseline lacks {missing:,} of this run's ids")
     return counterpart, "id"
 
 

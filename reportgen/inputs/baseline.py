@@ -29,6 +29,7 @@ class Checks:
     raised: Collection[str]  # those, and the ones folded into their cause
     unchecked: Collection[str]  # the sections that were skipped or crashed
     sealed: bool
+    scored_test: bool
 
 
 @dataclass(frozen=True)
@@ -148,6 +149,7 @@ def _parse(document: dict[str, Any], seal_test: bool) -> StoredReport:
             raised={*listed, *(id for section in sections.values() for id in section.get("raised", []))},
             unchecked={id for id, section in sections.items() if section["status"] != "ran"},
             sealed=any(split.get("sealed") for split in splits.values()),
+            scored_test=bool(splits.get("test", {}).get("metrics")),
         ),
     )
 

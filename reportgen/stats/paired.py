@@ -17,7 +17,7 @@ from reportgen.stats.scored import Scored
 
 RESAMPLES = 400
 # On more rows, resampling takes seconds to arrive at the spread that the rows' influences give exactly.
-MOST_RESAMPLED_ROWS = 10_000
+MOST_RESAMPLED_ROWS = 5_000
 
 
 @dataclass(frozen=True)
