@@ -16,7 +16,7 @@ from reportgen.inputs import limits
 from reportgen.inputs.discovery import Part
 from reportgen.inputs.sources import is_spark_vector
 from reportgen.inputs.streams import open_text, reading
-from reportgen.inputs.tables import Table, read_table
+from reportgen.inputs.tables import UNNAMED, Table, read_table
 from reportgen.settings import Settings
 from reportgen.wording import quote
 
@@ -106,7 +106,9 @@ def output_table(part: Part, kind: str, settings: Settings) -> Table:
     """Labels, predictions or scores as a table of one column. Logits become probabilities."""
     if not part.is_array:
         table = read_table(part.value, part.name, settings)
-        return table.renamed({table.columns[-1]: _COLUMN[kind]}) if len(table.columns) == 1 else table
+        named = [column for column in table.columns if not column.startswith(UNNAMED)]
+        title = "logits" if kind == "logits" else _COLUMN[kind]
+        return table.renamed({named[0]: title}) if len(named) == 1 else table
     values = _at_most_2d(part, read_array(part, settings))
     values = values.reshape(len(values), -1)
     if values.dtype.kind not in "biuf" and (values.shape[1] > 1 or kind == "logits"):

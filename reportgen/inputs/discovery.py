@@ -86,7 +86,7 @@ def _key_of(part: Part, title: str) -> tuple[Key, bool] | None:
     kind = next((kind for kind in names.FILE_WORDS.values() if kind in said), None)
     if not (splits or kind):
         return None
-    if not part.is_array and kind in (None, "predictions", "probs", "logits"):
+    if not part.is_array and kind in (None, "predictions", "probs", "logits") and "labels" not in said:
         kind = "table"
     split = max(splits, key=("val", "train", "test").index, default=None) if kind != "coefficients" else None
     exact = all(word in names.SPLIT_WORDS or word in names.FILE_WORDS or word in names.FILLER_WORDS for word in words)
@@ -121,8 +121,9 @@ def _from_mapping(source: Mapping[Any, Any]) -> Parts:
 def _lone(part: Part, title: str, settings: Settings) -> Parts:
     parts = Parts(title)
     if part.is_array:
+        given = part.name if isinstance(part.value, Path) else f"A {type(part.value).__name__}"
         raise InputError(
-            f"{part.name} is an array, not a table. Pass a frame, a table's path, or a folder that holds "
+            f"{given} is not a table. Pass a frame, a table's path, or a folder that holds "
             "val_labels.npy with val_probs.npy."
         )
     kind = side_tables.kind_of_name(part.value) if isinstance(part.value, Path) else None
@@ -153,6 +154,7 @@ def _from_folder(folder: Path, settings: Settings) -> Parts:
         elif path.parent == folder and is_table_file(path):
             unnamed.append(part)
     _add_by_columns(parts, unnamed, loose, settings)
+    _pair_with_labels(parts)
     if parts.has_examples():
         return parts
     if len(unnamed) == 1 and not parts.side:
@@ -183,6 +185,17 @@ def _add_by_columns(parts: Parts, unnamed: list[Part], loose: list[tuple[Key, Pa
     for key, part in loose:
         if key not in named and not (key[1] in ARRAY_KINDS and (key[0] in taken or (has_examples and not key[0]))):
             parts.add(key, part)
+
+
+def _pair_with_labels(parts: Parts) -> None:
+    """y_pred.npy names no split, but belongs with y_test.npy."""
+    outputs = {split for split, kind in parts.found if kind in ("table", "predictions", "probs", "logits")}
+    waiting = {split for split, kind in parts.found if kind == "labels" and split != "train"} - outputs
+    if len(waiting) == 1 and (None, "labels") not in parts.found:
+        split = waiting.pop()
+        for kind in ("table", *ARRAY_KINDS):
+            if part := parts.found.pop((None, kind), None):
+                parts.add((split, kind), part)
 
 
 def _holds_predictions(columns: tuple[str, ...], settings: Settings) -> bool:

@@ -116,7 +116,8 @@ def _why_left_out(column: Field, roles: Roles, outcomes: Outcomes) -> str | None
             return "derived from the prediction"
         if column.name in names.MODEL_COLUMNS or ("rowIndex" in roles.stack.names and column.head().nunique() == 1):
             return "describes the model, not the row"
-    if names.matches(column.name, (*names.LABEL, names.LABEL_NAME)) and same_partition(column, label):
+    label_like = names.matches(column.name, (*names.LABEL, names.LABEL_NAME))
+    if label_like and not roles.stack.is_model_input(column) and same_partition(column, label):  # else it is a leak
         return "the label, spelled another way"
     if column.is_vectors:
         return (

@@ -90,7 +90,7 @@ IDENTIFIER = _any(r"(.+_)?(id|ids|uuid|guid)|id2")
 PATH = _any(r"(.+_)?(path|filepath|file_?name|fname|url|uri)|file")
 DERIVED = _any(
     r"((log|sample|ce|per_sample)_?)?loss|nll|(is_|was_)?(correct|incorrect|wrong|misclassified)|is_error",
-    r"((abs|absolute|squared|sq|pct|percent)_?)?(err|error|resid|residuals?)|error_type|is_(tp|fp|tn|fn)|tp|fp|tn|fn",
+    r"((abs|absolute|squared|sq|pct|percent)_?)?(err|error|resid|residuals?)|error_type|is_(tp|fp|tn|fn)",
     rf"(.+_)?({_PREDICTED}|y_?hat|probas?|probabilities|logits?)(_.+)?|raw_prediction",
     r"shap_(base|bias|expected)(_values?)?",
 )

@@ -14,9 +14,10 @@ from reportgen.inputs import classes as vocabularies
 from reportgen.inputs import names, one_hot, scores, tasks
 from reportgen.inputs.classes import Classes, conventional_pair, in_order
 from reportgen.inputs.classified import Classified
-from reportgen.inputs.roles import Roles, find_label_and_prediction
+from reportgen.inputs.roles import Roles
 from reportgen.inputs.scores import Scores
 from reportgen.inputs.stack import Field, Notes, finite
+from reportgen.inputs.targets import find_label_and_prediction
 from reportgen.run import Task
 from reportgen.wording import listing, quote
 
@@ -94,6 +95,8 @@ def _hard_outcomes(task: Task, run: Classified, classes: tuple[str, ...]) -> Out
 
 
 def _not_binary(roles: Roles, run: Classified) -> InputError:
+    if len(run.classes) == 2:
+        return InputError("--task multiclass takes no --positive and no lone score. Remove it: there are two classes.")
     counts = Counter(run.truth.counts()) + Counter(run.answers.counts() if run.answers else {})
     settings = roles.settings
     cause = "--task binary" if settings.task == "binary" else "--positive" if settings.positive else "a lone score"
@@ -138,7 +141,17 @@ def _binary(roles: Roles, run: Classified) -> Outcomes:
         score = np.choose(outcomes.prediction + 1, [np.nan, 1 - confidence, confidence])
         return replace(outcomes, scores=score, probabilities=True)
     score, probabilities = _positive_score(roles, run.scores, pair)
+    if outcomes.prediction is not None and _contradicts(score, outcomes.prediction):
+        roles.notes.assume(
+            f"{run.scores.title} is taken as the positive class's score, although every row predicted positive scores "
+            "lower than the others. If it belongs to the other class, change --positive."
+        )
     return replace(outcomes, scores=np.ascontiguousarray(score), probabilities=probabilities)
+
+
+def _contradicts(score: np.ndarray, prediction: np.ndarray) -> bool:
+    negative, positive = (score[(prediction == code) & ~np.isnan(score)] for code in (0, 1))
+    return bool(len(negative) and len(positive) and positive.max() < negative.min())
 
 
 def _positive_score(roles: Roles, found: Scores, pair: tuple[str, str]) -> tuple[np.ndarray, bool]:

@@ -11,7 +11,7 @@ from functools import reduce
 import numpy as np
 
 from reportgen.errors import AbsentColumn, InputError
-from reportgen.inputs import limits, names
+from reportgen.inputs import names
 from reportgen.inputs.stack import Field, Notes, Stack
 from reportgen.settings import COLUMN_ROLES, Settings, did_you_mean, flag_of
 from reportgen.wording import listing, quote
@@ -62,6 +62,8 @@ class Roles:
 
         def eligible(column: Field) -> bool:
             if column.name in self.declared and role not in ("group", "time", "text"):
+                return False
+            if role in ("weight", "fold", "split") and self.stack.is_model_input(column):
                 return False
             return not (role in OUTPUTS and self.stack.is_feature_file_column(column)) and accept(column)
 
@@ -115,98 +117,27 @@ class Roles:
 
     @property
     def column_list(self) -> str:
-        return f"The columns are {listing([*map(quote, self.stack.names)], most=25)}."
+        empty = {column.name for column in self.stack if column.is_empty}
+        shown = [quote(name) + (" (empty)" if name in empty else "") for name in self.stack.names]
+        return f"The columns are {listing(shown, most=25)}."
 
 
 def same_partition(first: Field, second: Field) -> bool:
-    """Whether two columns are one-to-one where both are filled, as a class's number and its name are."""
+    """Whether two columns say the same where both are filled, as a class's number and its name do."""
     if first.is_vectors or second.is_vectors:
         return False
-    a, b = first.levels[0], second.levels[0]
+    (a, a_texts), (b, b_texts) = first.levels, second.levels
     both = (a >= 0) & (b >= 0)
     a, b = a[both], b[both]
-    return bool(both.any()) and _determines(a, b) and _determines(b, a)
+    if len(a_texts) > len(a) / 2:  # any two columns of all-different values are one-to-one
+        return bool(both.any()) and a_texts[a].equals(b_texts[b])
+    return _determines(a, b) and _determines(b, a)
 
 
 def _determines(a: np.ndarray, b: np.ndarray) -> bool:
     image = np.zeros(a.max() + 1, dtype=b.dtype)
     image[a] = b
     return np.array_equal(image[a], b)
-
-
-def find_label_and_prediction(roles: Roles) -> tuple[Field, Field | None]:
-    _settle_tool_habits(roles)
-    roles.find("prediction", names.PREDICTION, lambda column: not column.is_empty)
-    roles.find("label", names.LABEL, lambda column: not column.is_empty)
-    if "prediction" not in roles.found:
-        _pair_by_target(roles)
-    label = roles.found.get("label")
-    _refuse_ranking(roles, label)
-    if label is None:
-        raise _no_label(roles)
-    return label, roles.found.get("prediction")
-
-
-def _pair_by_target(roles: Roles) -> None:
-    """`churn_predictions` or `predicted_churn` is the prediction of `churn`."""
-    truths = {c.key: c for c in ([roles.found["label"]] if "label" in roles.found else roles.stack)}
-    pairs = [
-        (truths[key], column)
-        for column in roles.stack
-        if (match := names.TARGET_PREDICTION.fullmatch(column.key))
-        for key in (
-            form.format(match[1] or match[3]) for form in ("{}", "true_{}", "{}_true", "actual_{}", "{}_actual")
-        )
-        if key in truths
-    ]
-    if len(pairs) > 1:
-        raise limits.multilabel(f"{roles.files} predicts {listing([quote(truth.name) for truth, _ in pairs])}")
-    for truth, prediction in pairs:
-        roles.assign("label", [truth])
-        roles.assign("prediction", [prediction])
-
-
-def _settle_tool_habits(roles: Roles) -> None:
-    """MLJAR calls the predicted class `label`, and PyCaret 2 calls it `Label`, with its confidence in `Score`."""
-    stack = roles.stack
-    if "prediction" in roles.found or any(roles.candidates("prediction", names.PREDICTION)):
-        return
-    label, score = stack.get("label"), stack.get("Score")
-    per_class = sum(column.key.startswith("prediction_") for column in stack) > 1
-    if label and per_class and ("label" in roles.found or any(column.key.startswith("target") for column in stack)):
-        roles.assign("prediction", [label])
-    elif (label := stack.get("Label")) and stack.names[-2:] == ("Label", "Score") and score and score.is_numeric:
-        truths = [c for tier in roles.candidates("label", names.LABEL, lambda c: c is not label) for c in tier]
-        scores = score.numbers()
-        top_only = len(stack.names) > 2 and not ((scores < 0.5) | (scores > 1)).any() and len(label.levels[1]) > 1
-        if "label" in roles.found or truths or top_only:
-            roles.assign("prediction", [label])
-            roles.assign("confidence", [score])
-    elif label and stack.names[-1] == "Label" and "label" in roles.found:
-        roles.assign("prediction", [label])
-
-
-def _refuse_ranking(roles: Roles, label: Field | None) -> None:
-    query = next((column for column in roles.stack if names.QUERY.fullmatch(column.key)), None)
-    if not query or roles.settings.task:
-        return
-    graded = label and label.is_numeric and 2 < len(label.levels[1]) <= 10 and "prediction" not in roles.found
-    if graded or any(names.RELEVANCE.fullmatch(column.key) for column in ([label] if label else roles.stack)):
-        raise InputError(
-            f"{query.place} groups the rows by query, so this is a ranking run, which reportgen does not analyse. "
-            f"To judge each row on its own, pass --label, --task and --group {query.name}."
-        )
-
-
-def _no_label(roles: Roles) -> InputError:
-    several = [c.name for c in roles.stack if re.fullmatch(r"(y_true|true|labels?|targets?)_.+|.+_true", c.key)]
-    if len(several) > 1:
-        return limits.multilabel(f"{roles.files} has the label columns {listing([*map(quote, several)])}")
-    headerless = sum(bool(re.fullmatch(r"[-+\d.,e]+", name)) for name in roles.stack.names) > len(roles.stack.names) / 2
-    remedy = "Its first row holds values: add a header row." if headerless else "Name it with --label."
-    return InputError(
-        f"{roles.files}: no column of true values, such as y_true, was found. {remedy} {roles.column_list}"
-    )
 
 
 def find_row_roles(roles: Roles) -> None:

@@ -26,15 +26,20 @@ _OUTPUTS = (*names.PREDICTION, *names.SCORE, *names.CONFIDENCE, names.PROBABILIT
 
 def read_sheets(parts: Parts, feature_names: tuple[str, ...] | None, settings: Settings, notes: Notes) -> list[Sheet]:
     sheets = [sheet for split in (*SPLIT_NAMES, None) if (sheet := _examples(parts, split, settings, notes))]
-    for (split, kind), part in parts.found.items():
-        if kind != "features" or arrays.is_sparse(part, settings):
-            continue
+    dense = {s: p for (s, kind), p in parts.found.items() if kind == "features" and not arrays.is_sparse(p, settings)}
+    for split, part in sorted(dense.items(), key=lambda item: item[0] is not None):
         if part.is_array:
             table = arrays.feature_table(part, feature_names, settings)
         else:
             table = read_table(part.value, part.name, settings)
-        for sheet in _sheets_of(split, sheets, table):
-            attach(sheet, table, settings, by_order=split is not None or len(sheets) == 1, features=True)
+        if split is None:
+            for sheet in sheets:
+                attach(sheet, table, settings, by_order=len(sheets) == 1, features=True)
+        else:
+            sheets = [piece for sheet in sheets for piece in _by_split(sheet, settings)]
+            sheet = _sheet_of(split, sheets, table)
+            attach(sheet, table, settings, by_order=True, features=True)
+            sheet.model_inputs.update(sheet.feature_columns & set(table.columns))
     for sheet in sheets:
         if not sheet.rows:
             raise InputError(f"{sheet.name} has no rows below its header. Write the table again, or remove it.")
@@ -100,25 +105,25 @@ def _examples(parts: Parts, split: str | None, settings: Settings, notes: Notes)
     return sheet
 
 
-def _sheets_of(split: str | None, sheets: list[Sheet], table: Table) -> list[Sheet]:
-    """The sheets that a features table belongs to. Alone in its split, it is a split without labels."""
-    if split is None:
-        return sheets
-    own = [sheet for sheet in sheets if sheet.split == split]
-    unnamed = [sheet for sheet in sheets if sheet.split is None]
-    if (
-        not own
-        and unnamed
-        and any(names.matches(name, (*names.SPLIT, *names.DOUBTFUL_SPLIT)) for name in unnamed[0].columns)
-    ):
-        raise InputError(
-            f"{table.name} holds one split, but {unnamed[0].name} holds several. Save all the features as one table "
-            "called features, with an id column, or save a table of predictions per split."
-        )
-    if not own and not (unnamed and split == "val"):
+def _by_split(sheet: Sheet, settings: Settings) -> list[Sheet]:
+    """A sheet per value of the split column, so that each can take its own split's features."""
+    patterns = (
+        (names.exactly(names.normal(settings.split)),) if settings.split else (*names.SPLIT, *names.DOUBTFUL_SPLIT)
+    )
+    for column in (c for name, c in sheet.columns.items() if sheet.split is None and names.matches(name, patterns)):
+        splits = _ids(column, sheet.rows).map(names.split_of, na_action="ignore")
+        if splits.notna().all():
+            rows = {name: np.flatnonzero(splits == name) for name in SPLIT_NAMES}
+            return [sheet.part(name, own) for name, own in rows.items() if len(own)]
+    return [sheet]
+
+
+def _sheet_of(split: str, sheets: list[Sheet], table: Table) -> Sheet:
+    """Alone in its split, a features table is a split without labels."""
+    own = [sheet for sheet in sheets if (sheet.split or "val") == split]
+    if not own:
         sheets.append(Sheet(table.name, split, table.rows, {}))
-        return sheets[-1:]
-    return own or unnamed
+    return own[0] if own else sheets[-1]
 
 
 def _with_training_table_joined(sheets: list[Sheet], settings: Settings, notes: Notes) -> list[Sheet]:

@@ -70,6 +70,8 @@ def header(source: Any, name: str, settings: Settings) -> list[str]:
 
 
 def from_frame(frame: Any, name: str) -> Columns:
+    if isinstance(frame, dict) and frame and all(map(np.isscalar, frame.values())):
+        frame = pd.Series(frame)
     if isinstance(frame, pd.Series):
         frame = frame.to_frame("value" if frame.name is None else frame.name)
     if isinstance(frame, dict | list) or (isinstance(frame, np.ndarray) and frame.dtype.names):

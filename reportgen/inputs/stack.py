@@ -40,10 +40,18 @@ class Sheet:
     rows: int
     columns: dict[str, Column]
     feature_columns: set[str] = field(default_factory=set)  # those that came from a features file
+    model_inputs: set[str] = field(default_factory=set)  # those of them from SPLIT_features, which holds nothing else
 
     @classmethod
     def of(cls, table: Table, split: str | None) -> Sheet:
         return cls(table.name, split, table.rows, {name: Column(table, name) for name in table.columns})
+
+    def part(self, split: str, rows: np.ndarray) -> Sheet:
+        columns = {
+            name: Column(column.table, name, rows if column.order is None else column.order[rows])
+            for name, column in self.columns.items()
+        }
+        return Sheet(self.name, split, len(rows), columns, set(self.feature_columns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,8 +196,13 @@ class Stack:
             self._free.pop(taken.name, None)
 
     def is_feature_file_column(self, column: Field) -> bool:
-        pairs = zip(self.sheets, column.parts, strict=True)
-        return any(part is not None and part.name in sheet.feature_columns for sheet, part in pairs)
+        return any(part.name in sheet.feature_columns for sheet, part in self._holders(column))
+
+    def is_model_input(self, column: Field) -> bool:
+        return any(part.name in sheet.model_inputs for sheet, part in self._holders(column))
+
+    def _holders(self, column: Field) -> Iterator[tuple[Sheet, Column]]:
+        return ((sheet, part) for sheet, part in zip(self.sheets, column.parts, strict=True) if part)
 
     def _fields(self) -> Iterator[Field]:
         """`Age` in one file is `age` in another, unless one file has both."""

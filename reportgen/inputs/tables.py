@@ -56,7 +56,10 @@ class Table:
         }
         for column, count in Counter(names).items():
             if count > 1:
-                raise InputError(f"{name} has {count} columns called {quote(column)}. Rename or remove all but one.")
+                raise InputError(
+                    f"{name} has {count} columns called {quote(column)}. "
+                    "Rename or remove all but one; if the first row holds values, add a header row."
+                )
         self.columns = tuple(self._positions)
         self._filled = _filled_rows(source.cells) if source.spacers and kept is None else kept
         self._cells = {column: self._without_blank_rows(source.cells[i]) for column, i in self._positions.items()}

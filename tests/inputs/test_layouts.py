@@ -41,6 +41,8 @@ BINARY = {
     "ludwig's top probability": ({"s": Y > 0, "s_predictions": HARD > 0, "s_probability": TOP}, {}),
     "mljar": ({"target": Y, "prediction_0_for_<=50K_1_for_>50K": P}, {}),
     "punctuated classes": ({"y": np.array(["<=50K", ">50K"])[Y], "proba_<=50K": 1 - P, "proba_>50K": P}, {}),
+    "hugging face pipeline": ({"true_label": Y, "label": HARD, "score": TOP}, {}),
+    "the label by name and by number": ({"label": WORDS[Y], "label_id": Y, "pred": HARD, "prob": P}, {}),
     "kaggle": ({"target": Y, "oof": P, "kfold": np.arange(len(Y)) % 5}, {}),
     "class before the stem": ({"label": WORDS[Y], "late_prob": P}, {}),
     "the negative class's column": ({"y_true": Y, "proba_0": 1 - P}, {"positive": "1"}),
@@ -159,3 +161,7 @@ def test_carets_data_types_are_splits():
 )
 def test_other_kinds_of_run_are_refused(columns, kind):
     assert kind in refusal(pd.DataFrame(columns))
+
+
+def test_two_models_scores_need_a_choice():
+    assert "Say which with --score" in refusal(pd.DataFrame({"y_true": Y, "lr_prob": P, "xgb_prob": P**2}))

@@ -147,3 +147,38 @@ def test_inspect_says_what_was_understood_and_what_is_missing(frame):
     expected = {"score y_score (probabilities)", "features, numeric age", "derived from the prediction: loss"}
     assert expected <= set(lines)
     assert any(line.startswith("add a train split") for line in lines)
+
+
+def test_one_table_of_predictions_with_features_per_split(frame):
+    predictions = frame.assign(split=np.array(["train", "val"])[ROWS % 2])
+    run = load(
+        {"predictions": predictions, "train_features": X[::2], "val_features": X[1::2], "feature_names": ["a", "b"]}
+    )
+    assert_allclose(run.splits["val"].features[["a", "b"]], X[1::2])
+    assert_allclose(run.splits["val"].scores, P[1::2])
+
+
+def test_a_models_inputs_take_no_role_by_their_names(frame):
+    inputs = pd.DataFrame(dict.fromkeys(["y", "score", "loss", "sample_weight"], X[:, 0])).assign(fold=ROWS % 3)
+    assert list(load({"val": frame, "val_features": inputs}).splits["val"].features) == list(inputs)
+
+
+def test_scikit_learn_style_file_names(tmp_path):
+    pd.DataFrame({"age": X[:, 0]}).to_csv(tmp_path / "X_test.csv")
+    pd.Series(Y, name="churn").to_csv(tmp_path / "y_test.csv")
+    np.save(tmp_path / "y_pred.npy", P)
+    test = load(tmp_path).splits["test"]
+    assert_allclose([test.label, test.scores, test.features["age"]], [Y, P, X[:, 0]])
+
+
+def test_scores_written_differently_in_two_splits_are_refused(frame):
+    test = frame.drop(columns="y_score").assign(proba_0=1 - P, proba_1=P)
+    assert "Use the same columns" in refusal({"val": frame, "test": test})
+
+
+def test_a_label_left_among_the_models_inputs_stays_a_feature(frame):
+    assert list(load({"val": frame, "val_features": pd.DataFrame({"target": Y})}).splits["val"].features) == ["target"]
+
+
+def test_a_second_set_of_labels_is_not_taken_for_predictions(frame):
+    assert load(frame.assign(label=Y[::-1])).splits["val"].prediction is None

@@ -1,0 +1,113 @@
+"""Finds the column of true values, and the column that predicts it."""
+
+from __future__ import annotations
+
+import re
+
+from reportgen.errors import InputError
+from reportgen.inputs import limits, names
+from reportgen.inputs.roles import Roles, same_partition
+from reportgen.inputs.stack import Field
+from reportgen.wording import listing, quote
+
+
+def find_label_and_prediction(roles: Roles) -> tuple[Field, Field | None]:
+    _settle_tool_habits(roles)
+    roles.find("prediction", names.PREDICTION, lambda column: not column.is_empty)
+    roles.find("label", names.LABEL, lambda column: not column.is_empty)
+    if "prediction" not in roles.found:
+        _pair_by_target(roles)
+    label = roles.found.get("label")
+    _refuse_ranking(roles, label)
+    if label is None:
+        raise _no_label(roles)
+    prediction = roles.found.get("prediction")
+    return _spelling_like(prediction, label, roles) if prediction else label, prediction
+
+
+def _pair_by_target(roles: Roles) -> None:
+    """`churn_predictions` or `predicted_churn` is the prediction of `churn`."""
+    truths = {c.key: c for c in ([roles.found["label"]] if "label" in roles.found else roles.stack)}
+    pairs = [
+        (truths[key], column)
+        for column in roles.stack
+        if (match := names.TARGET_PREDICTION.fullmatch(column.key))
+        for key in (
+            form.format(match[1] or match[3]) for form in ("{}", "true_{}", "{}_true", "actual_{}", "{}_actual")
+        )
+        if key in truths
+    ]
+    if len(pairs) > 1:
+        raise limits.multilabel(f"{roles.files} predicts {listing([quote(truth.name) for truth, _ in pairs])}")
+    for truth, prediction in pairs:
+        roles.assign("label", [truth])
+        roles.assign("prediction", [prediction])
+
+
+def _settle_tool_habits(roles: Roles) -> None:
+    """MLJAR, Hugging Face pipelines and PyCaret 2 call the predicted class `label`."""
+    label = roles.stack.get("label") or roles.stack.get("Label")
+    if not label or "prediction" in roles.found or any(roles.candidates("prediction", names.PREDICTION)):
+        return
+    if (
+        label.name not in roles.declared
+        and not roles.stack.is_feature_file_column(label)
+        and _is_predicted(label, roles)
+    ):
+        roles.notes.assume(f"{quote(label.name)} is read as the predicted class, not as the true one.")
+        roles.assign("prediction", [label])
+
+
+def _is_predicted(label: Field, roles: Roles) -> bool:
+    stack = roles.stack
+    mljar = sum(column.key.startswith("prediction_") for column in stack) > 1
+    pycaret = stack.get("Score") if stack.names[-2:] == ("Label", "Score") else None
+    rivals = roles.candidates("label", names.LABEL if mljar or pycaret else names.LABEL[:1], lambda c: c is not label)
+    truth = roles.found.get("label") or next((column for tier in rivals for column in tier), None)
+    if truth is None:  # PyCaret's Score is never under a half, and the truth has a name of its own
+        return bool(
+            pycaret and pycaret.is_numeric and len(stack.names) > 2 and (abs(pycaret.numbers() - 0.75) <= 0.25).all()
+        )
+    if mljar or pycaret:
+        return truth.meets(label)
+    other_scores = "score" in roles.found or any(roles.candidates("score", (*names.SCORE[:-1], names.PROBABILITY)))
+    return not other_scores and _share_values(truth, label) and truth.meets(label) and not same_partition(truth, label)
+
+
+def _share_values(first: Field, second: Field) -> bool:
+    return not (first.is_vectors or second.is_vectors) and bool(first.levels[1].isin(second.levels[1]).any())
+
+
+def _spelling_like(prediction: Field, label: Field, roles: Roles) -> Field:
+    """Of a class's name and its number, the label is the one that the predictions use."""
+    twins = [column for column in roles.stack if names.matches(column.name, (*names.LABEL, names.LABEL_NAME))]
+    if "label" in roles.chosen or not twins or _share_values(label, prediction):
+        return label
+    for twin in twins:
+        if _share_values(twin, prediction) and same_partition(twin, label):
+            roles.notes.left_out[label.name] = "the label, spelled another way"
+            return roles.assign("label", [twin])
+    return label
+
+
+def _refuse_ranking(roles: Roles, label: Field | None) -> None:
+    query = next((column for column in roles.stack if names.QUERY.fullmatch(column.key)), None)
+    if not query or roles.settings.task:
+        return
+    graded = label and label.is_numeric and 2 < len(label.levels[1]) <= 10 and "prediction" not in roles.found
+    if graded or any(names.RELEVANCE.fullmatch(column.key) for column in ([label] if label else roles.stack)):
+        raise InputError(
+            f"{query.place} groups the rows by query, so this is a ranking run, which reportgen does not analyse. "
+            f"To judge each row on its own, pass --label, --task and --group {query.name}."
+        )
+
+
+def _no_label(roles: Roles) -> InputError:
+    several = [c.name for c in roles.stack if re.fullmatch(r"(y_true|true|labels?|targets?)_.+|.+_true", c.key)]
+    if len(several) > 1:
+        return limits.multilabel(f"{roles.files} has the label columns {listing([*map(quote, several)])}")
+    headerless = sum(bool(re.fullmatch(r"[-+\d.,e]+", name)) for name in roles.stack.names) > len(roles.stack.names) / 2
+    remedy = "Its first row holds values: add a header row." if headerless else "Name it with --label."
+    return InputError(
+        f"{roles.files}: no column of true values, such as y_true, was found. {remedy} {roles.column_list}"
+    )
