@@ -188,6 +188,10 @@ def _spark_vectors(table: Table, column: str, cells: pa.StructArray) -> np.ndarr
 
 def _one_length(table: Table, column: str, lengths: np.ndarray) -> int:
     width = int(np.bincount(lengths[lengths > 0], minlength=1).argmax())
+    if not width:
+        raise table.error(
+            column, 0, "is an empty list, like every cell below it. Fill the column, or pass it to --drop."
+        )
     if (odd := (lengths != width) & (lengths > 0)).any():
         raise table.error(
             column, int(odd.argmax()), f"does not hold {width} numbers like the others. Correct the cell."

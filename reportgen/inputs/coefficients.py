@@ -15,18 +15,19 @@ from reportgen.run import Coefficients
 from reportgen.wording import listing, quote
 
 
-def feature_names(table: Table) -> list[str]:
+def feature_names(table: Table) -> pd.Index:
     column = _name_column(table)
     terms = table.text(column)
     if terms.isna().any():
         raise table.error(column, int(terms.isna().argmax()), "names no feature. Give every coefficient its feature.")
     stripped = terms.str.strip()
-    return list(stripped if stripped.nunique() == terms.nunique() else terms)  # character n-grams differ in spaces
+    only_padding = stripped.equals(terms) or stripped.nunique() == terms.nunique()  # character n-grams differ in spaces
+    return pd.Index(stripped if only_padding else terms)
 
 
 def read_coefficients(table: Table, outcomes: Outcomes, columns: Sequence[str]) -> Coefficients:
     """`columns` are the run's, since a feature can be called `bias`."""
-    terms = pd.Index(feature_names(table))
+    terms = feature_names(table)
     by_class = _weights(table, terms)
     terms = terms.unique()
     weights = _in_class_order(table, by_class, outcomes)
@@ -34,9 +35,9 @@ def read_coefficients(table: Table, outcomes: Outcomes, columns: Sequence[str]) 
     own = set(columns)
     marked = [t for p in names.INTERCEPT for t in candidates if p.fullmatch(names.normal(t)) and t not in own]
     if not marked:
-        return Coefficients(tuple(terms), weights, None)
+        return Coefficients(tuple(terms.tolist()), weights, None)
     position = terms.get_loc(marked[0])
-    return Coefficients(tuple(terms.delete(position)), np.delete(weights, position, axis=0), weights[position])
+    return Coefficients(tuple(terms.delete(position).tolist()), np.delete(weights, position, axis=0), weights[position])
 
 
 def _name_column(table: Table) -> str:

@@ -71,7 +71,10 @@ def _read_examples(parts: Parts, settings: Settings) -> Run:
     linear = parts.found.get((None, "coefficients"))
     weights = read_table(linear.value, linear.name, settings) if linear else None
     roles = Roles(
-        stack, settings, notes, declared_features(stack, coefficients.feature_names(weights) if weights else ())
+        stack,
+        settings,
+        notes,
+        declared_features(stack, coefficients.feature_names(weights).tolist() if weights else ()),
     )
     find_row_roles(roles)
     outcomes = read_outcomes(roles, [name.strip() for name in lists.get("classes", ())])

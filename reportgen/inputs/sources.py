@@ -154,7 +154,7 @@ def _from_delimited(path: Path, name: str, settings: Settings) -> Columns:
 def _from_parquet(path: Path, name: str, settings: Settings) -> Columns:
     import pyarrow.parquet
 
-    with pyarrow.parquet.ParquetFile(path) as file:
+    with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
         limits.check("rows", file.metadata.num_rows, name)
         limits.check("columns", len(file.schema_arrow), name)
         return _from_arrow(file.read())

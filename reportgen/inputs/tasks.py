@@ -33,41 +33,24 @@ def _mostly_fractions(column: Field) -> bool:
 
 def _why_quantity(roles: Roles, truth: np.ndarray, prediction: Field | None) -> str | None:
     values = pd.unique(truth[np.isfinite(truth)])
-    fractional = has_fractions(values)
-    guesses = prediction.numbers() if prediction and (prediction.is_numeric or _mostly_fractions(prediction)) else None
-    if prediction and guesses is None:
-        return "the labels are fractional numbers" if fractional and len(values) > FEW_CLASSES else None
+    fractional, many = has_fractions(values), len(values) > FEW_CLASSES
     if len(values) <= 2 and not fractional:
         return None
-    if guesses is None:
-        lone = any(roles.candidates("score", (names.DOUBTFUL_SCORE,), lambda c: c.is_numeric and _exceeds_one(c)))
-        lone = lone or (
-            "score" in roles.chosen and roles.chosen["score"].is_numeric and _exceeds_one(roles.chosen["score"])
-        )
-        many = len(values) > FEW_CLASSES
-        return "the labels are quantities" if (fractional and many) or (lone and (many or fractional)) else None
+    if prediction is None or not (prediction.is_numeric or _mostly_fractions(prediction)):
+        is_quantity = (fractional and many) or ((fractional or many) and not prediction and _has_unbounded_score(roles))
+        return "the labels are quantities" if is_quantity else None
+    guesses = prediction.numbers()
     guessed = pd.unique(guesses[np.isfinite(guesses)])
     if fractional:
-        levels = len(values) <= FEW_CLASSES and np.isin(guessed, values).all() and len(truth) > 5 * len(values)
-        return None if levels else "the labels are fractional numbers"
+        are_grades = not many and np.isin(guessed, values).all() and len(truth) > 5 * len(values)
+        return None if are_grades else "the labels are fractional numbers"
     if has_fractions(guessed):
-        rarest = np.sort(np.unique(truth[np.isfinite(truth)], return_counts=True)[1])[:-2].sum()
-        stray = (
-            guessed.min() >= 0
-            and guessed.max() <= 1
-            and {0, 1} <= set(values)
-            and rarest < 0.01 * len(truth)
-            and len(values) == 3
-        )
-        return None if stray else "the labels take more than two values and the predictions are fractional"
-    class_outputs = (names.PROBABILITY, names.LOGIT, *names.CONFIDENCE)
-    if any(roles.candidates("score", class_outputs)):
+        mistyped = len(values) == 3 and within_unit(guessed) and np.isin(truth, (0, 1)).mean() > 0.99
+        return None if mistyped else "the labels take more than two values and the predictions are fractional"
+    if any(roles.candidates("score", (names.PROBABILITY, names.LOGIT, *names.CONFIDENCE))):
         return None
-    return (
-        "the labels are whole numbers that wrong predictions come close to"
-        if _near_misses(truth, guesses, values, guessed)
-        else None
-    )
+    close = _near_misses(truth, guesses, values, guessed)
+    return "the labels are whole numbers that wrong predictions come close to" if close else None
 
 
 def _near_misses(truth: np.ndarray, guesses: np.ndarray, values: np.ndarray, guessed: np.ndarray) -> bool:
@@ -85,8 +68,10 @@ def _near_misses(truth: np.ndarray, guesses: np.ndarray, values: np.ndarray, gue
     return distinct > FEW_CLASSES and misses[misses > 0].mean() < 0.75 * by_chance
 
 
-def _exceeds_one(column: Field) -> bool:
-    return bool((np.abs(column.numbers()) > 1).any())
+def _has_unbounded_score(roles: Roles) -> bool:
+    """Some tools call a regressor's prediction its score."""
+    columns = [roles.chosen["score"]] if "score" in roles.chosen else roles.candidates("score", names.SCORE)[-1]
+    return any(column.is_numeric and not within_unit(column.numbers()) for column in columns)
 
 
 def has_fractions(values: np.ndarray) -> bool:

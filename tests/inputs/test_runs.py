@@ -182,3 +182,15 @@ def test_a_label_left_among_the_models_inputs_stays_a_feature(frame):
 
 def test_a_second_set_of_labels_is_not_taken_for_predictions(frame):
     assert load(frame.assign(label=Y[::-1])).splits["val"].prediction is None
+
+
+def test_each_folds_training_rows_are_not_another_split(frame):
+    folds = [frame.assign(fold=k, split=np.where(k == ROWS % 3, "val", "train")) for k in range(3)]
+    assert {name: split.rows for name, split in load(pd.concat(folds)).splits.items()} == {"val": len(Y)}
+
+
+def test_a_rare_word_in_a_numeric_feature_is_counted_as_missing(frame):
+    run = load(frame.assign(age=["unknown", *X[1:, 0]], zip=[f"0{1000 + i % 4}" for i in ROWS]))
+    assert_allclose(run.splits["val"].features["age"], [np.nan, *X[1:, 0]])
+    assert run.splits["val"].features["zip"][0] == "01000"
+    assert "1 cell (words among numbers) in “age”" in " ".join(run.assumptions)
