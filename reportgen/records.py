@@ -90,5 +90,6 @@ class Annotations:
 
 
 def label_key(label: str) -> str:
-    """The same for the spellings that programs give one label: 1 and 1.0, True and TRUE."""
-    return re.sub(r"^([+-]?\d+)\.0*$", r"\1", label.strip().casefold())
+    """The same for the spellings that programs give one label: 1, 1.0, True and TRUE."""
+    key = re.sub(r"^([+-]?\d+)\.0*$", r"\1", label.strip().casefold())
+    return {"true": "1", "false": "0"}.get(key, key)

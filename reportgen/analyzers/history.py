@@ -146,7 +146,7 @@ def _trained_too_long(watched: _Watched, train: Curve | None) -> Finding | None:
             ", while the training figure kept improving" if change > 0 else ", and the training figure worsened too"
         )
         remedy = remedy if change > 0 else "lower the learning rate, since this is unstable training, not overfitting"
-    advice = f"{keep}, if that checkpoint was not the one kept. Next time, {remedy}."
+    advice = f"{keep}, unless the trainer already restored it. Next time, {remedy}."
     return Finding("trained-too-long", "warning", title + ".", advice, evidence=watched.evidence)
 
 

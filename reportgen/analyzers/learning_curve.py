@@ -51,8 +51,8 @@ def analyze(study: Study) -> Outcome:
         next_step = "Collect or label more rows like the present ones, if that gain is worth their price."
         findings.append(Finding("more-data", "note", verdict, next_step, evidence=values["gain_from_doubling"]))
     elif gain.high < 2 * useful:
-        title = "The validation score has levelled off"
-        verdict = f"More data is unlikely to help much: {twice} would improve validation {name} by {change}."
+        title, most = "The validation score has levelled off", f"{max(1.05 * gain.high, useful / 3):.2g}"
+        verdict = f"More data is unlikely to help much: {twice} should improve validation {name} by under {most}."
         next_step = "Spend the effort on better features or another kind of model, not on more rows of the same."
     else:
         title = "The curve does not settle whether more data would help"

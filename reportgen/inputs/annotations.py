@@ -22,6 +22,7 @@ _ID = r"(item|row|example|sample|subject|unit|task|doc|document|image|case)( ?id
 _NOT_A_RATER = (
     r"text|sentence|comments?|notes?|gold.*|majority.*|consensus|final.*|y true|y pred|prediction|split|time.*"
 )
+_NEVER_A_LABEL = ("nan", "NaN", "<NA>", "#N/A")
 
 
 def read_annotations(source: Any, name: str, settings: Settings) -> Annotations:
@@ -109,12 +110,13 @@ def _merge_spellings(
     user, spelling = np.divmod(used, max(len(spellings), 1))
     twice = pd.DataFrame({"user": user, "key": keys.to_numpy()[spelling]}).duplicated().to_numpy()
     keys = keys.mask(keys.isin(keys.iloc[spelling[twice]]) & ~numeric, pd.Series(spellings, dtype=object))
+    keys = keys.mask(np.isin(spellings, _NEVER_A_LABEL))
     marks = np.isin(spellings, MISSING_MARKS)
     notes: tuple[str, ...] = ()
     if (numeric | marks).all():
         keys = keys.mask(marks)
-    elif unclear := [quote(mark) for mark in spellings if mark in ("NA", "N/A", "NaN", "nan", "NULL", "?", "-")]:
+    elif unclear := [quote(mark) for mark in spellings if mark in ("NA", "N/A", "NULL", "?", "-")]:
         notes = (f"{listing(unclear)} is read as a label. Leave the cell empty where no label was given.",)
     codes, distinct = pd.factorize(keys, sort=True)
-    first = pd.Series(spellings, dtype=object).mask(numeric, keys).groupby(codes).first()
+    first = pd.Series(spellings, dtype="str").str.replace(r"^(-?\d+)\.0*$", r"\1", regex=True).groupby(codes).first()
     return tuple(first[np.arange(len(distinct))]), np.append(codes, -1)[given], notes

@@ -22,12 +22,14 @@ Kind = Literal["history", "learning_curve", "search", "annotations"]
 KINDS: tuple[Kind, ...] = ("history", "learning_curve", "search", "annotations")
 
 _NAMES: dict[Kind, str] = {
-    "history": r"(train(ing)?_)?history|trainer_state|log_history|training_log|(\w+_)?evals(_results?)?"
+    "history": r"((train|training|model|loss|keras|xgb|xgboost|lgbm?|lightgbm)_)?history|trainer_state|log_history|training_log|(\w+_)?evals(_results?)?"
     r"|learn_error|test_error|catboost_training",
     "learning_curve": r"learning_curves?",
     "search": r"((grid|random)_?)?search(_results)?|(\w+_)?cv_results(_\w*)?|optuna(_trials|_study)?",
     "annotations": r"annotations",
 }
+# Keras, Lightning and Ultralytics use generic names, which only their place gives away.
+_LOG_PLACES = r"/(training\.log|version_\d+/metrics\.csv|(classify|detect|segment|pose|obb)/train\d*/results\.csv)$"
 _STEP = r"epochs?|steps?|global_step|iter|iterations?|(boosting_)?round"
 _LOGGED = r"(.*[_/ -])?(\w*loss|acc|accuracy|auc|rmse|mae|mse|error|f1)([_/ -].*)?"
 _PREDICTED = r"y_?(true|pred|score|prob).*|labels?|target|pred(ictions?|icted)?|id"
@@ -37,7 +39,7 @@ def kind_of_name(relative_path: str | PurePath) -> Kind | None:
     """None also for generic names such as results.csv, whose columns must decide."""
     path = Path(relative_path)
     name = re.sub(r"[ .-]+", "_", stem(path).lower())
-    if path.name == "training.log" or (name == "metrics" and re.fullmatch(r"version_\d+", path.parent.name)):
+    if re.search(_LOG_PLACES, "/" + path.as_posix()):
         return "history"
     if path.suffix and not is_table_file(path):
         return None

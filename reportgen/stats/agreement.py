@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.blocks import Estimate
-from reportgen.stats.intervals import Clusters, Spread, symmetric_interval, wilson
+from reportgen.stats.intervals import Z95, Clusters, Spread, bounded_interval, symmetric_interval, wilson
 
 _ONE_LABEL = Estimate(None, reason="only one label was ever given")
 
@@ -31,8 +31,11 @@ class Agreement:
         if self.error < 1e-12:  # as when all agree, which does not show that all always would
             share = wilson(self.observed, self.comparisons)
             return Estimate(value, max(self._corrected(share.low or 0), -1.0), self._corrected(share.high or 0))
-        wide = symmetric_interval(value, Spread(self.error, self.items - 1, self.items - 1))
-        return Estimate(value, max(wide.low or 0, -1.0), min(wide.high or 0, 1.0))
+        # Near 0 or 1 the estimate rests on a few items and is skewed, so the usual interval is stretched to Wilson's.
+        spread = Spread(self.error, self.items - 1, self.items - 1)
+        usual, skewed = symmetric_interval(value, spread), bounded_interval(value, spread, self.items)
+        low, high = usual.low or 0, max(usual.high or 0, skewed.high or 0)
+        return Estimate(value, max(min(low, skewed.low or 0), -1.0), min(high if value > 0 else self.at_most(Z95), 1.0))
 
     def at_most(self, z: float) -> float:
         """An upper bound that also holds where a rare label leaves the standard error too small."""

@@ -13,7 +13,7 @@ from reportgen.blocks import Estimate
 from reportgen.stats.intervals import Spread
 
 # In score = a − b·size^−exponent. Those below zero fit a curve that has not begun to flatten.
-EXPONENTS = np.linspace(-0.975, 2.975, 80)
+EXPONENTS = np.linspace(-0.975, 4.975, 120)
 
 
 @dataclass(frozen=True, eq=False)

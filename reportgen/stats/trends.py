@@ -42,7 +42,9 @@ def rise_after_minimum(values: np.ndarray) -> Trend:
     levels = np.median(sliding_window_view(values, width), axis=1)
     rise = float(levels[-1] - levels.min())
     start = int(np.argmin(levels))
-    noise = _noise(values[start + int(np.argmin(values[start : start + width])) :])
+    lowest = start + int(np.argmin(values[start : start + width]))
+    # A late rise alone is too short to show how far the curve wanders.
+    noise = _noise(values[min(lowest, len(values) // 4) :])
     # A median is about a quarter noisier than a mean.
     return Trend(rise, noise.z(rise / (1.25 * math.sqrt(2 / width))))
 
@@ -68,6 +70,8 @@ def _noise(values: np.ndarray) -> Spread:
     residuals = values - np.polyval(np.polyfit(position, values, degree), position)
     squares = float(residuals @ residuals) + 1e-24 * float(values @ values) + 1e-300
     # Fitting the curve hides about this much of the correlation.
-    together = min(max(float(residuals[1:] @ residuals[:-1]) / squares + (degree + 1) / count, 0.0), 0.8)
+    seen = float(residuals[1:] @ residuals[:-1]) / squares
+    together = min(max(seen + (degree + 1) * (1 + 2 * max(seen, 0)) / count, 0.0), 0.8)
     df = count - degree - 1
-    return Spread(math.sqrt(squares / df * (1 + together) / (1 - together)), df, df)
+    independent = max(df * (1 - together) / (1 + together), min(df, 5))
+    return Spread(math.sqrt(squares / df * (1 + together) / (1 - together)), independent, independent)
