@@ -92,7 +92,7 @@ def _verdict(trials: Trials) -> str:
     if ties := int((trials.objective.scores[trials.finalists] == trials.best_score).sum()) - 1:
         said += f" It is the first of {ties + 1:,} that tie."
     if trials.close is not None and len(trials.close) > ties + 1:
-        said += f" {len(trials.close):,} trials, itself included, are within one standard error of it."
+        said += f" It is one of {len(trials.close):,} trials within one standard error of the top."
     if len(trials.compared) > 1:
         said += " A score picked as the best of many trials is optimistic: expect less on new data."
     return said + _unfinished(search)

@@ -23,6 +23,7 @@ Columns = dict[tuple[str, str], np.ndarray]  # (split, metric) → a value per r
 
 def history_of_table(table: Table, by_step: bool = False) -> History:
     counters = {unit: table.numbers(column) for unit, pattern in _COUNTERS.items() if (column := _find(table, pattern))}
+    counters = {unit: np.where(np.isfinite(counts), counts, np.nan) for unit, counts in counters.items()}
     columns = _metric_columns(table)
     if not columns:
         return History("epoch", ())

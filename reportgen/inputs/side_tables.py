@@ -22,7 +22,8 @@ Kind = Literal["history", "learning_curve", "search", "annotations"]
 KINDS: tuple[Kind, ...] = ("history", "learning_curve", "search", "annotations")
 
 _NAMES: dict[Kind, str] = {
-    "history": r"((train|training|model|loss|keras|xgb|xgboost|lgbm?|lightgbm)_)?history|trainer_state|log_history|training_log|(\w+_)?evals(_results?)?"
+    "history": r"((train|training|model|loss|keras|xgb|xgboost|lgbm?|lightgbm)_)?history"
+    r"|trainer_state|log_history|training_log|(\w+_)?evals(_results?)?"
     r"|learn_error|test_error|catboost_training",
     "learning_curve": r"learning_curves?",
     "search": r"((grid|random)_?)?search(_results)?|(\w+_)?cv_results(_\w*)?|optuna(_trials|_study)?",

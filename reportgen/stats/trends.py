@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -43,8 +43,11 @@ def rise_after_minimum(values: np.ndarray) -> Trend:
     rise = float(levels[-1] - levels.min())
     start = int(np.argmin(levels))
     lowest = start + int(np.argmin(values[start : start + width]))
-    # A late rise alone is too short to show how far the curve wanders.
-    noise = _noise(values[min(lowest, len(values) // 4) :])
+    # A late rise alone is too short to show how far the curve wanders, so the stretch before it has a say.
+    before = values[len(values) // 5 : lowest + 1]
+    noise = _noise(values[lowest:])
+    if noise.error and len(before) >= 6:
+        noise = replace(noise, error=max(noise.error, _noise(before).error))
     # A median is about a quarter noisier than a mean.
     return Trend(rise, noise.z(rise / (1.25 * math.sqrt(2 / width))))
 

@@ -17,6 +17,7 @@ from tests.records.support import ids, page_of, section, write
 TIME = np.linspace(0, 1, 40)
 CONVERGED = 0.3 + 0.7 * np.exp(-8 * TIME)
 OVERFITTED = CONVERGED + 0.5 * np.maximum(TIME - 0.3, 0)
+SHARP_TURN = np.maximum(1 - TIME, 0.04 + 0.6 * TIME)
 FALLING = 0.3 + 0.7 * np.exp(-1.5 * TIME)
 
 
@@ -52,7 +53,13 @@ def test_real_logs_give_their_published_best_step(real_data, path, step, value, 
 
 
 @pytest.mark.parametrize(
-    ("shape", "expected"), [(OVERFITTED, ["trained-too-long"]), (FALLING, ["stopped-early"]), (CONVERGED, [])]
+    ("shape", "expected"),
+    [
+        (OVERFITTED, ["trained-too-long"]),
+        (SHARP_TURN, ["trained-too-long"]),
+        (FALLING, ["stopped-early"]),
+        (CONVERGED, []),
+    ],
 )
 def test_the_shape_of_a_noisy_curve_is_named(shape, expected):
     rng = np.random.default_rng(0)
