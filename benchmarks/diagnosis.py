@@ -11,7 +11,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import reportgen
-from benchmarks.runs import CLASSIFIERS_ONLY, FAMILIES, FAULTS, TASKS, Spec, make_run
+from benchmarks.runs import ALSO_TRUE, CLASSIFIERS_ONLY, FAMILIES, FAULTS, TASKS, Spec, make_run
 
 # Rows → runs per seed. Sizes cost in proportion, so the large ones get fewer runs.
 CLEAN_SIZES = {300: 24, 1000: 24, 3000: 24, 30_000: 6, 1_000_000: 0.6}
@@ -73,13 +73,13 @@ def faults(seeds):
             for at in strengths
         ]
         clear = [(spec, found) for spec, found in results if spec.strength == strengths[-1]]
-        unrelated = Counter(id for _, found in results for id in found if id != finding)
+        unrelated = Counter(
+            id for _, found in results for id in found if id not in {finding, *ALSO_TRUE.get(fault, ())}
+        )
         by_strength = ", ".join(f"{at}: {share:.0%}" for at, share in zip(strengths, named, strict=True))
         hits = sum(finding in found for _, found in clear)
-        print(
-            f"| {fault} | {meaning} | {by_strength} | {hits} of {len(clear)} | {unrelated.total() / len(results):.2f} |",
-            flush=True,
-        )
+        rate = unrelated.total() / len(results)
+        print(f"| {fault} | {meaning} | {by_strength} | {hits} of {len(clear)} | {rate:.2f} |", flush=True)
         notes += [f"Missed: {spec} {found}" for spec, found in clear if finding not in found]
         notes += [f"Unrelated to {fault}: {dict(unrelated)}"] if unrelated else []
     print(*notes, sep="\n")

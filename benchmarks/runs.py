@@ -38,6 +38,8 @@ FAULTS = {
     "confounder": ("confounder", "effect of a hidden column, in logits or noise deviations", (0.3, 0.6, 1.2)),
     "weak-slice": ("weak-slice", "share of labels shuffled in a fifth of the rows", (0.3, 0.6, 1)),
 }
+# Findings that a fault makes true as well: a constant model has learned nothing.
+ALSO_TRUE = {"never-rare": {"underfit"}}
 CLASSIFIERS_ONLY = ("never-rare", "miscalibrated")
 
 
@@ -125,8 +127,8 @@ def _model(spec):
         return kind(max_depth=2, max_iter=80, early_stopping=True, n_iter_no_change=5, random_state=0)
     if spec.family == "network":
         kind = neural_network.MLPRegressor if regression else neural_network.MLPClassifier
-        alpha = 1.0 if regression else 10.0
-        return make_pipeline(StandardScaler(), kind((6,), "tanh", solver="lbfgs", alpha=alpha, random_state=0))
+        options = {"hidden_layer_sizes": 6, "activation": "tanh", "solver": "lbfgs", "random_state": 0}
+        return make_pipeline(StandardScaler(), kind(alpha=20.0 if regression else 8.0, **options))
     options = {"n_estimators": 30, "min_samples_leaf": 10, "max_features": 0.5, "max_depth": 6, "random_state": 0}
     if regression:
         return ensemble.RandomForestRegressor(**options)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from reportgen.report import Report
+from reportgen.wording import listing
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -41,5 +42,5 @@ def summary(report: Report, paths: Sequence[Path]) -> str:
     holders = {".html": "the page", ".json": "the JSON report", ".eml": "the email's attachment"}
     holding = dict.fromkeys(holders[path.suffix.lower()] for path in paths if path.suffix.lower() in holders)
     if holding and report.lists_rows:
-        lines.append(f"Values from the single rows listed are in {', '.join(holding)}; --redact leaves them out.")
+        lines.append(f"Values from the single rows listed are in {listing(list(holding))}; --redact leaves them out.")
     return "\n".join(" ".join(line.splitlines()) for line in lines)

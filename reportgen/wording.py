@@ -76,6 +76,12 @@ def value_of(estimate: Estimate) -> str:
     return number(estimate.value, decimals_of(estimate))
 
 
+def alike(*estimates: Estimate | None) -> list[str]:
+    """Values that one sentence compares, all to the decimals of the least certain."""
+    decimals = [places for e in estimates if e is not None and (places := decimals_of(e)) is not None]
+    return [number(e and e.value, min(decimals, default=None)) for e in estimates]
+
+
 def interval_of(estimate: Estimate) -> str:
     """Empty where there is no interval."""
     if estimate.low is None or estimate.high is None:

@@ -81,7 +81,8 @@ def _drifts(study: Study, source: str, target: str, bar: float) -> list[Drift]:
     if found and (matched := _matched_on_labels(study, source, target, *sides)):
         beyond_labels = {drift.column for drift in _compare(study, names, target, *matched, bar - 1, slack=0.7)}
         found = [drift for drift in found if drift.column in beyond_labels]
-    return found + [drift for name in names if (drift := _new_categories(study, name, source, target, bar))]
+    new = {name: drift for name in names if (drift := _new_categories(study, name, source, target, bar))}
+    return [*new.values(), *(d for d in found if d.column not in new or d.size > 2 * new[d.column].size)]
 
 
 def _side(study: Study, name: str, columns: list[str]) -> Side:

@@ -13,7 +13,7 @@ from reportgen.report import Finding
 from reportgen.stats import metrics
 from reportgen.stats.intervals import Difference, critical_z, difference, p_of
 from reportgen.study import Study
-from reportgen.wording import capital, metric_name, show, split_name, value_of
+from reportgen.wording import alike, capital, metric_name, show, split_name
 
 # Per metric: the gap that is large, and the score above chance that is next to nothing.
 LARGE_GAP = {"roc_auc": 0.10, "balanced_accuracy": 0.12, "r2": 0.15}
@@ -42,8 +42,12 @@ class Fit:
 
     @property
     def scores(self) -> str:
-        held = f"{value_of(self.held)} on {split_name(self.split)}"
-        return f"{metric_name(self.metric)} is {value_of(self.train)} on training rows and {held}"
+        train, held, _ = alike(self.train, self.held, self.probe)
+        return f"{metric_name(self.metric)} is {train} on training rows and {held} on {split_name(self.split)}"
+
+    @property
+    def probe_score(self) -> str:
+        return alike(self.train, self.held, self.probe)[-1]
 
     @property
     def evidence(self) -> dict[str, object]:
@@ -63,7 +67,7 @@ def analyze(study: Study) -> Outcome:
     else:
         title = "No clear sign of overfitting or underfitting"
         verdict = f"{title}: {fit.scores}, a gap of {show(fit.gap.estimate)}."
-        verdict += f" A probe model on the same features scores {value_of(fit.probe)}." if fit.probe else ""
+        verdict += f" A probe model on the same features scores {fit.probe_score}." if fit.probe else ""
         next_step = (
             "Look to new features or cleaner labels for the next gain."
             if fit.probe
@@ -109,7 +113,7 @@ def _overfit(study: Study, fit: Fit) -> Finding | None:
         return None
     confirmed = fit.probe is None or fit.probe_leads_by(PROBE_HIGHER, z=2)
     if confirmed:
-        probe = f"; a well-regularised probe reaches {value_of(fit.probe)}" if fit.probe else ""
+        probe = f"; a well-regularised probe reaches {fit.probe_score}" if fit.probe else ""
         title, advice = f"The model overfits: {fit.scores}{probe}.", REGULARISE
     else:
         title = f"{capital(fit.scores)}, but a well-regularised probe does not clearly do better."
@@ -127,7 +131,7 @@ def _underfit(fit: Fit) -> Finding | None:
     ceiling = fit.chance + LITTLE[fit.metric]
     learned_little = (fit.train.value or 0) < ceiling and (fit.train.high or 1) < ceiling + LITTLE[fit.metric] / 2
     if fit.probe and fit.probe_leads_by(PROBE_MUCH_HIGHER, critical_z(2)) and _trains_below_probe(fit):
-        title = f"The model is too simple: {fit.scores}, where a small probe model reaches {value_of(fit.probe)}."
+        title = f"The model is too simple: {fit.scores}, where a small probe model reaches {fit.probe_score}."
         advice = (
             "Use a non-linear model or add feature combinations: the probe needed bends and interactions."
             if fit.needs_bends
@@ -135,7 +139,7 @@ def _underfit(fit: Fit) -> Finding | None:
         )
         cause = "model too simple"
     elif learned_little and fit.probe and not fit.probe_leads_by(PROBE_MUCH_HIGHER, z=2):
-        title = f"The features carry little: {fit.scores}, and a probe model reaches only {value_of(fit.probe)}."
+        title = f"The features carry little: {fit.scores}, and a probe model reaches only {fit.probe_score}."
         advice = "Add more informative features and check the labels; a larger model is unlikely to help."
         cause = "features carry little"
     elif learned_little:
@@ -144,12 +148,8 @@ def _underfit(fit: Fit) -> Finding | None:
         cause = "unknown"
     else:
         return None
-    causes = (
-        ["target-leak", "misleading-accuracy"]
-        if fit.metric == "balanced_accuracy" and not fit.probe
-        else ["target-leak"]
-    )
-    return Finding("underfit", "warning", title, advice, evidence=fit.evidence | {"cause": cause}, explained_by=causes)
+    evidence = fit.evidence | {"cause": cause}
+    return Finding("underfit", "warning", title, advice, evidence=evidence, explained_by=["target-leak"])
 
 
 def _chart(title: str, fit: Fit) -> BarChart:

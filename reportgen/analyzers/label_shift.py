@@ -16,7 +16,7 @@ from reportgen.stats.calibration import prior_corrected
 from reportgen.stats.intervals import Clusters, critical_z, difference, p_of, symmetric_interval, wilson
 from reportgen.stats.shares import distribution_z, effective_rows, moved_share, share_z
 from reportgen.study import Study
-from reportgen.wording import capital, metric_name, number, percent, quote, split_name, value_of
+from reportgen.wording import alike, capital, metric_name, number, percent, quote, split_name
 
 LARGE_CHANGE, LARGE_RATIO, SMALLEST_CHANGE = 0.05, 1.5, 0.005
 LARGE_MOVE = 0.25  # of a regression label's standard deviation
@@ -101,8 +101,8 @@ def _mean_shift(source: Labels, target: Labels) -> Shift:
 def _contrast(study: Study, shift: Shift) -> str:
     source, target = (split_name(labels.split) for labels in (shift.source, shift.target))
     if not study.run.classes:
-        means = f"{value_of(shift.source.mean)} in {source} and {value_of(shift.target.mean)} in {target}"
-        return f"the mean label is {means}"
+        before, after = alike(shift.source.mean, shift.target.mean)
+        return f"the mean label is {before} in {source} and {after} in {target}"
     before, after = (percent(labels.shares[shift.code]) for labels in (shift.source, shift.target))
     return f"{quote(study.run.classes[shift.code])} is {before} of {source} rows and {after} of {target} rows"
 

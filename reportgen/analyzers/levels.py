@@ -14,7 +14,7 @@ from reportgen.stats.intervals import critical_z, difference, p_of
 from reportgen.stats.scored import Scored
 from reportgen.stats.sweep import ratio
 from reportgen.study import Study
-from reportgen.wording import capital, metric_name, percent, plural, quote, split_name, value_of
+from reportgen.wording import alike, capital, metric_name, percent, plural, quote, split_name
 
 LARGE_DROP, LARGE_RISE = 0.07, 0.3  # in a score, and as a share of an error
 MOST_COLUMNS, FEWEST_JUDGED, MOST_DRAWN = 20, 20, 12
@@ -82,8 +82,13 @@ def _weakest(study: Study, scored: Scored, levels: list[Level]) -> Weakness | No
     if not judged:
         return None
     level = min(judged, key=lambda level: sign * difference(level.fair, overall).z)
-    rest = metrics.estimate(metric, scored.take(~level.members))
-    gap = difference(level.fair, rest)
+    sides = [level.rows, scored.take(~level.members)]
+    if scored.task == "multiclass":
+        # An average over classes compares only where both sides have the same ones.
+        common = (sides[0].class_rows > 0) & (sides[1].class_rows > 0)
+        sides = [side.take(common[side.label]) for side in sides]
+    own, rest = (metrics.estimate(metric, side) for side in sides)
+    gap = difference(own, rest)
     large = -sign * gap.value >= (LARGE_DROP if sign > 0 else LARGE_RISE * (rest.value or 0))
     return Weakness(level, rest, -sign * gap.z) if large else None
 
@@ -150,7 +155,7 @@ def _finding(study: Study, scored: Scored, weak: list[Weakness]) -> Finding:
         "weak-slice",
         "warning",
         f"Where {quote(level.column)} is {name} ({plural(len(level.rows), 'row')}, {percent(share_of_errors)} of the "
-        f"error), {metric_name(metric)} is {value_of(level.fair)}, against {value_of(top.rest)} elsewhere.",
+        f"error), {metric_name(metric)} is {', against '.join(alike(level.fair, top.rest))} elsewhere.",
         "Read those rows' errors; then add training rows or features for them, or handle them apart.",
         [found.level.column for found in weak],
         {"level": level.name, "rows": len(level.rows), "share_of_errors": share_of_errors, "p_value": p_of(top.z)}

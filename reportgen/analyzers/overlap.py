@@ -9,13 +9,14 @@ import numpy as np
 
 from reportgen.blocks import Bar, BarChart, Estimate, Share, Table
 from reportgen.stats.intervals import difference
-from reportgen.stats.metrics import better_sign
+from reportgen.stats.metrics import better_sign, estimate
+from reportgen.stats.scored import Scored
 from reportgen.study import Study
-from reportgen.wording import capital, metric_name, split_name, value_of
+from reportgen.wording import alike, capital, metric_name, split_name
 
 FEWEST_ROWS = 5
 # The overlap is a fact by now, so its damage needs less proof than an alarm does.
-INFLATION_Z, INFLATION = 2.6, 0.02
+INFLATION_Z, INFLATION, RELATIVE_INFLATION = 2.6, 0.02, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,21 +67,14 @@ class Damage:
     metric: str
     seen: Estimate | None = None  # None where either side has too few scored rows
     unseen: Estimate | None = None
-
-    @property
-    def inflated(self) -> bool:
-        if self.seen is None or self.unseen is None or self.overlap.source == "val":
-            return False
-        gap, sign = difference(self.seen, self.unseen), better_sign(self.metric)
-        scale = 2.5 * (self.unseen.value or 0) if sign < 0 else 1.0
-        return sign * gap.z > INFLATION_Z and sign * gap.value >= INFLATION * scale
+    inflated: bool = False
 
     def contrast(self, seen: str, unseen: str) -> str:
         """A clause to append, or nothing."""
         if self.seen is None or self.unseen is None:
             return ""
-        scores = f"{value_of(self.seen)} on {seen} and {value_of(self.unseen)} on {unseen}"
-        return f"; {metric_name(self.metric)} is {scores}"
+        on_seen, on_unseen = alike(self.seen, self.unseen)
+        return f"; {metric_name(self.metric)} is {on_seen} on {seen} and {on_unseen} on {unseen}"
 
     @property
     def evidence(self) -> dict[str, object]:
@@ -100,8 +94,18 @@ def damage_of(study: Study, overlap: Overlap) -> Damage:
     for name in (metric, "accuracy"):
         on_seen, on_unseen = (study.measure(side, name) for side in sides)
         if on_seen.value is not None and on_unseen.value is not None:
-            return Damage(overlap, name, on_seen, on_unseen)
+            inflated = overlap.source != "val" and _is_inflated(name, on_seen, on_unseen, sides)
+            return Damage(overlap, name, on_seen, on_unseen, inflated)
     return Damage(overlap, metric)
+
+
+def _is_inflated(metric: str, seen: Estimate, unseen: Estimate, sides: list[Scored]) -> bool:
+    gap, sign = difference(seen, unseen), better_sign(metric)
+    if sign * gap.value < (INFLATION if sign > 0 else RELATIVE_INFLATION * (unseen.value or 0)):
+        return False
+    # A perfect AUC on few rows has a cautious interval, where the count of errors may already be proof.
+    by_errors = difference(*(estimate("accuracy", side) for side in sides)).z if sign * gap.z > 1 else 0.0
+    return max(sign * gap.z, by_errors) > INFLATION_Z
 
 
 def worst(damages: list[Damage]) -> Damage:

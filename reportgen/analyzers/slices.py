@@ -10,14 +10,16 @@ import numpy as np
 from reportgen.analyzers.analyzer import Analyzer, Outcome, Skipped
 from reportgen.blocks import Bar, BarChart, Estimate, Share, Table
 from reportgen.difficulty import Difficulty, difficulty_of
+from reportgen.probing import run_probe
 from reportgen.report import Finding
 from reportgen.stats import metrics
 from reportgen.stats.binning import ABSENT, OTHER, Bins, plain
 from reportgen.stats.intervals import ALPHA
+from reportgen.stats.scored import Scored
 from reportgen.stats.shares import effective_rows
 from reportgen.stats.slicing import Candidate, Condition, search_slices
 from reportgen.study import Study
-from reportgen.wording import capital, metric_name, number, percent, plural, quote, split_name, value_of
+from reportgen.wording import alike, capital, metric_name, number, percent, plural, quote, split_name
 
 FEWEST_ROWS, FEWEST_SEARCHED, MOST_SLICES = 15, 60, 4
 # How many times the expected loss a slice must have, and what share of all the loss its excess must be.
@@ -96,8 +98,15 @@ def _search(study: Study, names: list[str]) -> list[Slice]:
 def _is_large(difficulty: Difficulty, members: np.ndarray) -> bool:
     weight = difficulty.scored.weight
     loss, expected = (float(weight[members] @ v[members]) for v in (difficulty.loss, difficulty.expected_loss))
+    if difficulty.guessed and _could_be_a_close_call(difficulty.scored.take(members)):
+        return False
     times = LARGE_RATIO["classes" if difficulty.scored.classes else "regression"] + 0.3 * difficulty.guessed
     return loss > times * expected and loss - expected >= LARGE_EXCESS * float(weight @ difficulty.loss)
+
+
+def _could_be_a_close_call(rows: Scored) -> bool:
+    """A region that gets one answer throughout may rightly be wrong half the time; only scores could tell."""
+    return not len(rows) or (rows.confusion.sum(axis=0).max() >= 0.8 * rows.total and rows.mean(rows.loss) < 0.65)
 
 
 def _evidence(difficulty: Difficulty, members: np.ndarray) -> np.ndarray:
@@ -176,7 +185,7 @@ def _values(study: Study, weak: Slice) -> dict[str, object]:
 def _finding(study: Study, found: list[Slice]) -> Finding:
     top = found[0]
     if top.score.value is not None and top.rest.value is not None and _score_shows_it(study, top):
-        contrast = f"{metric_name(study.fair_metric)} is {value_of(top.score)}, against {value_of(top.rest)} elsewhere"
+        contrast = f"{metric_name(study.fair_metric)} is {', against '.join(alike(top.score, top.rest))} elsewhere"
     elif study.run.classes:
         contrast = f"{percent(top.loss)} of predictions are wrong, where its confidence implies {percent(top.expected)}"
     else:
@@ -189,8 +198,23 @@ def _finding(study: Study, found: list[Slice]) -> Finding:
         "Check those rows' labels and inputs; then add training rows or features for them, or handle them apart.",
         list(dict.fromkeys(column for weak in found for column in weak.columns)),
         _values(study, top),
-        explained_by=["target-leak", "underfit", *(["weak-slice", "confounder"] if of_context else [])],
+        explained_by=["target-leak"]
+        + ["underfit", "overfit"] * _is_poor_elsewhere_too(study, top)
+        + ["weak-slice", "confounder"] * of_context,
     )
+
+
+def _is_poor_elsewhere_too(study: Study, weak: Slice) -> bool:
+    """Whether the probe's lead over the model survives without the slice, which makes the slice a symptom."""
+    metric = study.fair_metric
+    if (probe := run_probe(study, metric)) is None:
+        return False
+    lead, lead_elsewhere = (
+        metrics.better_sign(metric)
+        * (metrics.point(metric, probe.probe.take(rows)) - metrics.point(metric, probe.model.take(rows)))
+        for rows in (np.arange(len(weak.members)), ~weak.members)
+    )
+    return lead_elsewhere > lead / 3 > 0
 
 
 def _score_shows_it(study: Study, weak: Slice) -> bool:

@@ -15,7 +15,7 @@ from reportgen.stats import association, metrics
 from reportgen.stats.binning import OTHER, is_numeric
 from reportgen.stats.intervals import wilson
 from reportgen.study import Study
-from reportgen.wording import listing, metric_name, percent, quote, value_of
+from reportgen.wording import alike, listing, metric_name, percent, quote
 
 # A feature's power is the balanced accuracy or the R² of the best rule that uses it alone.
 PERFECT, NEARLY, BY_MISSING = 0.995, 0.97, 0.9
@@ -139,7 +139,7 @@ def _finding(study: Study, claim: str, columns: list[str], evidence: dict[str, o
     if metric and (probe := run_probe(study, metric, without=columns)):
         model, honest = (metrics.estimate(metric, rows) for rows in (probe.model, probe.probe))
         if model.value is not None and honest.value is not None:
-            claim += f"; {metric_name(metric)} is {value_of(model)}, and {value_of(honest)} for a probe without {them}"
+            claim += f"; {metric_name(metric)} is {', and '.join(alike(model, honest))} for a probe without {them}"
             evidence |= {"metric": metric, "model": model, "probe_without": honest}
     unseen = "" if study.run.features_declared else f" If the model never saw {them}, pass --drop."
     subject = "it is" if len(columns) == 1 else "they are"

@@ -15,7 +15,7 @@ from reportgen.stats.binning import quantile_codes
 from reportgen.stats.intervals import critical_z, difference
 from reportgen.stats.metrics import better_sign
 from reportgen.study import Study
-from reportgen.wording import capital, metric_name, percent, quote, split_name, value_of
+from reportgen.wording import alike, capital, metric_name, percent, quote, split_name
 
 MATERIAL_SHARE = 0.01
 TIMELINE_STEPS, MOST_PERIODS, ROWS_PER_PERIOD, MOST_ROWS = 48, 6, 100, 30_000
@@ -132,7 +132,7 @@ def _trend(study: Study, periods: list[Period]) -> str:
     if abs(z) <= critical_z():
         return f"{metric} shows no clear trend over time"
     change = "improves" if z * better_sign(study.fair_metric) > 0 else "worsens"
-    return f"{metric} {change} over time, from {value_of(first)} to {value_of(last)}"
+    return f"{metric} {change} over time, from {' to '.join(alike(first, last))}"
 
 
 def _score_chart(study: Study, title: str, periods: dict[str, list[Period]], column: str) -> XYChart:

@@ -45,7 +45,8 @@ def vote_by_cuts(values: np.ndarray, label: np.ndarray) -> np.ndarray:
     order = np.argsort(label, kind="stable")
     members = np.split(order, np.flatnonzero(np.diff(label[order])) + 1)
     members.sort(key=lambda rows: float(np.median(values[rows])))
-    right = np.ones(len(label), bool)
+    # Cuts fitted around a row or two would always be right.
+    right = np.bincount(label)[label] >= 5
     for lower, upper in pairwise(members):
         both = np.r_[lower, upper]
         cut = Sweep(rank(values[both]), np.arange(len(both)) >= len(lower), np.ones(len(both))).youden_threshold()

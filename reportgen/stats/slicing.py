@@ -15,6 +15,7 @@ import numpy as np
 from reportgen.stats.binning import ABSENT, OTHER, WIDTH, level_sums
 
 BEAM = 6
+WORTH_A_SECOND = 1.4  # how much a second condition must multiply the evidence, to be worth reading
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,12 @@ def search_slices(codes: np.ndarray, ordered: np.ndarray, ratios: np.ndarray, fe
     conditions = max(int(np.count_nonzero(allowed)), 1)
     singles = _best(codes, allowed, ratios, fewest, BEAM)
     found = [Candidate((condition,), evidence, conditions * len(ratios)) for condition, evidence in singles]
-    for first, _ in singles:
+    for first, alone in singles:
         rows = np.flatnonzero(first.holds(codes))
         for second, evidence in _best(codes[:, rows], allowed, ratios[:, rows], fewest, 1):
-            found.append(Candidate((first, second), evidence, max(conditions**2 / 2, conditions) * len(ratios)))
+            if evidence > WORTH_A_SECOND * alone:
+                searched = max(conditions**2 / 2, conditions) * len(ratios)
+                found.append(Candidate((first, second), evidence, searched))
     return sorted(found, key=lambda candidate: -candidate.merit)
 
 

@@ -1,0 +1,122 @@
+import json
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import reportgen
+from reportgen import assemble, cli
+from reportgen.analyzers.analyzer import Analyzer
+from reportgen.settings import OPTIONS, flag_of
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs the command in a folder that holds `run`, a model that never predicts spam."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "run").mkdir()
+    pd.DataFrame({"y_true": ["spam"] * 20 + ["ham"] * 980, "y_pred": "ham"}).to_csv("run/val.csv", index=False)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["reportgen", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        printed = capsys.readouterr()
+        return stop.value.code, printed.out, printed.err
+
+    return run
+
+
+def test_build_prints_the_verdict_the_findings_and_the_path(command, tmp_path):
+    code, out, err = command("build", "run")
+    assert (code, err) == (0, "")
+    assert "WARNING misleading-accuracy" in out
+    assert "Wrote report.html" in out
+    assert "<svg" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "code"),
+    [
+        (["--fail-on", "warning"], 1),
+        (["--fail-on", "critical"], 0),
+        (["--fail-on", "warning", "--ignore", "misleading-accuracy"], 0),
+        (["--min", "recall=0.5"], 1),
+        (["--min", "val.accuracy=0.98", "--max", "recall=0"], 0),
+    ],
+)
+def test_the_gate_sets_the_exit_code(command, options, code):
+    assert command("build", "run", "-o", "r.json", *options)[0] == code
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--metric", "acuracy"], "Did you mean 'accuracy'"),
+        (["--ignore", "overfitt"], "Did you mean 'overfit'"),
+        (["--cost-fn", "-1"], "not negative"),
+        (["--task", "ranking"], "one of binary"),
+        (["--min", "recall"], "roc_auc=0.85"),
+        (["--min", "test.recall=1"], "no labels"),
+    ],
+)
+def test_bad_usage_exits_2_and_writes_nothing(command, tmp_path, options, message):
+    code, _, err = command("build", "run", *options)
+    assert code == 2
+    assert message in err
+    assert not (tmp_path / "report.html").exists()
+
+
+def test_options_override_the_settings_file_and_unknown_keys_are_errors(command, tmp_path):
+    settings = tmp_path / "run" / "reportgen.toml"
+    settings.write_text("cost_fn = 10\ncost_fp = 2\nredact = true\n")
+    command("build", "run", "-o", "r.json", "--cost-fn", "5", "--no-redact")
+    used = json.loads((tmp_path / "r.json").read_text(encoding="utf-8"))["settings"]
+    assert (used["cost_fn"], used["cost_fp"], used["redact"]) == (5, 2, False)
+    settings.write_text("cost_nf = 10\n")
+    assert "unknown option 'cost_nf'" in command("build", "run")[2]
+    with pytest.raises(reportgen.InputError, match="unknown option 'lable'"):
+        reportgen.build("run/val.csv", lable="y")
+
+
+def test_a_crashed_analyzer_exits_3_and_the_rest_is_written(command, tmp_path, monkeypatch):
+    def crash(study):
+        raise OSError(f"cannot open {tmp_path / 'secret'}")
+
+    monkeypatch.setattr(assemble, "ANALYZERS", (*assemble.ANALYZERS, Analyzer("broken", "Broken", "", crash)))
+    assert command("build", "run", "-o", "r.json")[0] == 3
+    text = (tmp_path / "r.json").read_text(encoding="utf-8")
+    assert [json.loads(text)["sections"][id]["status"] for id in ("metrics", "broken")] == ["ran", "failed"]
+    assert str(tmp_path) not in text
+
+
+def test_help_lists_every_option_without_loading_the_heavy_libraries():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "reportgen", "build", "--help"], capture_output=True, text=True
+    )
+    assert all(flag_of(name) in done.stdout for name in OPTIONS)
+    assert "numpy" not in done.stderr
+
+
+def test_the_demo_shows_its_planted_faults_and_keeps_off_other_files(command, tmp_path):
+    code, out, _ = command("demo")
+    assert code == 0
+    assert all(name in out for name in ("CRITICAL group-overlap", "confounder", "weak-slice"))
+    assert "synthetic" in (tmp_path / "reportgen-demo" / "report.html").read_text(encoding="utf-8")
+    before = (tmp_path / "run" / "val.csv").read_bytes()
+    assert command("demo", ".")[0] == 2
+    assert (tmp_path / "run" / "val.csv").read_bytes() == before
+
+
+def test_the_same_input_gives_the_same_bytes(command, tmp_path):
+    command("demo")
+    for seed in "12":
+        outputs = [f"-o{seed}.{suffix}" for suffix in ("html", "json", "md", "xml", "eml")]
+        environment = os.environ | {"SOURCE_DATE_EPOCH": "1700000000", "PYTHONHASHSEED": seed}
+        subprocess.run(
+            [sys.executable, "-m", "reportgen", "build", "reportgen-demo/run", *outputs], env=environment, check=True
+        )
+    for first in tmp_path.glob("1.*"):
+        assert first.read_bytes() == first.with_stem("2").read_bytes(), first.suffix

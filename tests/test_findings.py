@@ -1,0 +1,58 @@
+"""Every planted fault is named, alone; clean runs are quiet; missing input skips."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from benchmarks.runs import ALSO_TRUE, CLASSIFIERS_ONLY, FAULTS, TASKS
+from reportgen.analyzers.registry import ANALYZERS
+from reportgen.findings import rank_findings
+from reportgen.report import Finding, Section
+from tests.runs import alarms, build, planted
+
+PLANTED = [(f, task) for f in FAULTS for task in TASKS if task != "regression" or f not in CLASSIFIERS_ONLY]
+
+
+@pytest.mark.parametrize(("fault", "task"), PLANTED)
+def test_a_clear_fault_is_named_and_nothing_else(fault, task):
+    assert alarms(planted(fault, task)) - ALSO_TRUE.get(fault, set()) == {FAULTS[fault][0]}
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("rows", [300, 3000, 40_000])
+def test_a_clean_run_raises_no_alarm(task, rows):
+    report = planted(task=task, rows=rows)
+    assert alarms(report) == set()
+    assert report.verdict.level == "clear"
+
+
+def test_checks_without_their_input_are_skipped_and_say_what_to_supply():
+    report = build(pd.DataFrame({"y_true": [0, 1] * 20, "y_pred": [0, 1, 1, 1] * 10}))
+    ran = {"metrics", "curves", "thresholds", "design", "errors"}
+    for section in report.sections.values():
+        assert section.status == ("ran" if section.id in ran else "skipped"), section.id
+        if section.status == "skipped" and section.applicable:
+            assert re.search("supply|name|pass|give|add", section.reason, re.IGNORECASE), section.id
+
+
+def test_every_finding_has_an_entry_in_the_docs():
+    docs = (Path(__file__).parents[1] / "docs" / "findings.md").read_text(encoding="utf-8")
+    raised = {"worse-than-baseline", *(id for analyzer in ANALYZERS for id in analyzer.raises)}
+    assert set(re.findall(r"^### `(.+)`$", docs, re.MULTILINE)) == raised
+
+
+def ranked(*findings, ignored=()):
+    return rank_findings([Section("any", "Any", findings=findings)], ignored)
+
+
+def test_a_consequence_is_listed_under_its_cause():
+    cause = Finding("label-shift", "warning", "shifted", "")
+    (only,) = ranked(Finding("miscalibrated", "warning", "off", "", explained_by=["label-shift"]), cause)
+    assert (only.id, only.consequences) == ("label-shift", ["off"])
+
+
+def test_a_note_never_hides_a_warning():
+    consequence = Finding("miscalibrated", "warning", "off", "", explained_by=["overfit"])
+    assert [f.id for f in ranked(Finding("overfit", "note", "gap", ""), consequence)] == ["miscalibrated", "overfit"]
