@@ -73,9 +73,8 @@ def faults(seeds):
             for at in strengths
         ]
         clear = [(spec, found) for spec, found in results if spec.strength == strengths[-1]]
-        unrelated = Counter(
-            id for _, found in results for id in found if id not in {finding, *ALSO_TRUE.get(fault, ())}
-        )
+        related = {finding, *ALSO_TRUE.get(fault, ())}
+        unrelated = Counter(id for _, found in results for id in found if id not in related)
         by_strength = ", ".join(f"{at}: {share:.0%}" for at, share in zip(strengths, named, strict=True))
         hits = sum(finding in found for _, found in clear)
         rate = unrelated.total() / len(results)

@@ -36,7 +36,7 @@ FAULTS = {
     "label-shift": ("label-shift", "tilt of the test labels, in log-odds or per deviation", (0.25, 0.5, 1)),
     "drift": ("feature-drift", "shift of one test feature, in deviations", (0.2, 0.4, 0.8)),
     "confounder": ("confounder", "effect of a hidden column, in logits or noise deviations", (0.3, 0.6, 1.2)),
-    "weak-slice": ("weak-slice", "share of labels shuffled in a fifth of the rows", (0.3, 0.6, 1)),
+    "weak-slice": ("weak-slice", "share of labels shuffled in a tenth of the rows", (0.3, 0.6, 1)),
 }
 # Findings that a fault makes true as well: a constant model has learned nothing.
 ALSO_TRUE = {"never-rare": {"underfit"}}
@@ -77,13 +77,13 @@ class World:
         x[:, 2] = rng.gamma(4, 0.5, rows) - 2
         x[:, 3] = (rng.poisson(4, rows) - 4) / 2
         x[:, 4] = rng.normal(size=rows)[user]
-        plan, region = rng.choice(4, rows, p=[0.4, 0.3, 0.1, 0.2]), rng.choice(4, rows)
+        plan, region = rng.choice(4, rows, p=[0.4, 0.3, 0.2, 0.1]), rng.choice(4, rows)
         signal = self._signal(x) + 0.2 * (plan[:, None] - 1) + spec.user_effect * rng.normal(size=(rows, 1))[user]
         signal[:, 0] += spec.planted("confounder") * (2 * (region % 2) - 1) * (1.5 if spec.task == "multiclass" else 1)
         frame = pd.DataFrame(x, columns=NUMERIC).round(5)
         frame["plan"] = pd.Categorical.from_codes(plan, list("abcd"))
         frame["region"] = pd.Categorical.from_codes(region, ["north", "east", "south", "west"])
-        return frame.assign(user_id=user, y_true=self._labels(signal, plan))
+        return frame.assign(user_id=user, y_true=self._labels(signal))
 
     def _signal(self, x):
         signal, scale = x @ self.slopes, np.linalg.norm(self.slopes, axis=0)
@@ -96,7 +96,7 @@ class World:
             return steps / np.linalg.norm(self.slopes[[0, 5, 6]], axis=0) * scale * 0.9
         return signal
 
-    def _labels(self, signal, plan):
+    def _labels(self, signal):
         spec, rng = self.spec, self.rng
         majority = spec.planted("never-rare")
         if majority:
@@ -107,8 +107,6 @@ class World:
             label = (rng.random(len(signal)) < expit(signal[:, 0] - (4.6 if spec.rare else 1))).astype(int)
         else:
             label = (signal + rng.gumbel(size=signal.shape)).argmax(axis=1)
-        shuffled = np.flatnonzero((plan == 3) & (rng.random(len(plan)) < spec.planted("weak-slice")))
-        label[shuffled] = rng.permutation(label[shuffled])
         return label
 
 
@@ -198,6 +196,9 @@ def make_run(spec):
     frame = _plant_in_rows(world, frame, train_end, val_end)
     _plant_in_features(spec, world.rng, frame, val_end)
     frame = frame.assign(**_predict(spec, frame, train_end))
+    # After the fit: a model that had learned to be unsure of the slice would not be wrong about it.
+    shuffled = (frame.plan == "d") & (world.rng.random(len(frame)) < spec.planted("weak-slice"))
+    frame.loc[shuffled, "y_true"] = world.rng.permutation(frame.y_true[shuffled])
     if spec.task == "multiclass":
         frame["y_true"] = CLASSES[frame.y_true]
     return {"train": frame[:train_end], "val": frame[train_end:val_end], "test": frame[val_end:]}

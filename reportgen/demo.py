@@ -67,7 +67,7 @@ def _tickets(rng: np.random.Generator) -> pd.DataFrame:
     risk = (
         0.09 * tickets.hours_waiting
         + 0.25 * tickets.replies
-        + np.where(tickets.is_mobile, 2.0, -3.0) * tickets.sentiment
+        + np.where(tickets.is_mobile, 3.5, -3.0) * tickets.sentiment
         + 0.6 * tickets.is_billing
         + 1.6 * (tickets.channel == "phone")
         + rng.normal(0, 1.7, 2 * CUSTOMERS)[customer]
@@ -76,12 +76,16 @@ def _tickets(rng: np.random.Generator) -> pd.DataFrame:
 
 
 def _tables() -> dict[str, pd.DataFrame]:
-    tickets = _tickets(np.random.default_rng(7))
+    rng = np.random.default_rng(7)
+    tickets = _tickets(rng)
     training, escalated = tickets.split == "train", tickets.outcome == "escalated"
     # Each customer's escalation rate over their other training tickets, shrunk towards the overall rate.
     known = pd.DataFrame({"tickets": training, "escalated": training & escalated})
     others = known.groupby(tickets.customer).transform("sum") - known
     tickets["customer_history"] = ((others.escalated + 2 * escalated[training].mean()) / (others.tickets + 2)).round(3)
+    # A new customer has no history, and is given that of a random known one.
+    new = ~tickets.customer.isin(tickets.customer[training])
+    tickets.loc[new, "customer_history"] = rng.choice(tickets.customer_history[training], new.sum())
 
     x, y = tickets.loc[training, FEATURES], escalated[training]
     model = LogisticRegression(max_iter=1000).fit(x, y)

@@ -70,6 +70,6 @@ def _as_scored(model: Scored, scores: np.ndarray) -> Scored:
         prediction = scores.argmax(axis=1) if scores.ndim == 2 else (scores >= 0.5).astype(np.int8)
         return replace(model, prediction=prediction, scores=None, confidence=None)
     # Calling as many rows positive as the model does keeps the threshold out of the comparison.
-    called = np.count_nonzero(model.prediction) or np.count_nonzero(model.label)
+    called = int(np.count_nonzero(model.prediction) or np.count_nonzero(model.label))
     prediction = scores >= np.sort(scores)[-max(called, 1)]
     return replace(model, prediction=prediction.astype(np.int8), scores=scores, probabilities=False)

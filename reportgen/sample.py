@@ -11,7 +11,7 @@ from reportgen.once import once
 from reportgen.report import MIN_NAMED_ROWS
 from reportgen.run import MISSING, Run, Split, is_present, weights_of
 from reportgen.stats.association import association
-from reportgen.stats.binning import Bins, find_bins
+from reportgen.stats.binning import PRESENCE, Bins, find_bins
 
 MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 30_000, 3_000, 10_000_000
 SPARSE_COLUMNS = 300  # the most frequent stand for a sparse matrix
@@ -86,10 +86,14 @@ class FeatureSample:
 
     @once
     def bins(self) -> dict[str, Bins]:
-        return {
+        found = {
             name: find_bins([s.columns[name] for s in self.splits.values() if name in s.columns], MIN_NAMED_ROWS)
             for name in self.features + self.context
         }
+        # A word's weight depends on the rows that the vectoriser was fitted on; whether it occurs does not.
+        sparse = next((split.columns for split in self.splits.values() if set(self._sparse) <= set(split.columns)), {})
+        words = [name for name in self._sparse if sparse[name].min() == 0 and sparse[name].median() == 0]
+        return found | dict.fromkeys(words, PRESENCE)
 
     @once
     def _codes(self) -> dict[str, dict[str, np.ndarray]]:

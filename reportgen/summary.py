@@ -6,8 +6,20 @@ from collections.abc import Sequence
 
 from reportgen.report import Finding, Headline, Section, SplitSummary, Verdict
 from reportgen.study import Study
-from reportgen.wording import capital, interval_of, listing, metric_name, number, plural, quote, split_name, value_of
+from reportgen.wording import (
+    capital,
+    decimals_of,
+    interval_of,
+    listing,
+    metric_name,
+    number,
+    plural,
+    quote,
+    split_name,
+    value_of,
+)
 
+_ABOUT_ROWS = {"features", "label_shift", "groups", "time"}
 _INFLATING = {"group-overlap", "duplicate-rows", "time-overlap", "preprocessing-leak"}
 
 
@@ -70,19 +82,32 @@ def verdict_of(headline: Headline | None, findings: Sequence[Finding], sections:
     if warnings:
         problems = plural(len(warnings), "problem")
         if headline is None:
-            return Verdict("warning", f"{problems} to act on", "There are no predictions to score.")
+            return Verdict("warning", f"{problems} to act on", warnings[0].title)
         if any(finding.id in _INFLATING for finding in warnings):
             return Verdict("warning", "These scores may be optimistic", f"{score} {problems} to act on.")
         return Verdict("warning", f"No leak found, but {problems} to act on", score)
     if headline and headline.split == "train":
         return Verdict("incomplete", "Only training rows were scored", f"{score} New data is likely to score worse.")
-    ran = sum(section.status == "ran" for section in sections)
+    return _clear_verdict(score, findings, sections)
+
+
+def _clear_verdict(score: str, findings: Sequence[Finding], sections: Sequence[Section]) -> Verdict:
+    ran = [section for section in sections if section.status == "ran"]
+    if not score:
+        # A log, a search or annotations alone: their own conclusion is the news.
+        if not ran or any(section.id in _ABOUT_ROWS for section in ran):
+            return Verdict("incomplete", "No rows were scored", "There are no unsealed labels with predictions.")
+        return Verdict("clear", "No problem found", " ".join(section.verdict for section in ran[:2]))
     locked = sum(section.status == "skipped" and section.applicable for section in sections)
-    checked = f"{plural(ran, 'analysis', 'analyses')} ran" + (f"; {locked} more need other input." if locked else ".")
-    accepted = any(finding.accepted and finding.severity != "note" for finding in findings)
-    return Verdict(
-        "clear", "No problem beyond those accepted" if accepted else "No problem found", f"{score} {checked}".strip()
+    checked = f"{plural(len(ran), 'analysis', 'analyses')} ran" + (
+        f"; {locked} more need other input." if locked else "."
     )
+    title = "No problem found"
+    if any(finding.accepted and finding.severity != "note" for finding in findings):
+        title = "No problem beyond those accepted"
+    elif any(finding.id == "small-sample" for finding in findings):
+        title = "No problem found, but on few rows"
+    return Verdict("clear", title, f"{score} {checked}")
 
 
 def _score_sentence(headline: Headline | None) -> str:
@@ -92,7 +117,11 @@ def _score_sentence(headline: Headline | None) -> str:
     if headline.estimate.value is None:
         return f"{subject} undefined: {headline.estimate.reason}."
     interval = interval_of(headline.estimate)
-    against = "" if headline.trivial is None else f", against {number(headline.trivial)} for {headline.trivial_name}"
+    against = (
+        ""
+        if headline.trivial is None
+        else f", against {number(headline.trivial, decimals_of(headline.estimate))} for {headline.trivial_name}"
+    )
     return f"{subject} {value_of(headline.estimate)}{f' (95% interval {interval})' if interval else ''}{against}."
 
 

@@ -79,7 +79,7 @@ def value_of(estimate: Estimate) -> str:
 def alike(*estimates: Estimate | None) -> list[str]:
     """Values that one sentence compares, all to the decimals of the least certain."""
     decimals = [places for e in estimates if e is not None and (places := decimals_of(e)) is not None]
-    return [number(e and e.value, min(decimals, default=None)) for e in estimates]
+    return [number(e.value if e else None, min(decimals, default=None)) for e in estimates]
 
 
 def interval_of(estimate: Estimate) -> str:
@@ -110,9 +110,14 @@ def shorten(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def rough(value: float) -> str:
+    """At most two significant digits, for a margin of error."""
+    return f"{float(f'{value:.2g}'):,g}"
+
+
 def quote(name: str) -> str:
-    """A user's column, class or level inside a sentence."""
-    return f"“{shorten(name)}”"
+    """A user's column, class or level inside a sentence. Long names often differ only at the end."""
+    return f"“{name}”" if len(name) <= 60 else f"“{name[:39]}…{name[-20:]}”"
 
 
 def listing(items: Sequence[str], most: int = 4) -> str:

@@ -56,7 +56,7 @@ def _large_error(scored: Scored) -> float:
 
 def _is_off(scored: Scored, test: Miscalibration) -> bool:
     # With one class, the rows were picked by their label and say nothing about calibration.
-    varied = np.count_nonzero(scored.prevalence) > 1
+    varied = bool(np.count_nonzero(scored.prevalence) > 1)
     return varied and test.z > critical_z(PATTERNS) and metrics.point("ece", scored) >= _large_error(scored)
 
 

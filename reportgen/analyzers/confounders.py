@@ -158,14 +158,18 @@ def _blocks(study: Study, scored: Scored, effect: Effect) -> list[Block]:
     measure = f"Share that is {quote(effect.target.name)}" if effect.target.name is not None else "Mean label"
     sides = (("actual", actual), ("predicted", predicted))
     table: list[list[Cell]] = [
-        [bins.name(level), int(rows[level]), *(Share(v[level]) if is_rate else float(v[level]) for _, v in sides)]
+        [bins.name(int(level)), int(rows[level]), *(Share(v[level]) if is_rate else float(v[level]) for _, v in sides)]
         for level in levels
     ]
     return [
         BarChart(
             f"{quote(effect.column)} explains {percent(effect.explained)} of the variance that the model leaves",
             measure,
-            [Bar(bins.name(level), float(values[level]), series=side) for level in drawn for side, values in sides],
+            [
+                Bar(bins.name(int(level)), float(values[level]), series=side)
+                for level in drawn
+                for side, values in sides
+            ],
             percent=is_rate,
         ),
         Table(

@@ -12,7 +12,7 @@ from reportgen.report import Finding
 from reportgen.run import is_present
 from reportgen.stats.metrics import LOWER_IS_BETTER
 from reportgen.study import Study
-from reportgen.wording import interval_of, metric_name, number, plural, quote, split_name
+from reportgen.wording import interval_of, metric_name, plural, quote, rough, split_name
 
 WIDE, WIDE_RELATIVE, FEWEST_OF_A_CLASS = 0.05, 0.10, 30
 CROSS_VALIDATION_HELPS_BELOW = 20_000
@@ -39,7 +39,7 @@ def analyze(study: Study) -> Outcome:
     elif findings:
         verdict, next_step = " ".join(finding.title for finding in findings), findings[0].advice
     else:
-        verdict = f"{size} pin {metric_name(study.metric)} down to ±{number(half)}." if half else f"{size} were scored."
+        verdict = f"{size} pin {metric_name(study.metric)} down to ±{rough(half)}." if half else f"{size} were scored."
         next_step = "Treat smaller differences between runs as noise, unless --baseline confirms them."
         next_step += "" if study.run.folds else " Cross-validation would add little."
     blocks: list[Block] = [Text(_selection_warning(study)), Text("No file can show these, so vouch for them:", _VOUCH)]
@@ -69,11 +69,11 @@ def _small_sample(study: Study, half: float | None, wanted: float) -> Finding | 
     interval = interval_of(study.estimate(study.final_split, study.metric))
     reach = f"{metric_name(study.metric)} could be anywhere from {interval}" if interval else "the scores say little"
     needed = int(float(f"{len(scored) * (half / wanted) ** 2:.2g}")) if wide and half else None
-    gather = f"hold out about {needed:,} rows for ±{number(wanted)}" if needed else "hold out more rows"
-    unscored = sum(split.rows for split in study.run.splits.values()) < CROSS_VALIDATION_HELPS_BELOW
+    gather = f"hold out about {needed:,} rows for ±{rough(wanted)}" if needed else "hold out more rows"
+    helps = sum(split.rows for split in study.run.splits.values()) < CROSS_VALIDATION_HELPS_BELOW
     advice = (
         f"Cross-validate, so that every row is scored once, or {gather}."
-        if unscored and not study.run.folds
+        if helps and not study.run.folds
         else f"{gather.capitalize()}."
     )
     evidence = {"rows": len(scored), "half_width": half, "rows_needed": needed}

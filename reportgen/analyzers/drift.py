@@ -165,7 +165,7 @@ def _change(study: Study, drift: Drift) -> str:
     if drift.kind == "missing":
         return f"is missing in {percent(drift.after[ABSENT])} of rows, against {percent(drift.before[ABSENT])} before"
     bins, change = study.sample.bins[drift.column], drift.after - drift.before
-    if bins.edges is not None and len(bins.edges):
+    if bins.edges is not None and len(bins.edges) > 1:
         cut = int(np.abs(np.cumsum(change[: len(bins.edges)])).argmax())
         if abs(change[: cut + 1].sum()) >= 0.7 * drift.size:
             above = (percent(shares[cut + 1 : OTHER].sum()) for shares in (drift.after, drift.before))

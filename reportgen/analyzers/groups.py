@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from reportgen.analyzers.analyzer import Analyzer, Outcome, Skipped
 from reportgen.analyzers.overlap import Damage, damage_of, overlap_blocks, overlaps, worst
+from reportgen.blocks import Bar, BarChart
 from reportgen.report import Finding
 from reportgen.study import Study
-from reportgen.wording import percent, plural, quote, split_name
+from reportgen.wording import capital, percent, plural, quote, split_name
 
 MATERIAL_SHARE = 0.01
 
@@ -29,7 +32,10 @@ def analyze(study: Study) -> Outcome:
         verdict = f"Only {plural(rows, 'held-out row')} share a {quote(column)} with other rows: too few to matter."
         return Outcome(verdict, "Drop them, to keep the split clean.", blocks, values=values)
     verdict = f"No held-out row shares its {quote(column)} with {damages[0].overlap.where}."
-    return Outcome(verdict, "Keep splitting by group.", values=values)
+    counts = {name: int(np.count_nonzero(np.bincount(codes + np.intp(1))[1:])) for name, codes in groups.items()}
+    bars = [Bar(capital(split_name(name)), count, series=name) for name, count in counts.items()]
+    chart = BarChart("Every held-out group is new to the model", "Groups", bars)
+    return Outcome(verdict, "Keep splitting by group.", [chart], values=values)
 
 
 def _finding(damage: Damage, column: str) -> Finding:

@@ -53,7 +53,7 @@ def analyze(study: Study) -> Outcome:
     }
     if not shift.real:
         verdict = f"The labels are distributed alike, as far as these rows show: {_contrast(study, shift)}."
-        return Outcome(verdict, "No correction is needed.", values=values)
+        return Outcome(verdict, "No correction is needed.", [_chart(study, labels, shift)], values=values)
     finding = _finding(study, shift)
     chart = _chart(study, labels, shift)
     return Outcome(finding.title, finding.advice, [chart], [finding], values | dict(finding.evidence))
@@ -183,7 +183,7 @@ def _model_follows(study: Study, shift: Shift) -> bool:
 
 
 def _chart(study: Study, labels: list[Labels], shift: Shift) -> BarChart:
-    title = capital(_contrast(study, shift))
+    title = capital(_contrast(study, shift)) if shift.real else "The labels are distributed alike"
     if not study.run.classes:
         means = [
             Bar(capital(split_name(f.split)), f.mean.value or 0.0, f.mean.low, f.mean.high, f.split) for f in labels

@@ -11,10 +11,10 @@ from reportgen.report import Finding
 from reportgen.run import is_present
 from reportgen.stats.scored import Scored
 from reportgen.study import Study
-from reportgen.wording import number, percent, plural, split_name
+from reportgen.wording import number, percent, plural, shorten, split_name
 
 MOST_LISTED, MOST_SHOWN, FEWEST = 100, 10, 5
-UNLIKELY = (0.002, 0.01, 0.05, 0.1, 0.2)  # probabilities of the given label
+UNLIKELY = (0.002, 0.01, 0.05, 0.1)  # probabilities of the given label
 NOTE_ALPHA = 0.002
 WILD = 5  # robust standard deviations from the prediction
 
@@ -77,21 +77,16 @@ def _suspects(study: Study, scored: Scored, doubt: np.ndarray | None) -> list[Ex
     if len(eligible) > MOST_LISTED:
         eligible = eligible[doubt[eligible] >= np.partition(doubt[eligible], -MOST_LISTED)[-MOST_LISTED]]
     ranked = eligible[np.argsort(-doubt[eligible], kind="stable")[:MOST_LISTED]]
-    split, classes = study.run.splits[study.search_split], study.run.classes
-    return [
-        Example(
-            row := int(scored.rows[index]),
-            "suspect label",
-            *(
-                classes[values[index]] if classes else float(values[index])
-                for values in (scored.label, scored.prediction)
-            ),
-            score=abs(float(doubt[index])),
-            id=None if split.ids is None else str(split.ids.iloc[row]),
-            text=() if split.text is None or not isinstance(text := split.text.iloc[row], str) else [(text[:300], 0.0)],
-        )
-        for index in ranked
-    ]
+    return [_example(study, scored, index, abs(float(doubt[index]))) for index in ranked]
+
+
+def _example(study: Study, scored: Scored, index: int, score: float) -> Example:
+    split, classes, row = study.run.splits[study.search_split], study.run.classes, int(scored.rows[index])
+    label, prediction = (classes[v[index]] if classes else float(v[index]) for v in (scored.label, scored.prediction))
+    id = None if split.ids is None else str(split.ids.iloc[row])
+    text = None if split.text is None else split.text.iloc[row]
+    pieces = [(shorten(text, 300), 0.0)] if isinstance(text, str) else []
+    return Example(row, "suspect label", label, prediction, score, id, text=pieces)
 
 
 def _unlikely_labels(scored: Scored) -> list[tuple[float, int, float]]:

@@ -14,7 +14,7 @@ from reportgen.stats.intervals import critical_z, difference, p_of
 from reportgen.stats.scored import Scored
 from reportgen.stats.sweep import ratio
 from reportgen.study import Study
-from reportgen.wording import alike, capital, metric_name, percent, plural, quote, split_name
+from reportgen.wording import alike, capital, listing, metric_name, percent, plural, quote, split_name
 
 LARGE_DROP, LARGE_RISE = 0.07, 0.3  # in a score, and as a share of an error
 MOST_COLUMNS, FEWEST_JUDGED, MOST_DRAWN = 20, 20, 12
@@ -54,7 +54,7 @@ def analyze(study: Study) -> Outcome:
     values = {name: [_values(study, level) for level in levels] for name, levels in tables.items()}
     cut = f" Tables show {MOST_COLUMNS} of {len(names):,} columns; --context picks them." * (len(names) > MOST_COLUMNS)
     if not weak:
-        verdict = f"No level of {plural(len(tables), 'context column')} scores clearly worse than the rest.{cut}"
+        verdict = f"No level of {listing(list(map(quote, names)))} scores clearly worse than the rest.{cut}"
         return Outcome(
             verdict, "Check that any gaps between levels are acceptable for your use.", blocks, values=values
         )
@@ -66,7 +66,7 @@ def _levels(study: Study, scored: Scored, column: str) -> list[Level]:
     bins = study.sample.bins[column]
     codes = bins.codes(study.run.splits[study.search_split].context[column])[scored.rows]
     levels = []
-    for code in np.flatnonzero(np.bincount(codes) >= MIN_NAMED_ROWS):
+    for code in np.flatnonzero(np.bincount(codes) >= MIN_NAMED_ROWS).tolist():
         members = codes == code
         rows = scored.take(members)
         headline = study.measure(rows, study.metric)

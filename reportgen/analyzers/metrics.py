@@ -61,6 +61,8 @@ def _next_step(study: Study) -> str:
         return "Score rows that the model was not trained on; training scores flatter it."
     if study.is_sealed("test") and "test" in study.run.splits:
         return "Test scores are sealed. Drop --seal-test once, for the final model."
+    if study.settings.baseline:
+        return "Quote the interval with the figure."
     return "Quote the interval with the figure, and pass the previous run as --baseline to test a change."
 
 

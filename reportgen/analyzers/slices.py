@@ -96,8 +96,11 @@ def _search(study: Study, names: list[str]) -> list[Slice]:
 
 
 def _is_large(difficulty: Difficulty, members: np.ndarray) -> bool:
+    """Against the rest, since the expectation is an average that the slice itself has pulled up."""
     weight = difficulty.scored.weight
     loss, expected = (float(weight[members] @ v[members]) for v in (difficulty.loss, difficulty.expected_loss))
+    rest, rest_expected = (float(weight[~members] @ v[~members]) for v in (difficulty.loss, difficulty.expected_loss))
+    expected *= max(rest / (rest_expected or 1.0), 0.75)
     if difficulty.guessed and _could_be_a_close_call(difficulty.scored.take(members)):
         return False
     times = LARGE_RATIO["classes" if difficulty.scored.classes else "regression"] + 0.3 * difficulty.guessed
@@ -115,7 +118,9 @@ def _evidence(difficulty: Difficulty, members: np.ndarray) -> np.ndarray:
         return np.zeros(len(difficulty.ratios))
     rows = difficulty.scored.take(members)
     ratios = difficulty.ratios[:, members]
-    return ratios.sum(axis=1) * effective_rows(rows.clusters, ratios[-1]) / len(rows)
+    # The slice's own errors raised what is expected of every row, which hid this much of its evidence.
+    unmasked = 1 / (1 - min(members.mean(), 1 / 3))
+    return unmasked * ratios.sum(axis=1) * effective_rows(rows.clusters, ratios[-1]) / len(rows)
 
 
 def _is_proven(study: Study, names: list[str], candidate: Candidate, difficulty: Difficulty, own: np.ndarray) -> bool:
@@ -161,7 +166,7 @@ def _clause(column: str, bins: Bins, condition: Condition) -> str:
     if bins.edges is None:
         return f"{quote(column)} is {quote(bins.name(low))}"
     last = min(high, len(bins.edges))
-    if bins.values is not None and low == last:
+    if bins.names and low == last:
         return f"{quote(column)} is {bins.name(low)}"
     if low and high < min(OTHER - 1, len(bins.edges)):
         return f"{quote(column)} is from {bins.name(low)}"
@@ -209,12 +214,12 @@ def _is_poor_elsewhere_too(study: Study, weak: Slice) -> bool:
     metric = study.fair_metric
     if (probe := run_probe(study, metric)) is None:
         return False
-    lead, lead_elsewhere = (
-        metrics.better_sign(metric)
-        * (metrics.point(metric, probe.probe.take(rows)) - metrics.point(metric, probe.model.take(rows)))
+    leads = [
+        metrics.point(metric, probe.probe.take(rows)) - metrics.point(metric, probe.model.take(rows))
         for rows in (np.arange(len(weak.members)), ~weak.members)
-    )
-    return lead_elsewhere > lead / 3 > 0
+    ]
+    lead, lead_elsewhere = metrics.better_sign(metric) * np.array(leads)
+    return bool(lead_elsewhere > lead / 3 > 0)
 
 
 def _score_shows_it(study: Study, weak: Slice) -> bool:

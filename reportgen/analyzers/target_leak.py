@@ -43,6 +43,7 @@ def analyze(study: Study) -> Outcome:
     powers.sort(key=lambda power: -power.value)
     measure = "balanced accuracy" if classes else "R²"
     leaks = _leaks(powers, STRONG_PEER["classes" if classes else "regression"], len(sample.strongest))
+    finding: Finding | None
     if leaks:
         how = "Whether it is missing" if leaks[0].by_missing else "Alone it"
         subject = listing([quote(leak.column) for leak in leaks])

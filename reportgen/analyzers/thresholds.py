@@ -98,6 +98,7 @@ def _table(study: Study, chosen: dict[str, float | None], results: Results) -> T
 def _offered(sweep: Sweep, probabilities: bool, chosen: list[float]) -> np.ndarray:
     """Round thresholds, closer together where the scores crowd, and the chosen ones."""
     crowded = sweep.ranking.thresholds[sweep.outline(60)]
+    even: np.ndarray
     if probabilities:
         even, nearer_end = np.arange(101) / 100, np.minimum(crowded, 1 - crowded)
         decimals = np.clip(1 - np.floor(np.log10(nearer_end + 1e-9)), 2, 6)

@@ -97,15 +97,13 @@ def _timeline(study: Study, title: str, times: dict[str, np.ndarray], column: st
     first, last = np.nanquantile(pooled, [0.002, 0.998]) if np.isfinite(pooled).any() else (0.0, 0.0)
     if first == last:
         return []
-    steps = int(np.clip(min(len(pooled) // 20, len(np.unique(pooled))), 4, TIMELINE_STEPS))
-    edges = np.linspace(first, last, steps + 1)
-    centres, series = (edges[1:] + edges[:-1]) / 2, []
+    moments, series = np.linspace(first, last, TIMELINE_STEPS + 1), []
     for name, time in times.items():
-        counts = np.histogram(np.clip(time[~np.isnan(time)], first, last), steps, (first, last))[0]
+        counts = np.histogram(np.clip(time[~np.isnan(time)], first, last), TIMELINE_STEPS, (first, last))[0]
         start, end = np.flatnonzero(counts)[[0, -1]]
-        series.append(Series(name, centres[start : end + 1].tolist(), counts[start : end + 1].tolist(), "dotted"))
-    tallest = max(max(line.y) for line in series)
-    return [XYChart(title, column, "Rows", series, x_scale=_scale(study), y_domain=(0, 1.1 * tallest))]
+        so_far = np.r_[0, np.cumsum(counts)]
+        series.append(Series(name, moments[start : end + 2].tolist(), so_far[start : end + 2].tolist()))
+    return [XYChart(title, column, "Rows so far", series, x_scale=_scale(study))]
 
 
 Period = tuple[float, Estimate]

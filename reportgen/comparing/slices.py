@@ -84,7 +84,7 @@ def _slices_of(bins: Bins) -> Iterator[tuple[str, np.ndarray]]:
         yield f"is {quote(name)}", code == level
     if bins.edges is not None:
         for level in range(len(bins.edges) + 1):
-            if bins.values is not None or 0 < level < len(bins.edges):
+            if bins.names or 0 < level < len(bins.edges):
                 yield f"is {bins.name(level)}", code == level
         for level, edge in enumerate(bins.edges, start=1):
             yield f"is under {plain(edge)}", code < level

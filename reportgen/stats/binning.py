@@ -18,8 +18,7 @@ class Bins:
     """Numbers fall between `edges`, each of which starts a bin. Categories beyond `names` are OTHER."""
 
     edges: np.ndarray | None = None
-    values: np.ndarray | None = None  # a numeric column's distinct values, where each has its own bin
-    names: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()  # of the categories, or of a numeric column's few values
     lookup: np.ndarray | None = None  # category code → bin, with the missing code last
 
     @property
@@ -38,13 +37,14 @@ class Bins:
     def name(self, code: int) -> str:
         if code >= OTHER:
             return "(other)" if code == OTHER else "(missing)"
-        if self.edges is None:
+        if self.names or self.edges is None:
             return self.names[code]
-        if self.values is not None:
-            return plain(self.values[code])
         if not 0 < code < len(self.edges):
             return f"≥ {plain(self.edges[-1])}" if code else f"< {plain(self.edges[0])}" if len(self.edges) else "any"
         return f"{plain(self.edges[code - 1])} to {plain(self.edges[code])}"
+
+
+PRESENCE = Bins(edges=np.array([1e-30]), names=("absent", "present"))
 
 
 def plain(value: float) -> str:
@@ -77,7 +77,7 @@ def _numeric_bins(values: np.ndarray, least: int) -> Bins:
         return Bins(edges=ordered)
     starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
     if len(starts) <= 12 and np.diff(starts, append=len(ordered)).min() >= least:
-        return Bins(edges=ordered[starts[1:]], values=ordered[starts])
+        return Bins(edges=ordered[starts[1:]], names=tuple(map(plain, ordered[starts])))
     cuts = len(ordered) * np.arange(1, QUANTILES) // QUANTILES
     # A value that fills a whole bin, such as the zero of a count, also ends one.
     after_ties = np.searchsorted(ordered, ordered[cuts], side="right")

@@ -53,7 +53,7 @@ def _proportion(scored: Scored, share: float, slope: Callable[[], np.ndarray], t
 
 def _class_average(scored: Scored, among: np.ndarray, of_true: float, of_predicted: float) -> Linearised:
     """The mean over some classes of hits divided by a mix of the true and the predicted totals."""
-    cells, count = scored.confusion, np.count_nonzero(among)
+    cells, count = scored.confusion, int(np.count_nonzero(among))
     totals = of_true * cells.sum(axis=1) + of_predicted * cells.sum(axis=0)
     each = ratio(np.diag(cells), totals)
     per_hit = ratio(among / count, totals)
@@ -77,7 +77,7 @@ def precision(scored: Scored) -> Linearised:
 
 
 def _occurring(scored: Scored) -> np.ndarray:
-    return scored.confusion.any(axis=0) | scored.confusion.any(axis=1)
+    return scored.confusion.sum(axis=0) + scored.confusion.sum(axis=1) > 0
 
 
 def f1(scored: Scored) -> Linearised:

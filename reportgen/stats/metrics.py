@@ -170,4 +170,7 @@ def trivial(scored: Scored, known: np.ndarray | float) -> dict[str, float | None
             scores=np.full((len(codes), *np.shape(each)), each),
             probabilities=True,
         )
-    return {name: None if math.isnan(value := point(name, constant)) else value for name in available(scored)}
+    return {
+        name: None if math.isnan(value := point(name, constant)) else round(value, 14) + 0.0
+        for name in available(scored)
+    }

@@ -69,7 +69,7 @@ class Scored:
     def _class_ranking(self) -> tuple[np.ndarray, np.ndarray]:
         aucs, influence = np.full(self.classes, np.nan), np.zeros(len(self))
         for code in np.flatnonzero((self.prevalence > 0) & (self.class_rows < len(self))):
-            sweep = self.sweep_of(code)
+            sweep = self.sweep_of(int(code))
             aucs[code] = sweep.auc()
             influence += sweep.auc_influence()
         return aucs, influence / self.classes

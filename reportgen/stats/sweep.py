@@ -80,7 +80,7 @@ class Sweep:
 
     def auc_influence(self) -> np.ndarray:
         """DeLong's placements, scaled so that their squares sum to his variance."""
-        auc, count = self.auc(), np.count_nonzero(self.positive)
+        auc, count = self.auc(), int(np.count_nonzero(self.positive))
         of_positive = (1 - (self.fp - self.negatives_at / 2) / self.negatives - auc) / self.positives
         of_negative = ((self.tp - self.positives_at / 2) / self.positives - auc) / self.negatives
         bessel = [np.sqrt(rows / max(rows - 1, 1)) for rows in (count, len(self.positive) - count)]
