@@ -110,7 +110,7 @@ class World:
         return label
 
 
-def _model(spec):
+def make_model(spec):
     regression = spec.task == "regression"
     if depth := spec.planted("overfit"):
         return (tree.DecisionTreeRegressor if regression else tree.DecisionTreeClassifier)(
@@ -176,7 +176,7 @@ def _predict(spec, frame, train_end):
     x = np.c_[frame[NUMERIC], pd.get_dummies(frame.plan)]
     fitted = min(train_end, MOST_FITTED)
     with warnings.catch_warnings(action="ignore"):
-        model = _model(spec).fit(x[:fitted], frame.y_true[:fitted])
+        model = make_model(spec).fit(x[:fitted], frame.y_true[:fitted])
     if spec.task == "regression" or spec.hard_labels:
         return {"y_pred": CLASSES[model.predict(x)] if spec.task == "multiclass" else model.predict(x)}
     proba = model.predict_proba(x)

@@ -77,9 +77,12 @@ def value_of(estimate: Estimate) -> str:
 
 
 def alike(*estimates: Estimate | None) -> list[str]:
-    """Values that one sentence compares, all to the decimals of the least certain."""
-    decimals = [places for e in estimates if e is not None and (places := decimals_of(e)) is not None]
-    return [number(e.value if e else None, min(decimals, default=None)) for e in estimates]
+    """Values that one sentence compares. Scores all get the decimals of the least certain."""
+    given = [estimate or Estimate(None) for estimate in estimates]
+    if any(abs(estimate.value or 0) > 1 for estimate in given):
+        return [value_of(estimate) for estimate in given]
+    decimals = min((places for estimate in given if (places := decimals_of(estimate)) is not None), default=None)
+    return [number(estimate.value, decimals) for estimate in given]
 
 
 def interval_of(estimate: Estimate) -> str:

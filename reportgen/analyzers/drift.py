@@ -170,7 +170,7 @@ def _change(study: Study, drift: Drift) -> str:
         if abs(change[: cut + 1].sum()) >= 0.7 * drift.size:
             above = (percent(shares[cut + 1 : OTHER].sum()) for shares in (drift.after, drift.before))
             return f"is at least {bins.edges[cut]:.6g} in {' of rows, against '.join(above)} before"
-    level = int(np.abs(change).argmax())
+    level = int(change.argmax())
     shares = f"{percent(drift.after[level])} of rows, against {percent(drift.before[level])} before"
     return f"is {bins.name(level) if bins.ordered else quote(bins.name(level))} in {shares}"
 

@@ -179,7 +179,8 @@ def _model_follows(study: Study, shift: Shift) -> bool:
         moved = shift.target.shares[shift.code] - shift.source.shares[shift.code]
     else:
         return False
-    return abs(missed) < abs(moved) / 3
+    large = LARGE_CHANGE if scored.classes else LARGE_MOVE * shift.source.deviation
+    return abs(missed) < min(abs(moved) / 3, large)
 
 
 def _chart(study: Study, labels: list[Labels], shift: Shift) -> BarChart:
