@@ -198,7 +198,7 @@ def make_run(spec):
     frame = frame.assign(**_predict(spec, frame, train_end))
     # After the fit: a model that had learned to be unsure of the slice would not be wrong about it.
     shuffled = (frame.plan == "d") & (world.rng.random(len(frame)) < spec.planted("weak-slice"))
-    frame.loc[shuffled, "y_true"] = world.rng.permutation(frame.y_true[shuffled])
+    frame.loc[shuffled, "y_true"] = world.rng.permutation(frame.y_true[shuffled].to_numpy(copy=True))
     if spec.task == "multiclass":
         frame["y_true"] = CLASSES[frame.y_true]
     return {"train": frame[:train_end], "val": frame[train_end:val_end], "test": frame[val_end:]}
