@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ import pyarrow.compute as pc
 from reportgen.errors import InputError
 from reportgen.inputs import limits
 from reportgen.inputs.discovery import Part
+from reportgen.inputs.names import LABEL, PREDICTION, matches
 from reportgen.inputs.sources import is_spark_vector
 from reportgen.inputs.streams import open_text, reading
 from reportgen.inputs.tables import UNNAMED, Table, read_table
@@ -102,12 +104,27 @@ def feature_table(part: Part, names: tuple[str, ...] | None, settings: Settings)
     return read_table(values, part.name, settings)
 
 
-def output_table(part: Part, kind: str, settings: Settings) -> Table:
-    """Labels, predictions or scores as a table of one column. Logits become probabilities."""
+def _lacks_header(table: Table, rows: int | None) -> bool:
+    """pandas heads an unnamed column with `0`, so that is a value only if the table is otherwise a row short."""
+    if len(table.columns) > 1 or not table.is_sheet:
+        return False
+    (first,) = table.columns
+    if matches(first, (*LABEL, *PREDICTION)):  # `y` above y and n
+        return False
+    if first == "0":
+        return table.rows + 1 == rows
+    return bool(re.fullmatch(r"-?[\d.]+(e[+-]?\d+)?", first)) or first in table.levels(first)[1]
+
+
+def output_table(part: Part, kind: str, settings: Settings, rows: int | None = None) -> Table:
+    """Labels, predictions or scores as a table of one column, beside others of `rows`. Logits become probabilities."""
     if not part.is_array:
         table = read_table(part.value, part.name, settings)
         named = [column for column in table.columns if not column.startswith(UNNAMED)]
         title = "logits" if kind == "logits" else _COLUMN[kind]
+        if len(named) == 1 and _lacks_header(table, rows):
+            cells = pd.concat([pd.Series(named, dtype="str"), table.text(named[0])], ignore_index=True)
+            return read_table(cells.to_frame(title), part.name, settings)
         return table.renamed({named[0]: title}) if len(named) == 1 else table
     values = _at_most_2d(part, read_array(part, settings))
     values = values.reshape(len(values), -1)

@@ -42,7 +42,10 @@ def find_class_scores(roles: Roles, vocabulary: Classes, seen: Sequence[str], an
 
 
 def _readings(name: str) -> Iterator[tuple[str, str]]:
-    """Each way to read a column's name as a stem and a class. A stem that follows its class starts with `_`."""
+    """Each way to read a column's name as a stem and a class. A stem that follows its class starts with `_`.
+
+    A class that has two possible spellings gives both, with a NUL between them.
+    """
     yield "", name
     if mljar := re.fullmatch(r"prediction_0_for_.+_1_for_(.+)", name):
         yield "proba", f"1\0{mljar[1]}"
@@ -50,12 +53,17 @@ def _readings(name: str) -> Iterator[tuple[str, str]]:
     stems = set()
     for gap in _GAP.finditer(name):
         before, after = name[: gap.start()], name[gap.end() :]
-        after = after[:-1] if gap[0] + after[-1:] in ("()", "[]") else after
+        after = (
+            after[:-1]
+            if gap[0] + after[-1:] in ("()", "[]") or (gap[0] + after[-1:] == "=)" and "(" in before)
+            else after
+        )
         if after and (stem := names.normal(before)) and stem not in stems and names.matches(stem, _STEMS):
             stems.add(stem)
             yield stem, after.strip()
         if before and gap[0] and names.CLASS_SUFFIX.fullmatch(names.normal(after)):
-            yield f"_{names.normal(after)}", before.strip()
+            bare = re.sub(r"(?i)^class[_ ]?(?=\d+$)", "", before.strip())
+            yield f"_{names.normal(after)}", f"{bare}\0{before.strip()}"
 
 
 class _ClassMatcher:
@@ -93,7 +101,8 @@ def _family(
     usable = {name: c for name, c in family.items() if not c.is_empty and (c.is_numeric or (certain and name in known))}
     known = {name: column for name, column in known.items() if name in usable}
     numbered = {name: column for name, column in usable.items() if name.isdigit()}
-    if not (certain or known or stem in ("p", "pred", "prediction")):
+    only_scores = names.PROBABILITY.fullmatch(stem) and not any(roles.candidates("score", names.SCORE[:-1]))
+    if not (certain or known or only_scores or stem in ("p", "pred", "prediction")):
         return None
     for members in (usable, known | numbered, known):
         if (

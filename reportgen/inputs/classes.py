@@ -25,6 +25,8 @@ _WHOLE = re.compile(r"\+?(-?(?:0|[1-9]\d{0,30}))(?:[.,]0+)?|tensor\((-?\d{1,30})
 
 def plain(spelling: str) -> str:
     """`1` for `1.0`, `1,00` and `+1`. `01` stays as written."""
+    if re.fullmatch(r"-?\d\.\d+e\+\d\d", spelling) and float(spelling).is_integer():  # as numpy.savetxt writes
+        return str(int(float(spelling)))
     match = _WHOLE.fullmatch(spelling.replace("−", "-"))
     return str(int(match[1] or match[2])) if match else spelling
 
@@ -41,6 +43,7 @@ class Classes:
         self._truth_values = _are_truth_values(
             {plain(word).casefold() for word in {*spellings, *listed} - {*MISSING_MARKS}}
         )
+        self._has_numbers = any(map(is_whole, map(plain, spellings)))  # which a Hugging Face pipeline calls LABEL_0…
         self.numbered = bool(listed) and not set(filter(is_whole, map(plain, spellings))) <= set(map(plain, listed))
         self._listed = {str(i): name for i, name in enumerate(listed)} if self.numbered else {}
         self._names = {self._key(name, by_number=False): plain(name) for name in listed}
@@ -55,7 +58,7 @@ class Classes:
         return self._names[self._key(spelling, by_number=False)]
 
     def _key(self, spelling: str, by_number: bool = True) -> str:
-        word = plain(spelling)
+        word = plain(re.sub(r"^LABEL_(?=\d+$)", "", spelling) if self._has_numbers else spelling)
         word = plain(self._listed.get(word, word)) if by_number else word
         return _TRUTH.get(word.casefold(), word) if self._truth_values else word
 

@@ -162,7 +162,20 @@ def _score_column(roles: Roles, answers: Answers | None) -> Field | None:
             lambda c: tasks.could_be_score(c, answers),
         )
         or roles.find("score", (names.PROBABILITY,), agrees)
+        or (roles.find("score", (names.NAMED_SCORE,), lambda c: _is_thresholded(c, answers)) if answers else None)
     )
+
+
+def _is_thresholded(column: Field, answers: Answers) -> bool:
+    """Whether the rows predicted positive are just those with the higher values, which lie within 0 and 1."""
+    pair = conventional_pair(answers.counts())
+    if not pair or not column.is_numeric:
+        return False
+    values, codes = column.numbers(), answers.coded(pair)
+    low, high = (values[(codes == code) & np.isfinite(values)] for code in (0, 1))
+    if min(len(low), len(high)) < 5:  # so few could be apart by chance
+        return False
+    return low.max() <= high.min() and tasks.has_fractions(values) and tasks.within_unit(values)
 
 
 def _ludwigs_confidence(roles: Roles) -> list[re.Pattern[str]]:

@@ -33,8 +33,13 @@ def possible_orders(cells: pa.ChunkedArray) -> list[str]:
     return ["day-first"] if dotted else ["day-first", "month-first"]
 
 
-def parse(cells: pa.ChunkedArray, order: str) -> np.ndarray:
-    """NaN for a cell that is missing or no date. A time without a zone is taken as UTC."""
+def from_iso(cells: pa.ChunkedArray) -> np.ndarray:
+    """NaN for a cell that does not start with its year. A time without a zone is taken as UTC."""
+    return _seconds(cells.to_pandas(), "ISO8601").copy()
+
+
+def from_local(cells: pa.ChunkedArray, order: str) -> np.ndarray:
+    """The spellings that differ from place to place; NaN for a cell that is missing or no date."""
     century = pc.replace_substring_regex(cells, r"^(\d\d?[-/.]\d\d?[-/.])([0-6]\d)($|[ T,])", r"\120\2\3")
     century = pc.replace_substring_regex(century, r"^(\d\d?[-/.]\d\d?[-/.])([7-9]\d)($|[ T,])", r"\119\2\3")
     iso = pc.replace_substring_regex(century, _NUMERIC, r"\3-\2-\1\4" if order == "day-first" else r"\3-\1-\2\4")
@@ -57,6 +62,6 @@ def seconds(cells: pa.ChunkedArray) -> np.ndarray:
     return ticks.cast(pa.float64(), safe=False).to_numpy() / per_second
 
 
-def _seconds(spellings: pd.Index, layout: str) -> np.ndarray:
-    moments = pd.to_datetime(spellings, format=layout, utc=True, errors="coerce")
+def _seconds(spellings: pd.Index | pd.Series, layout: str) -> np.ndarray:
+    moments = pd.to_datetime(spellings, format=layout, utc=True, errors="coerce", cache=False)
     return seconds(pa.chunked_array([pa.array(moments)]))

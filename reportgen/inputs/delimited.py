@@ -18,7 +18,7 @@ import pyarrow.csv
 from reportgen.errors import InputError
 from reportgen.inputs import limits
 from reportgen.inputs.numerals import MISSING_MARKS
-from reportgen.inputs.streams import open_bytes, open_text, text_head
+from reportgen.inputs.streams import may_contain, open_bytes, open_text, text_head
 from reportgen.wording import plural, shorten
 
 SEPARATORS = "\t;|,"  # rarest in running text first, which settles ties
@@ -39,7 +39,7 @@ class Layout:
     header: list[str]
     skipped_lines: int  # up to and including the header
     fractional: frozenset[int]  # columns that start as plain decimal numbers, and so are parsed without becoming text
-    quoted: bool = True
+    quoted: bool = True  # Arrow parses a third faster where no cell can hold a line break
 
 
 def header_position(rows: Sequence[Sequence[str]]) -> int:
@@ -75,6 +75,7 @@ def find_layout(path: Path, name: str, encoding: str) -> Layout:
 
 def read_columns(layout: Layout) -> tuple[Layout, list[pa.ChunkedArray]]:
     """The columns, and the layout under which they could be read."""
+    layout = replace(layout, quoted=layout.quoted and may_contain(layout.path, b'"'))
     types = {i: pa.float64() if i in layout.fractional else pa.string() for i in range(len(layout.header))}
     try:
         columns = _read(layout, types)
@@ -93,7 +94,7 @@ def read_columns(layout: Layout) -> tuple[Layout, list[pa.ChunkedArray]]:
 
 def _may_hold_rows(cells: pa.ChunkedArray, layout: Layout) -> bool:
     """A quote that is never closed makes Arrow take the following lines for one cell."""
-    if cells.type != pa.string():
+    if cells.type != pa.string() or not layout.quoted:
         return False
     broken = cells.filter(pc.match_substring(cells, "\n"))
     separators = pc.max(pc.count_substring(broken, layout.separator)).as_py() or 0

@@ -11,6 +11,7 @@ from typing import Any
 
 from reportgen.errors import InputError
 from reportgen.inputs import names, side_tables
+from reportgen.inputs.metric_names import higher_is_better
 from reportgen.inputs.sources import is_table_file
 from reportgen.inputs.streams import format_suffix, stem
 from reportgen.inputs.tables import read_header
@@ -19,7 +20,7 @@ from reportgen.settings import Settings, did_you_mean
 from reportgen.wording import listing
 
 ARRAY_KINDS = ("labels", "probs", "logits", "predictions")
-LOG_DEPTH = 3  # lightning_logs/version_0/metrics.csv
+LOG_DEPTH = 4  # runs/classify/train/results.csv
 CROWDED = 200  # a subfolder with more entries holds data, not logs
 Key = tuple[str | None, str]  # the split, if one is named, and the kind: "table", "features", "labels", "history"...
 
@@ -127,7 +128,7 @@ def _lone(part: Part, title: str, settings: Settings) -> Parts:
             "val_labels.npy with val_probs.npy."
         )
     kind = side_tables.kind_of_name(part.value) if isinstance(part.value, Path) else None
-    if not kind and not (settings.prediction or settings.score):
+    if not kind and not (settings.label or settings.prediction or settings.score):
         kind = side_tables.kind_of_columns(_header(part, settings))
     if kind:
         parts.side[kind].append(part)
@@ -147,6 +148,8 @@ def _from_folder(folder: Path, settings: Settings) -> Parts:
         keyed = _key_of(part, title) if _is_readable(part, title) else None
         if kind := side_tables.kind_of_name(Path(folder.name, part.name)):
             parts.side[kind].append(part)
+        elif keyed and _is_summary(part, title, settings):
+            continue
         elif keyed and keyed[1]:
             parts.add(keyed[0], part)
         elif path.parent == folder and keyed and (part.is_array or keyed[0][1] == "coefficients"):
@@ -196,6 +199,15 @@ def _pair_with_labels(parts: Parts) -> None:
         for kind in ("table", *ARRAY_KINDS):
             if part := parts.found.pop((None, kind), None):
                 parts.add((split, kind), part)
+
+
+def _is_summary(part: Part, title: str, settings: Settings) -> bool:
+    """cv_scores.csv and test_scores.csv hold a figure per fold or model as often as a score per example."""
+    if part.is_array or not {"score", "scores"} & set(names.normal(title).split("_")):
+        return False
+    columns = _header(part, settings)
+    labelled = any(column == settings.label or names.matches(column, names.LABEL) for column in columns)
+    return not labelled and any(higher_is_better(column) is not None for column in columns)
 
 
 def _holds_predictions(columns: tuple[str, ...], settings: Settings) -> bool:

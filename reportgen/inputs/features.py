@@ -15,7 +15,7 @@ from reportgen.inputs import names
 from reportgen.inputs.classes import Answers
 from reportgen.inputs.numerals import MISSING_MARKS
 from reportgen.inputs.outcomes import Outcomes
-from reportgen.inputs.roles import Roles, same_partition
+from reportgen.inputs.roles import Roles, determines, same_partition
 from reportgen.inputs.splits import Selection
 from reportgen.inputs.stack import Field, Notes, Stack, finite
 from reportgen.inputs.tables import UNNAMED, Table
@@ -80,13 +80,19 @@ def read_columns(roles: Roles, outcomes: Outcomes, selections: Mapping[str, Sele
             stack.take([column])
     sources = [*sources, *(["the shap columns"] if shap.by_split else [])]
     also_features = [c for role, c in roles.found.items() if role in ("group", "time") and c.name in roles.declared]
-    for column in [*stack, *also_features]:
-        if column.name not in roles.declared and (reason := _why_left_out(column, roles, outcomes)):
-            roles.notes.left_out[column.name] = reason
-        elif not sources or column.name in roles.declared or stack.is_feature_file_column(column):
-            features.add(column, _typed(column, gaps))
-        else:
-            context.add(column, _typed(column, gaps))
+    roles.notes.left_out.update(
+        {
+            c.name: reason
+            for c in stack
+            if c.name not in roles.declared and (reason := _why_left_out(c, roles, outcomes))
+        }
+    )
+    for column in (c for c in stack if c.name not in roles.notes.left_out):
+        is_feature = not sources or column.name in roles.declared or stack.is_feature_file_column(column)
+        (features if is_feature else context).add(column, _typed(column, gaps))
+        column.release()
+    for column in also_features:
+        features.add(column, _typed(column, gaps))
     for column in roles.context:
         context.add(column, _typed(column, gaps))
     gaps.state(roles.notes)
@@ -177,6 +183,8 @@ def _is_derived(column: Field, roles: Roles, outcomes: Outcomes) -> bool:
         return True
     if names.matches(column.name, names.LABEL) and _is_predicted_class(column, outcomes):
         return True
+    if names.VERDICT.fullmatch(column.key) and _says_whether_right(column, outcomes):
+        return True
     sibling = column.name.removeprefix(stem) in outcomes.classes
     if not (sibling or names.DOUBTFUL_DERIVED.fullmatch(column.key)) or not column.is_numeric:
         return False
@@ -188,6 +196,18 @@ def _is_derived(column: Field, roles: Roles, outcomes: Outcomes) -> bool:
             for output in outputs
             if (output.notna() & ranks.notna()).sum() > 2
         )
+
+
+def _says_whether_right(column: Field, outcomes: Outcomes) -> bool:
+    """Correct or Wrong; TP, FP, TN or FN."""
+    if outcomes.task == "regression" or outcomes.prediction is None or column.is_vectors:
+        return False
+    known = (column.levels[0] >= 0) & (outcomes.label >= 0) & (outcomes.prediction >= 0)
+    if len(column.levels[1]) > 4 or not known.any():
+        return False
+    said, label = column.levels[0][known], outcomes.label[known]
+    # What follows from the label alone may be a leak, and stays.
+    return determines(said, label == outcomes.prediction[known]) and not determines(label, said)
 
 
 def _is_predicted_class(column: Field, outcomes: Outcomes) -> bool:
@@ -202,7 +222,8 @@ def _outputs(outcomes: Outcomes, rows: slice) -> Iterator[np.ndarray]:
     """What a margin, an entropy or a rank would be computed from."""
     if outcomes.task == "regression" and outcomes.prediction is not None:
         residual = outcomes.prediction[rows] - outcomes.label[rows]
-        yield from (outcomes.prediction[rows], residual, np.abs(residual))
+        relative = residual / outcomes.label[rows]
+        yield from (outcomes.prediction[rows], residual, np.abs(residual), relative, np.abs(relative))
     if outcomes.confidence is not None:
         yield outcomes.confidence[rows]
     if outcomes.scores is not None:

@@ -7,22 +7,26 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.inputs.margins import without_repeated_headers
 from reportgen.inputs.metric_names import higher_is_better, split_and_metric, words_of
 from reportgen.inputs.tables import UNNAMED, Table
 from reportgen.records import Curve, History
 
 _COUNTERS = {
-    "epoch": r"((train|trainer) )?epochs?",
+    "epoch": r"((train|trainer) )?epochs?( (num|number|no|idx|index))?|ep",
     "step": r"((train|trainer) )?(global )?steps?",
-    "iteration": r"iter|iterations?",
-    "round": r"(boosting )?rounds?",
+    "iteration": r"(training )?(iter|iterations?)",
+    "round": r"(boosting )?rounds?|number of trees",
 }
 _BOOKKEEPING = r"\b(lr|learning rate|grad norm|time|timestamp|runtime|per second|flos|std|stdv|fold|tokens|seed)\b"
 Columns = dict[tuple[str, str], np.ndarray]  # (split, metric) → a value per row, NaN where the row has none
 
 
 def history_of_table(table: Table, by_step: bool = False) -> History:
-    counters = {unit: table.numbers(column) for unit, pattern in _COUNTERS.items() if (column := _find(table, pattern))}
+    table = without_repeated_headers(table)
+    counters = {
+        unit: _counts(table, column) for unit, pattern in _COUNTERS.items() if (column := _find(table, pattern))
+    }
     counters = {unit: np.where(np.isfinite(counts), counts, np.nan) for unit, counts in counters.items()}
     columns = _metric_columns(table)
     if not columns:
@@ -81,6 +85,14 @@ def _find(table: Table, pattern: str) -> str | None:
     return next((column for column in matches if not table.is_empty(column)), None)
 
 
+def _counts(table: Table, column: str) -> np.ndarray:
+    """3 for `3/10`."""
+    if table.is_numeric(column):
+        return table.numbers(column)
+    counts = table.text(column).str.extract(r"^\s*(\d+) ?/ ?\d+\s*$")[0]
+    return counts.to_numpy(dtype=float) if counts.notna().all() else table.numbers(column)
+
+
 def _row_numbers(table: Table) -> np.ndarray:
     first = table.columns[0]
     has_index = first.startswith(UNNAMED) and table.is_numeric(first) and np.isfinite(table.numbers(first)).all()
@@ -125,11 +137,15 @@ def _metric_columns(table: Table) -> Columns:
     if "loss" in named and ("train_runtime" in table.columns or np.isfinite(named.get("train_loss", [])).sum() == 1):
         named.pop("train_loss", None)  # Hugging Face's average over the whole run
     columns: Columns = {}
+    said = set(map(split_and_metric, named))
+    sides_named = {"train_loss", "valid_loss"} <= set(named)  # as in fastai, whose bare metrics are validation's
     # Lightning writes x_step and x_epoch for one metric; the epoch's figure is the steadier.
     for name in sorted(named, key=lambda name: bool(re.search(r"_step(/|$)", name))):
         split, metric = split_and_metric(re.sub(r"(_step|_epoch)(?=/|$)|/dataloader_idx_0$|-mean$", "", name))
         if name.startswith("metrics/"):  # Ultralytics measures these on validation
             split, metric = split or "val", metric.removeprefix("metrics/")
+        if sides_named and not split and ("val", metric) not in said and higher_is_better(metric) is not None:
+            split = "val"
         if split == "test" and name.endswith("-mean"):  # xgb.cv's held-out folds
             split = "val"
         if (split or higher_is_better(metric) is not None) and not np.isnan(named[name]).all():

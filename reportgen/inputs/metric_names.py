@@ -8,8 +8,9 @@ _SPLIT_WORDS = {
     # In this order, since Hugging Face's eval_test_loss and eval_train_loss are not validation figures.
     "test": ("test", "testing"),
     "train": ("train", "training", "learn", "trn", "tr"),
-    "val": ("val", "valid", "validation", "eval", "evaluation", "dev", "cv"),
+    "val": ("val", "valid", "validation", "eval", "evaluation", "dev", "cv", "va"),
 }
+_JOINED = re.compile(r"^((?i:train(?:ing)?|val(?:id(?:ation)?)?|test))(?=(?<=[a-z])[A-Z]|loss|acc)")  # ValLoss
 _LOWER = (
     r"\w*loss(es)?|\w*error|err|r?msl?e|\w?mae|s?mape|mphe|nll|\w*nloglik|\w*entropy|ce|bce|perplexity|ppl|wer|cer"
     r"|l1|l2|huber|quantile|poisson|tweedie|deviance|brier|ece|multiclass|cost"
@@ -26,7 +27,7 @@ def words_of(name: str) -> list[str]:
 
 def split_and_metric(name: str) -> tuple[str | None, str]:
     """("val", "loss") for val_loss, Loss/valid or Validation Loss; no split for a bare name."""
-    pieces = re.split(r"([_/\s.-]+)", re.sub(r"^(train|val|valid|test)(?=[A-Z])", r"\1_", name))
+    pieces = re.split(r"([_/\s.-]+)", _JOINED.sub(r"\1_", re.sub(r"^v(?=loss$|acc$)", "val", name)))
     words = [piece.lower() for piece in pieces[::2]]
     split = next((split for split, known in _SPLIT_WORDS.items() if set(known) & set(words)), None)
     kept = [

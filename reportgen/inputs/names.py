@@ -30,38 +30,40 @@ LABEL = (
         r"ground_?truth|truth|actuals?|y_(train|val|valid|test|obs|label)|labels?_ids",
     ),
     _any(r"labels?|targets?|obs|observed|gold|gt|true|class_label|target_(label|class|value)"),
-    _any(r"y|class|outcome|references?|expected|response"),
+    _any(r"y|class|outcome|references?|expected|response|measured|experimental|(expected|correct)_(label|class)"),
 )
 PREDICTION = (
     _any(
         rf"y_?{_PREDICTED}(_{_ANSWER}|_{_SET})?|y_{_SET}_{_PREDICTED}|y_?hat",
-        rf"{_PREDICTED}_?{_ANSWER}|{_ANSWER}_?{_PREDICTED}|scored_labels",
+        rf"{_PREDICTED}_?{_ANSWER}|{_ANSWER}_?{_PREDICTED}|scored_labels|top_?1_(label|class|pred)",
     ),
     _any(rf"(model_)?{_PREDICTED}|{_SET}_{_PREDICTED}|{_PREDICTED}_{_SET}|oof"),
     _any(r"fitted(_values?)?|forecast"),
 )
-TARGET_PREDICTION = re.compile(r"(.+)_(predictions|pred|predicted)|(?:pred|predicted)_(.+)")  # Ludwig, and by hand
+TARGET_PREDICTION = re.compile(r"(.+)_(predictions?|pred|predicted)|(?:pred|predicted)_(.+)")  # Ludwig, and by hand
+MODEL_PREDICTION = _any(rf".+_({_PREDICTED}|oof)|((y_?)?{_PREDICTED}|oof)_.+")
 SCORE = (
     _any(rf"y_?({_PREDICTED}_?)?{_PROBABILITY}|{_PREDICTED}_?{_PROBABILITY}"),
     _any(rf"(y|oof|model|positive|pos|scored|class|y_{_SET})_({_PROBABILITY}|scores?)|(y_)?pred(icted)?_scores?"),
-    _any(rf"{_PROBABILITY}(_(pos|positive|positive_class))?"),
+    _any(rf"{_PROBABILITY}(_(pos|positive|positive_class))?|p_?hat"),
     _any(r"(y_)?logits?|log_odds|log_probs?|log_proba|decision(_function|_score|_value)?|raw_(score|prediction)"),
     _any(r"scores?"),
 )
 DOUBTFUL_SCORE = SCORE[-1]  # also a common feature
+NAMED_SCORE = _any(r".+_score|p|risk")  # a feature, unless the predictions are a threshold on it
 PROBABILITY = _any(rf"(?!log_)(.*_)?{_PROBABILITY}(_.*)?")
 LOGIT = _any(r"(y_)?logits?|log_odds|log_probs?|log_proba")
 CLASS_LOGIT = _any(r"logits?_.+")
 CONFIDENCE = (
     _any(
         rf"({_PREDICTED}_|model_|max_|top_?1?_)?conf(idence)?(_score)?",
-        rf"prediction_score|(max|top_?1?)_{_PROBABILITY}",
+        rf"prediction_score|(max|top_?1?)_{_PROBABILITY}|top_?1_score",
     ),
 )
 # What comes before or after a class's name in a column of its scores. Doubtful stems also start features' names.
 CLASS_STEM = _any(
     rf"(.+_)?{_PROBABILITY}(_(class|of))?|(y_)?logits?(_class)?|log_probs?",
-    r"prediction_score|y_scores?|y_pred",
+    r"prediction_score|y_scores?|y_pred|p_(class|y)",
 )
 CLASS_SUFFIX = _any(rf"{_PROBABILITY}|scores?|logits?")
 DOUBTFUL_CLASS_STEM = _any(r"p|x|pr|class|scores?(_class)?|pred|preds|prediction|predicted|oof|conf|confidence")
@@ -80,7 +82,7 @@ FOLD = (_any(r"(k_?|cv_)?folds?(_(id|idx|index|num|number))?|resample"),)
 SPLIT = (_any(r"(data_)?split(_name)?"),)
 DOUBTFUL_SPLIT = (_any(r"set|subset|data_?set|partition|phase|stage|data_?type"),)
 MODEL_COLUMNS = (".config", "wflow_id")
-CANDIDATE_MODEL = _any(r"config|wflow_id|model(_name|_id)?|object|estimator|algorithm")
+CANDIDATE_MODEL = _any(r"config|wflow_id|model(_name|_id)?|object|estimator|algorithm|method|classifier|epoch")
 QUERY = _any(r"qid|query(_id)?|srch_id")
 RELEVANCE = _any(r"rel|relevance(_label|_grade)?")
 
@@ -92,10 +94,17 @@ DERIVED = _any(
     r"((log|sample|ce|per_sample)_?)?loss|nll|(is_|was_)?(correct|incorrect|wrong|misclassified)|is_error",
     r"((abs|absolute|squared|sq|pct|percent)_?)?(err|error|resid|residuals?)|error_type|is_(tp|fp|tn|fn)",
     rf"(.+_)?({_PREDICTED}|y_?hat|probas?|probabilities|logits?)(_.+)?|raw_prediction",
-    r"shap_(base|bias|expected)(_values?)?",
+    r"shap_(base|bias|expected)(_values?)?|true_((class|label)_)?prob(ability)?|(p|prob)_true(_class|_label)?",
 )
-DOUBTFUL_DERIVED = _any(rf"(.+_)?(margin|entropy|uncertainty|confidence|rank|decile|diff|score|{_PROBABILITY})(_.+)?")
-LABEL_NAME = _any(r"(label|class|target)_(name|text|str|id|idx|index|encoded|num)|(indexed|encoded)_(label|target)")
+DOUBTFUL_DERIVED = _any(
+    rf"(.+_)?(margin|entropy|uncertainty|confidence|rank|decile|score|{_PROBABILITY})(_.+)?|p_max",
+    r"(.+_)?(diff|difference|delta|deviation|err|error|residual|m?ape|ae|mae|mse)(_.+)?",
+)
+VERDICT = _any(r"(.+_)?(result|match(es|ed)?|hit|ok|right|correct(ness)?|status|outcome|confusion|agree|case|type)")
+LABEL_NAME = _any(
+    rf"({_TRUE}_)?(label|class|target)_(name|text|str|id|idx|index|encoded|enc|num|numeric|code|int|binary)",
+    rf"(y_)?{_TRUE}_(name|id|idx|index|label|class)|(indexed|encoded)_(label|target)",
+)
 
 SPLIT_WORDS = {
     **dict.fromkeys(("train", "training", "trn"), "train"),

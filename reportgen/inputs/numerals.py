@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,6 +13,10 @@ MISSING_MARKS = (
     *("?", "-", "--", "–", "—", ".", "\\N", "#N/A", "#NA", "#DIV/0!", "#NUM!", "#VALUE!", "#NULL!", "#REF!"),
 )
 _GROUPING = r" \x{a0}\x{202f}\x{2009}'’"
+_WRAPPED = (
+    r"^(?:tensor\(|array\(|np\.\w+\(|\[)+ *(-?\d+(?:\.\d+)?(?:\.?e[+-]?\d+)?|nan)\.? *\]*(?:, \w+=.*)?[)\]]$"
+    r"|^\['([^']+)'\]$"
+)
 _CURRENCY = r"[\s\x{a0}\x{202f}]*\p{Sc}[\s\x{a0}\x{202f}]*"
 
 
@@ -20,6 +26,17 @@ def _grammar(decimal: str, thousands: str) -> str:
 
 
 _GRAMMAR = {"point": _grammar(".", ","), "comma": _grammar(",", ".")}
+
+
+def unwrapped(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without the wrapping of one value, where every cell has it: Keras's `[0.5]`, PyTorch's `tensor(0.5)`."""
+    if pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type) or pa.types.is_fixed_size_list(cells.type):
+        return pc.list_element(cells, 0) if pc.all(pc.equal(pc.list_value_length(cells), 1)).as_py() else cells
+    if not len(cells) or not isinstance(first := cells[0].as_py(), str) or not re.match(_WRAPPED, first):
+        return cells
+    if not pc.all(pc.match_substring_regex(cells, f"{_WRAPPED}|^$")).as_py():
+        return cells
+    return pc.replace_substring_regex(cells, _WRAPPED, r"\1\2")
 
 
 def present(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -131,10 +131,11 @@ def same_partition(first: Field, second: Field) -> bool:
     a, b = a[both], b[both]
     if len(a_texts) > len(a) / 2:  # any two columns of all-different values are one-to-one
         return bool(both.any()) and a_texts[a].equals(b_texts[b])
-    return _determines(a, b) and _determines(b, a)
+    return determines(a, b) and determines(b, a)
 
 
-def _determines(a: np.ndarray, b: np.ndarray) -> bool:
+def determines(a: np.ndarray, b: np.ndarray) -> bool:
+    """Whether rows with one code in `a` have one value in `b`."""
     image = np.zeros(a.max() + 1, dtype=b.dtype)
     image[a] = b
     return np.array_equal(image[a], b)

@@ -15,6 +15,8 @@ from reportgen.inputs.stack import Field, Notes
 from reportgen.inputs.tasks import ROUNDING, within_unit
 from reportgen.wording import listing, quote
 
+_SIDES = {"0": 0, "neg": 0, "negative": 0, "no": 0, "1": 1, "pos": 1, "positive": 1, "yes": 1}
+
 
 @dataclass(frozen=True, eq=False)
 class Scores:
@@ -50,8 +52,9 @@ def with_true_classes(scores: Scores, seen: Sequence[str], prediction: Answers |
     if matched and matched != scores.classes:
         notes.assume(f"The classes of {scores.title} were identified by the class predicted where each is highest.")
         return replace(scores, classes=matched)
-    if set(scores.classes) == {"0", "1"} and (pair := conventional_pair(seen)):
-        return replace(scores, classes=tuple(pair[int(name)] for name in scores.classes))
+    sides = [_SIDES.get(name.casefold(), -1) for name in scores.classes]
+    if sorted(sides) == [0, 1] and (pair := conventional_pair(seen)):
+        return replace(scores, classes=tuple(pair[side] for side in sides))
     # A class that the model was never trained on has no column; classes counted from 1 are not that.
     numbered = set(scores.classes) == set(map(str, range(width)))
     if matched or not strangers or set(scores.classes) <= set(seen) or (not numbered and 2 * len(strangers) < width):

@@ -93,15 +93,17 @@ def _examples(parts: Parts, split: str | None, settings: Settings, notes: Notes)
     sheet = None
     if part := parts.found.get((split, "table")):
         sheet = Sheet.of(without_margins(read_table(part.value, part.name, settings), notes), split)
-    for kind in ARRAY_KINDS:
-        if part := parts.found.get((split, kind)):
-            table = arrays.output_table(part, kind, settings)
-            if kind == "logits":
-                notes.assume(f"The logits in {part.name} were turned into probabilities.")
-            if sheet is None:
-                sheet = Sheet.of(table, split)
-            else:
-                attach(sheet, table, settings, by_order=True, features=False)
+    given = {kind: parts.found[split, kind] for kind in ARRAY_KINDS if (split, kind) in parts.found}
+    tables = {kind: arrays.output_table(part, kind, settings) for kind, part in given.items()}
+    rows = max((table.rows for table in (sheet, *tables.values()) if table), default=0)
+    for kind, part in given.items():
+        table = tables[kind] if tables[kind].rows == rows else arrays.output_table(part, kind, settings, rows)
+        if kind == "logits":
+            notes.assume(f"The logits in {part.name} were turned into probabilities.")
+        if sheet is None:
+            sheet = Sheet.of(table, split)
+        else:
+            attach(sheet, table, settings, by_order=True, features=False)
     return sheet
 
 
@@ -135,15 +137,31 @@ def _with_training_table_joined(sheets: list[Sheet], settings: Settings, notes: 
     words = {*names.normal(held_out.name).split("_"), *map(names.normal, held_out.columns)}
     out_of_fold = settings.fold in held_out.columns or any(w == "oof" or names.matches(w, names.FOLD) for w in words)
     predicted = any(n in (settings.prediction, settings.score) or names.matches(n, _OUTPUTS) for n in train.columns)
+    if predicted or not out_of_fold:
+        return sheets
     table = tables.pop()
     key = _shared_id(held_out, table, settings, certain=False)
-    if predicted or not out_of_fold or not (key or train.rows == held_out.rows):
+    if not key and train.rows != held_out.rows:
         return sheets
     if key and not _ids(held_out.columns[key[0]], held_out.rows).isin(_ids(train.columns[key[1]], train.rows)).all():
         return sheets
+    _rename_submitted_column(held_out, train, key[0] if key else "", notes)
     attach(held_out, table, settings, by_order=True, features=False)
     notes.assume(f"{train.name} holds the rows that {held_out.name} predicts out of fold, so the two were joined.")
     return [sheet for sheet in sheets if sheet is not train]
+
+
+def _rename_submitted_column(held_out: Sheet, train: Sheet, key: str, notes: Notes) -> None:
+    """In a competition's layout, `id,target`, the prediction goes by the label's name."""
+    others = [n for n in held_out.columns if n != key and not names.matches(n, (*names.FOLD, names.ROW_INDEX))]
+    if len(others) != 1 or (name := others[0]) not in train.columns:
+        return
+    ours, theirs = held_out.columns[name], train.columns[name]
+    if not (ours.table.is_numeric(name) and theirs.table.is_numeric(name)):
+        return
+    if np.isin(ours.read(Table.numbers), theirs.read(Table.numbers)).mean() < 0.5:
+        notes.assume(f"{quote(name)} is read as the prediction in {held_out.name}, and the label in {train.name}.")
+        held_out.columns["prediction"] = held_out.columns.pop(name)
 
 
 def _has_role(name: str, settings: Settings) -> bool:

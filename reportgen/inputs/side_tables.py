@@ -30,9 +30,9 @@ _NAMES: dict[Kind, str] = {
     "annotations": r"annotations",
 }
 # Keras, Lightning and Ultralytics use generic names, which only their place gives away.
-_LOG_PLACES = r"/(training\.log|version_\d+/metrics\.csv|(classify|detect|segment|pose|obb)/train\d*/results\.csv)$"
-_STEP = r"epochs?|steps?|global_step|iter|iterations?|(boosting_)?round"
-_LOGGED = r"(.*[_/ -])?(\w*loss|acc|accuracy|auc|rmse|mae|mse|error|f1)([_/ -].*)?"
+_LOG_PLACES = r"/(training\.log|version_\d+/metrics\.csv|(classify|detect|segment|pose|obb)/train[-\d]*/results\.csv)$"
+_STEP = r"epochs?([_ ](num|number|no|idx|#))?|_?steps?|global_step|iter|iterations?|(boosting_)?round|number_of_trees"
+_LOGGED = r"(.*[_/ -])?(\w*loss(es)?|acc|accuracy|auc|rmse|mae|mse|error|f1)([_/ -].*)?"
 _PREDICTED = r"y_?(true|pred|score|prob).*|labels?|target|pred(ictions?|icted)?|id"
 
 

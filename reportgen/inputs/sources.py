@@ -192,15 +192,34 @@ def _from_json(path: Path, name: str, settings: Settings) -> Columns:
         rows = json.loads(array)
     except json.JSONDecodeError as error:
         raise InputError(f"{name}, line {error.lineno:,}: not valid JSON ({error.msg}). Correct that line.") from error
-    if len(rows) == 1 and (isinstance(rows[0], list) or _is_columns(rows[0])):
-        rows = rows[0]
+    if len(rows) == 1:
+        rows = _rows_of_document(rows[0], name)
     if not rows or not all(isinstance(row, dict) for row in (rows if isinstance(rows, list) else [rows])):
         raise InputError(f'{name} holds no rows. Write an object per example, such as {{"y_true": 1, "y_pred": 0}}.')
     return _from_pandas(pd.DataFrame(rows, dtype=object).reset_index(drop=True))
 
 
-def _is_columns(document: object) -> bool:
-    return isinstance(document, dict) and all(isinstance(column, list | dict) for column in document.values())
+def _rows_of_document(document: Any, name: str) -> Any:
+    """Rows or columns, from each layout of pandas' to_json and from a hand-made object with figures beside them."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    if {"format", "findings", "sections"} <= set(document):
+        raise InputError(f"{name} is a report, not a run. Point at the new predictions and add --baseline {name}.")
+    if {"columns", "data"} <= set(document):
+        return [dict(zip(document["columns"], row, strict=True)) for row in document["data"]]
+    if all(isinstance(value, dict) for value in document.values()):
+        return list(document.values()) if all(map(str.isdigit, document)) else document
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    longest = max(map(len, lists.values()), default=0)
+    columns = {key: value for key, value in lists.items() if len(value) == longest}
+    if len(columns) == 1 and isinstance((rows := next(iter(columns.values())))[0], dict):
+        return rows
+    if uneven := [key for key, value in lists.items() if longest / 2 < len(value) < longest]:
+        raise InputError(
+            f"{name}: {quote(uneven[0])} has {len(lists[uneven[0]]):,} values, but {quote(next(iter(columns)))} has "
+            f"{longest:,}. Give every list a value per example."
+        )
+    return columns if len(columns) > 1 else [document]
 
 
 def _from_json_lines(path: Path, name: str, settings: Settings) -> Columns:

@@ -11,7 +11,7 @@ import pandas as pd
 from reportgen.errors import InputError
 from reportgen.inputs import names
 from reportgen.inputs.discovery import both
-from reportgen.inputs.roles import Roles
+from reportgen.inputs.roles import Roles, determines
 from reportgen.inputs.stack import Field
 from reportgen.run import MISSING, SPLIT_NAMES
 from reportgen.wording import listing, plural, quote, split_name
@@ -118,10 +118,28 @@ def _refuse_several_models(roles: Roles, selection: Selection) -> None:
         models = len(pd.unique(column.levels[0][selection.rows]))
         # A column called `model` can be a car's, unless the same examples come once for each.
         certain = column.name in names.MODEL_COLUMNS or (column.name == "object" and "dataType" in roles.stack.names)
-        if models > 1 and (certain or (ids and _repeats(selection, ids) and not _repeats(selection, ids, column))):
-            raise InputError(f"{column.place} shows the predictions of {models} models in one split. {remedy}")
+        if models > 1 and (certain or _lists_examples_again(roles, selection, column, ids)):
+            raise InputError(
+                f"{column.place} shows the predictions of {models} models in one split. {remedy} "
+                "If the rows are different examples, name the column with --context."
+            )
     if ids and fold and ids.name == "rowIndex" and _repeats(selection, ids, fold):
         raise InputError(f"{ids.place} repeats within a resample, once for each tuning candidate. {remedy}")
+
+
+def _lists_examples_again(roles: Roles, selection: Selection, model: Field, ids: Field | None) -> bool:
+    """By their ids, or else by the same irregular run of labels under every model."""
+    label, models = roles.found["label"], model.levels[0][selection.rows]
+    if ids:  # a subject's id also recurs in each epoch of a recording, but with other labels
+        again = _repeats(selection, ids) and not _repeats(selection, ids, model)
+        return again and determines(ids.levels[0][selection.rows] + 1, label.levels[0][selection.rows])
+    sizes = np.unique(models, return_counts=True)[1]
+    if label.is_vectors or np.ptp(sizes) or sizes[0] < 30:
+        return False
+    runs = label.levels[0][selection.rows][np.argsort(models, kind="stable")].reshape(len(sizes), -1)
+    stretches = np.diff(np.flatnonzero(np.diff(runs[0])))  # a designed experiment repeats its labels regularly
+    irregular = len(np.unique(stretches)) > 3 or len(np.unique(runs[0])) > 0.8 * sizes[0]
+    return bool(irregular and (runs == runs[0]).all())
 
 
 def _repeats(selection: Selection, *columns: Field) -> bool:

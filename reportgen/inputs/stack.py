@@ -150,6 +150,12 @@ class Field:
             return InputError(f"{self.place} is missing from another of the run's tables. Add it there.")
         return part.table.error(part.name, row if part.order is None else part.order[row], problem)
 
+    def release(self) -> None:
+        """Once its values are copied, so that a large run is not held twice."""
+        for part in self.given:
+            part.table.release(part.name)
+        pa.default_memory_pool().release_unused()
+
     def or_else(self, other: Field) -> Field:
         """This column, and the other in the sheets that lack this one."""
         return Field(self.name, tuple(a or b for a, b in zip(self.parts, other.parts, strict=True)), self.sizes)

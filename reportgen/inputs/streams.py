@@ -42,6 +42,13 @@ def open_bytes(path: Path) -> pa.NativeFile:
     return pa.input_stream(path, compression=COMPRESSIONS.get(suffix))
 
 
+def may_contain(path: Path, byte: bytes) -> bool:
+    """A compressed file is not unpacked just to look."""
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(1 << 20), b"")
+        return path.suffix.lower() in COMPRESSIONS or any(byte in block for block in blocks)
+
+
 def open_text(path: Path, encoding: str) -> io.TextIOWrapper:
     try:
         return io.TextIOWrapper(open_bytes(path), encoding=encoding, newline="")

@@ -62,7 +62,10 @@ class Table:
                 )
         self.columns = tuple(self._positions)
         self._filled = _filled_rows(source.cells) if source.spacers and kept is None else kept
-        self._cells = {column: self._without_blank_rows(source.cells[i]) for column, i in self._positions.items()}
+        self._cells = {
+            column: numerals.unwrapped(self._without_blank_rows(source.cells[i]))
+            for column, i in self._positions.items()
+        }
         self.rows = len(self._cells[self.columns[0]]) if self.columns else 0
         self.is_sheet = source.spacers  # typed or edited by people, as opposed to a frame or Parquet
         self._parsed: dict[str, np.ndarray | None] = {}
@@ -79,6 +82,13 @@ class Table:
         kept = np.ones(len(self._source.cells[0]), dtype=bool) if self._filled is None else self._filled.copy()
         kept[np.flatnonzero(kept)[rows]] = False
         return Table(self.name, self._source, self._settings, kept)
+
+    def release(self, column: str) -> None:
+        """Frees a column of numbers that will not be read again."""
+        self._parsed.pop(column, None)
+        if not self.is_text(column):
+            nothing = pa.chunked_array([], self._cells[column].type)
+            self._cells[column] = self._source.cells[self._positions[column]] = nothing
 
     def cells(self, column: str) -> pa.ChunkedArray:
         return self._cells[column]
@@ -182,11 +192,15 @@ class Table:
         if pa.types.is_temporal(self._cells[column].type):
             return dates.seconds(self._cells[column])
         cells = numerals.present(self._strings(column))
-        orders = dates.possible_orders(cells)
+        moments = dates.from_iso(cells)
+        others = np.flatnonzero(np.isnan(moments))
+        spelled = cells.take(others)
+        orders = dates.possible_orders(spelled)
         if len(orders) > 1 and not self._settings.date_order:
-            row = pc.index(pc.is_valid(cells), True).as_py()
+            row = others[pc.index(pc.is_valid(spelled), True).as_py()]
             raise self.error(column, row, "could be day-first or month-first. Say which with --date-order.")
-        moments = dates.parse(cells, next((order for order in orders if order == self._settings.date_order), orders[0]))
+        order = next((order for order in orders if order == self._settings.date_order), orders[0])
+        moments[others] = dates.from_local(spelled, order)
         unread = np.isnan(moments) & pc.is_valid(cells).to_numpy()
         if unread.any():
             raise self.error(column, int(np.argmax(unread)), "is not a date like the others. Write it as 2024-01-31.")

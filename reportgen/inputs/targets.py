@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from reportgen.errors import InputError
-from reportgen.inputs import limits, names
+from reportgen.inputs import limits, names, tasks
 from reportgen.inputs.roles import Roles, same_partition
 from reportgen.inputs.stack import Field
 from reportgen.wording import listing, quote
@@ -13,16 +13,47 @@ from reportgen.wording import listing, quote
 
 def find_label_and_prediction(roles: Roles) -> tuple[Field, Field | None]:
     _settle_tool_habits(roles)
-    roles.find("prediction", names.PREDICTION, lambda column: not column.is_empty)
     roles.find("label", names.LABEL, lambda column: not column.is_empty)
+    _set_scores_apart(roles)
+    roles.find("prediction", names.PREDICTION, lambda column: not column.is_empty)
     if "prediction" not in roles.found:
         _pair_by_target(roles)
+    if "label" in roles.found and not {"prediction", "score"} & set(roles.found):
+        _find_named_after_model(roles)
     label = roles.found.get("label")
     _refuse_ranking(roles, label)
     if label is None:
         raise _no_label(roles)
     prediction = roles.found.get("prediction")
     return _spelling_like(prediction, label, roles) if prediction else label, prediction
+
+
+def _set_scores_apart(roles: Roles) -> None:
+    """Of `pred` and `pred_label`, the one that holds fractions is the score."""
+    label = roles.found.get("label")
+    rivals = [column for tier in roles.candidates("prediction", names.PREDICTION) for column in tier]
+    if not label or len(rivals) != 2 or not rivals[0].meets(rivals[1]) or {"prediction", "score"} & set(roles.found):
+        return
+    if label.is_vectors or len(label.levels[1]) != 2 or any(roles.candidates("score", names.SCORE[:-1])):
+        return
+    if len(fractional := [c for c in rivals if not c.is_vectors and tasks.holds_scores(c, label)]) == 1:
+        roles.assign("score", fractional)
+
+
+def _find_named_after_model(roles: Roles) -> None:
+    """A lone `xgb_pred` or `oof_lgb`, as opposed to `pred_spam`; and mlr's `response` beside its `truth`."""
+    label = roles.found["label"]
+    if label.key == "truth" and (response := roles.stack.get("response")):
+        roles.assign("prediction", [response])
+        return
+    (columns,) = roles.candidates("prediction", (names.MODEL_PREDICTION,), lambda column: not column.is_empty)
+    if len(columns) != 1 or label.is_vectors or any(roles.candidates("score", (*names.SCORE, *names.CONFIDENCE))):
+        return
+    key = columns[0].key
+    classes = map(names.normal, label.levels[1][: limits.MOST["classes"]])
+    if not names.PROBABILITY.fullmatch(key) and not any(f"_{name}_" in f"_{key}_" for name in classes):
+        roles.notes.assume(f"{quote(columns[0].name)} is read as the prediction; --prediction changes it.")
+        roles.assign("prediction", columns)
 
 
 def _pair_by_target(roles: Roles) -> None:
@@ -37,6 +68,8 @@ def _pair_by_target(roles: Roles) -> None:
         )
         if key in truths
     ]
+    if len(pairs) == 2 and same_partition(pairs[0][0], pairs[1][0]):  # a class's name and its number
+        pairs = [min(pairs, key=lambda pair: pair[0].is_numeric)]
     if len(pairs) > 1:
         raise limits.multilabel(f"{roles.files} predicts {listing([quote(truth.name) for truth, _ in pairs])}")
     for truth, prediction in pairs:

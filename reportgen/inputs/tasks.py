@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from reportgen.errors import InputError
 from reportgen.inputs import limits, names
 from reportgen.inputs.classes import Answers
 from reportgen.inputs.roles import Roles
@@ -19,7 +20,7 @@ def is_regression(roles: Roles, label: Field, prediction: Field | None, classes_
         return roles.settings.task == "regression"
     if classes_listed or not (label.is_numeric or _mostly_fractions(label)):
         return False
-    reason = _why_quantity(roles, label.numbers(), prediction)
+    reason = _why_quantity(roles, label, prediction)
     if reason:
         roles.notes.assume(f"The task is regression, because {reason}; --task changes it.")
     return bool(reason)
@@ -31,7 +32,8 @@ def _mostly_fractions(column: Field) -> bool:
     return head.nunique() > FEW_CLASSES and head.str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*").mean() > 0.5
 
 
-def _why_quantity(roles: Roles, truth: np.ndarray, prediction: Field | None) -> str | None:
+def _why_quantity(roles: Roles, label: Field, prediction: Field | None) -> str | None:
+    truth = label.numbers()
     values = pd.unique(truth[np.isfinite(truth)])
     fractional, many = has_fractions(values), len(values) > FEW_CLASSES
     if len(values) <= 2 and not fractional:
@@ -49,23 +51,46 @@ def _why_quantity(roles: Roles, truth: np.ndarray, prediction: Field | None) -> 
         return None if mistyped else "the labels take more than two values and the predictions are fractional"
     if any(roles.candidates("score", (names.PROBABILITY, names.LOGIT, *names.CONFIDENCE))):
         return None
-    close = _near_misses(truth, guesses, values, guessed)
-    return "the labels are whole numbers that wrong predictions come close to" if close else None
+    judged = np.isfinite(truth) & np.isfinite(guesses)
+    if (held_out := judged & ~_training_rows(roles)).any():  # a tree repeats its training labels exactly
+        judged = held_out
+    counts = _are_counts(truth[judged], guesses[judged]) if judged.any() else False
+    if counts is None:
+        raise InputError(
+            f"{label.place} has {len(values):,} different whole numbers in {len(truth):,} rows, which could be "
+            "quantities or classes. Say which with --task regression or --task multiclass."
+        )
+    return "the labels and predictions are whole numbers that behave like quantities" if counts else None
 
 
-def _near_misses(truth: np.ndarray, guesses: np.ndarray, values: np.ndarray, guessed: np.ndarray) -> bool:
-    """A regressor is seldom exactly right but usually close; a classifier's wrong class is any other number."""
-    distinct = len(np.union1d(values, guessed))
-    both = np.isfinite(truth) & np.isfinite(guesses)
-    misses = np.abs(truth[both] - guesses[both])
-    if distinct > limits.MOST["classes"]:
+def _training_rows(roles: Roles) -> np.ndarray:
+    training = np.repeat([sheet.split == "train" for sheet in roles.stack.sheets], roles.stack.sizes)
+    if split := roles.found.get("split"):
+        codes, words = split.levels
+        training |= np.array([*(names.split_of(word) == "train" for word in words), False])[codes]
+    return training
+
+
+def _are_counts(truth: np.ndarray, guesses: np.ndarray) -> bool | None:
+    """A regressor is seldom exactly right but usually close; a classifier's wrong class is any other number.
+
+    None where the signs disagree.
+    """
+    repeats, used = np.unique(truth, return_counts=True)[1], np.union1d(truth, guesses)
+    if len(used) > limits.MOST["classes"]:
         return True
-    if not misses.any() or np.mean(misses == 0) > 0.5:
+    misses = np.abs(truth - guesses)[truth != guesses]
+    exact = 1 - len(misses) / len(truth)
+    if len(used) <= FEW_CLASSES:
+        return len(used) > max(5, len(truth) / 2) and exact < 0.2
+    close = len(misses) > 0 and bool(misses.mean() < np.abs(truth - np.median(truth)).mean())
+    seldom_repeated = len(used) > len(truth) / 2
+    numbered = used[0] >= 0 and len(used) > used[-1] / 2  # 0, 1, 2… with few gaps, as classes are
+    if exact <= np.clip(20 * repeats.max() / len(truth), 0.2, 0.5):  # one common value, such as 0, is easy to hit
+        return close or (seldom_repeated and exact < 0.2 and (None if numbered else True))
+    if numbered or not seldom_repeated or (len(misses) and not close):
         return False
-    if distinct > len(misses) / 2 and np.mean(misses == 0) < 0.2 and distinct > 5:
-        return True
-    by_chance = np.abs(truth[both] - np.median(truth[both])).mean() * 4 / 3
-    return distinct > FEW_CLASSES and misses[misses > 0].mean() < 0.75 * by_chance
+    return True if close and used[-1] > limits.MOST["classes"] else None
 
 
 def _has_unbounded_score(roles: Roles) -> bool:

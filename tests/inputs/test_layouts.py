@@ -49,6 +49,19 @@ BINARY = {
     "numbered columns for yes and no": ({"y": np.array(["no", "yes"])[Y], "prob_1": P, "prob_0": 1 - P}, {}),
     "a logit": ({"y_true": Y, "logit": np.log(P / (1 - P))}, {}),
     "percentages": ({"y_true": Y, "probability": 100 * P}, {}),
+    "named after the model": ({"y_true": Y, "oof_lgb": P}, {}),
+    "a model's two columns": ({"y_true": Y, "lr_proba": P, "lr_pred": HARD}, {}),
+    "a fractional pred beside a hard one": ({"label": Y, "pred": P, "pred_label": HARD}, {}),
+    "weka": ({"actual": WORDS[Y], "predicted": WORDS[HARD], "prediction": TOP}, {}),
+    "mlr3": ({"truth": WORDS[Y], "response": WORDS[HARD], "prob.paid": 1 - P, "prob.late": P}, {}),
+    "knime": ({"class": WORDS[Y], "Prediction (class)": WORDS[HARD], "P (class=late)": P}, {}),
+    "neg and pos": ({"label": Y, "prob_pos": P, "prob_neg": 1 - P}, {}),
+    "a score that the predictions cut": ({"y_true": Y, "y_pred": HARD, "anomaly_score": P}, {}),
+    "named after the target": ({"Churn": Y, "Churn_Prediction": HARD, "Churn_Probability": P}, {}),
+    "a numeric twin": ({"Label": WORDS[Y], "label_numeric": Y, "prediction": HARD, "probability": P}, {}),
+    "lists of one": ({"y_true": [f"[{y}.]" for y in Y], "y_pred": [f"[{p}]" for p in P]}, {}),
+    "tensors": ({"y_true": Y, "y_prob": [f"tensor({p}, device='cuda:0')" for p in P]}, {}),
+    "verdicts": ({"y_true": Y, "y_pred": HARD, "prob": P, "Result": WORDS[1 * (Y == HARD)], "case": 2 * Y + HARD}, {}),
     "a top probability under a bare name": ({"y_true": WORDS[Y], "y_pred": WORDS[HARD], "probability": TOP}, {}),
 }
 
@@ -66,6 +79,11 @@ def test_binary_layouts(layout, tmp_path):
 
 MULTICLASS = {
     "conventional": {"y_true": PETS[K], **per_pet("proba_{}")},
+    "numbers before the stem": {
+        "label": PETS[K],
+        "pred": PETS[Q.argmax(1)],
+        **{f"class_{i}_prob": Q[:, i] for i in range(3)},
+    },
     "bare names": {"truth": PETS[K], **per_pet("{}")},
     "brackets": {"truth": PETS[K], **per_pet("P({})")},
     "logits": {"label": PETS[K], **{name: np.log(q) + 3 for name, q in per_pet("logit_{}").items()}},
