@@ -51,7 +51,7 @@ def _by_text(splits: list[Split]) -> RowKeys | None:
 
 
 def _by_features(splits: list[Split], by_text: RowKeys | None) -> RowKeys | None:
-    names = [name for name in splits[0].features if all(name in split.features for split in splits)]
+    names = [name for name in splits[0].features if all(name in split.feature_columns for split in splits)]
     sparse = all(split.sparse is not None for split in splits)
     if not names and not sparse:
         return None
@@ -79,7 +79,7 @@ def _per_split(codes: np.ndarray, splits: list[Split]) -> dict[str, np.ndarray]:
 def _half_hash(split: Split, names: list[str], half: int, sparse: bool) -> np.ndarray:
     """A 64-bit hash of every second column. pandas' own is several times slower, having to suit any type."""
     hashed = _sparse_hash(split.sparse, half) if sparse and split.sparse is not None else np.ones(split.rows, np.uint64)
-    for bits in _bits(split.features[name] for name in names[half::2]):
+    for bits in _bits(split.feature_columns[name] for name in names[half::2]):
         _mixed(hashed, bits)
     return hashed
 

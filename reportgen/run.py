@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -50,6 +51,11 @@ class Split:
     context: pd.DataFrame = field(default_factory=pd.DataFrame)
     sparse: csr_array | None = None  # its columns are `Run.sparse_names`
     shap: pd.DataFrame | None = None  # a column per feature, named without the prefix
+
+    @cached_property
+    def feature_columns(self) -> dict[str, pd.Series]:
+        """Taking a column from a frame is slow enough to matter when several analyses visit thousands."""
+        return dict(self.features.items())
 
 
 @dataclass(frozen=True, eq=False)

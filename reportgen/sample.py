@@ -13,7 +13,7 @@ from reportgen.run import MISSING, Run, Split, is_present, weights_of
 from reportgen.stats.association import association
 from reportgen.stats.binning import PRESENCE, Bins, find_bins
 
-MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 30_000, 3_000, 10_000_000
+MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 30_000, 3_000, 5_000_000
 SPARSE_COLUMNS = 300  # the most frequent stand for a sparse matrix
 
 
@@ -109,11 +109,13 @@ class FeatureSample:
 
     def _sampled(self, split: Split) -> SampledSplit:
         rows = sample_rows(split.rows, self.limit)
-        frames = [frame.take(rows) for frame in (split.features, split.context) if len(frame.columns)]
+        columns = split.feature_columns | dict(split.context.items())
+        if len(rows) < split.rows:
+            columns = {name: pd.Series(column.values[rows], copy=False) for name, column in columns.items()}
         if split.sparse is not None and self._sparse:
             dense = split.sparse[rows][:, list(self._sparse.values())].toarray()
-            frames.append(pd.DataFrame(dense, columns=list(self._sparse), dtype=float))
-        return SampledSplit(rows, {name: column for frame in frames for name, column in frame.items()})
+            columns |= dict(pd.DataFrame(dense, columns=list(self._sparse), dtype=float).items())
+        return SampledSplit(rows, columns)
 
 
 def _frequent_columns(run: Run) -> dict[str, int]:

@@ -114,7 +114,11 @@ def _compare(
     study: Study, names: list[str], split: str, source: Side, target: Side, bar: float, slack: float = 1.0
 ) -> list[Drift]:
     before, after, found = source.shares, target.shares, []
-    for index in np.flatnonzero(np.abs(before - after).sum(axis=1) / 2 >= slack * min(LARGE.values())):
+    # Pearson's statistic on all rows is, give or take, a ceiling on the square of every z below.
+    noise = sum(1 / side.codes.shape[1] for side in (source, target))
+    pooled = (before / target.codes.shape[1] + after / source.codes.shape[1]) / noise
+    could_pass = ratio((before - after) ** 2, pooled).sum(axis=1) / noise > 0.6 * bar**2
+    for index in np.flatnonzero(could_pass & (np.abs(before - after).sum(axis=1) / 2 >= slack * min(LARGE.values()))):
         name, first, second = names[index], before[index], after[index]
         ordered = study.sample.bins[name].ordered
         marker = [s.codes[index] if ordered else s.codes[index] == first.argmax() for s in (source, target)]
@@ -143,11 +147,11 @@ def _trend_z(first: np.ndarray, first_rows: float, second: np.ndarray, second_ro
 
 
 def _new_categories(study: Study, name: str, source: str, target: str, bar: float) -> Drift | None:
-    frames = [study.run.splits[split].features for split in (source, target)]
-    if name not in frames[0] or is_numeric(frames[0][name]):
+    columns = [study.run.splits[split].feature_columns.get(name) for split in (source, target)]
+    if columns[0] is None or is_numeric(columns[0]):
         return None
-    levels = len(frames[0][name].cat.categories)
-    trained, held = (np.bincount(frame[name].cat.codes + np.intp(1), minlength=levels + 1)[1:] for frame in frames)
+    levels = len(columns[0].cat.categories)
+    trained, held = (np.bincount(c.cat.codes + np.intp(1), minlength=levels + 1)[1:] for c in columns if c is not None)
     if not trained.any() or not held.any():
         return None
     # Good and Turing: new levels turn up about as often as the training rows hold a level just once.

@@ -63,7 +63,10 @@ def _deviations(study: Study, names: tuple[str, ...]) -> np.ndarray:
     split, known = study.run.splits[study.sample.described], {}
     if split.sparse is not None:
         means, squares = (np.asarray(matrix.mean(axis=0)).ravel() for matrix in (split.sparse, split.sparse.power(2)))
-        known = dict(zip(study.run.sparse_names, np.sqrt(np.maximum(squares - means**2, 0)).tolist(), strict=True))
+        deviations = np.sqrt(np.maximum(squares - means**2, 0))
+        if names == study.run.sparse_names:
+            return deviations
+        known = dict(zip(study.run.sparse_names, deviations.tolist(), strict=True))
     for name in split.features:
         column = study.sample.splits[split.name].columns[name]
         if is_numeric(column):
@@ -108,7 +111,7 @@ def _zero_list(study: Study, coefficients: Coefficients) -> list[Block]:
 
 def _constant_and_missing(study: Study) -> tuple[list[str], dict[str, float]]:
     split, constant, missing = study.run.splits[study.sample.described], [], {}
-    for name, column in split.features.items():
+    for name, column in split.feature_columns.items():
         values = column.to_numpy() if is_numeric(column) else column.cat.codes.to_numpy()
         absent = np.count_nonzero(np.isnan(values) if is_numeric(column) else values < 0)
         if absent:

@@ -87,7 +87,9 @@ def _matches(study: Study, name: str, pools: list[tuple[str, ...]]) -> Iterator[
     filler = _filler(sampled[np.abs(sampled - mean) < deviation / 2], len(sampled))
     if not looks_scaled and filler is None:
         return
-    moments = {split: _moments(study.run.splits[split].features[name].to_numpy()) for split in ("train", *pools[0])}
+    moments = {
+        split: _moments(study.run.splits[split].feature_columns[name].to_numpy()) for split in ("train", *pools[0])
+    }
     train = moments["train"]
     for pool in pools:
         pooled = sum((moments[split] for split in pool), train)
@@ -121,15 +123,14 @@ def _off_standard(moments: Moments, stray: float) -> float:
 def _filler(near_mean: np.ndarray, rows: int) -> float | None:
     """A value near the mean that repeats as only a filled-in one would."""
     values, counts = np.unique(near_mean, return_counts=True)
-    if not len(values):
+    if counts.max(initial=0) < max(4, 0.002 * rows):
         return None
     order = np.argsort(-counts, kind="stable")
+    if len(order) > 5 and counts[order[0]] >= 3 * counts[order[1]]:
+        return float(values[order[0]])
     # On a grid, such as whole years of age, any value repeats; the filler is the one off the grid.
-    off_grid = [index for index in order[:200] if abs(values[index] - round(float(values[index]), 2)) > 1e-6]
-    dominant = len(order) > 5 and counts[order[0]] >= 3 * counts[order[1]]
-    index = order[0] if dominant or not off_grid else off_grid[0]
-    repeats = counts[index] >= max(4, 0.002 * rows)
-    return float(values[index]) if repeats and (dominant or off_grid) else None
+    off_grid = order[np.abs(values - values.round(2))[order] > 1e-6]
+    return float(values[off_grid[0]]) if len(off_grid) and counts[off_grid[0]] >= max(4, 0.002 * rows) else None
 
 
 def _beyond_chance(candidates: list[Match]) -> list[Match]:
