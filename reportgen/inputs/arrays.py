@@ -159,8 +159,8 @@ def is_vectors(table: Table, column: str) -> bool:
     cells = table.cells(column)
     if table.is_text(column):
         first = pc.drop_null(cells.slice(0, 20)).to_pylist()
-        listed = [cell.strip() for cell in first if cell.strip()]
-        return bool(listed) and all(cell[0] + cell[-1] in ("[]", "()") for cell in listed)
+        listed = [cell.strip().removeprefix("DenseVector") for cell in first if cell.strip()]
+        return bool(listed) and all(cell[:1] + cell[-1:] in ("[]", "()") for cell in listed)
     return pa.types.is_nested(cells.type)
 
 
@@ -171,7 +171,7 @@ def vectors(table: Table, column: str) -> np.ndarray:
         return _spark_vectors(table, column, cells)
     try:
         if table.is_text(column):
-            inner = pc.replace_substring_regex(cells, r"np\.float\d+|tensor|array|[\[\]()]", "")
+            inner = pc.replace_substring_regex(cells, r"np\.float\d+|tensor|array|DenseVector|[\[\]()]", "")
             inner = pc.utf8_trim_whitespace(inner)
             cells = pc.split_pattern_regex(pc.if_else(pc.equal(inner, ""), None, inner), r"[\s,;]+")
         values = _floats(pc.list_flatten(cells))

@@ -41,7 +41,13 @@ PREDICTION = (
     _any(r"fitted(_values?)?|forecast"),
 )
 TARGET_PREDICTION = re.compile(r"(.+)_(predictions?|pred|predicted)|(?:pred|predicted)_(.+)")  # Ludwig, and by hand
-MODEL_PREDICTION = _any(rf".+_({_PREDICTED}|oof)|((y_?)?{_PREDICTED}|oof)_.+")
+_ABOUT_PREDICTION = (
+    r"(time(stamp)?|date|latency|ms|id|horizon|std|sd|var(iance)?|entropy|uncertainty|margin|correct|err(or)?"
+    r"|lower|upper|rank|threshold|no|neg(ative)?|false)"
+)
+MODEL_PREDICTION = _any(
+    rf"(?!(.+_)?{_ABOUT_PREDICTION}(_|$))(.+_({_PREDICTED}|oof)|((y_?)?{_PREDICTED}|oof)_.+)"  # xgb_pred, oof_lgb
+)
 SCORE = (
     _any(rf"y_?({_PREDICTED}_?)?{_PROBABILITY}|{_PREDICTED}_?{_PROBABILITY}"),
     _any(rf"(y|oof|model|positive|pos|scored|class|y_{_SET})_({_PROBABILITY}|scores?)|(y_)?pred(icted)?_scores?"),
@@ -92,7 +98,7 @@ IDENTIFIER = _any(r"(.+_)?(id|ids|uuid|guid)|id2")
 PATH = _any(r"(.+_)?(path|filepath|file_?name|fname|url|uri)|file")
 DERIVED = _any(
     r"((log|sample|ce|per_sample)_?)?loss|nll|(is_|was_)?(correct|incorrect|wrong|misclassified)|is_error",
-    r"((abs|absolute|squared|sq|pct|percent)_?)?(err|error|resid|residuals?)|error_type|is_(tp|fp|tn|fn)",
+    r"((abs|absolute|squared|sq|pct|percent)_?)?(err|error|resid|residuals?)|error_type|std_err|is_(tp|fp|tn|fn)",
     rf"(.+_)?({_PREDICTED}|y_?hat|probas?|probabilities|logits?)(_.+)?|raw_prediction",
     r"shap_(base|bias|expected)(_values?)?|true_((class|label)_)?prob(ability)?|(p|prob)_true(_class|_label)?",
 )

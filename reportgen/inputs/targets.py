@@ -13,7 +13,8 @@ from reportgen.wording import listing, quote
 
 def find_label_and_prediction(roles: Roles) -> tuple[Field, Field | None]:
     _settle_tool_habits(roles)
-    roles.find("label", names.LABEL, lambda column: not column.is_empty)
+    has_false = any(column.key == "false" for column in roles.stack)  # then `True` is a class's score too
+    roles.find("label", names.LABEL, lambda column: not column.is_empty and not (has_false and column.key == "true"))
     _set_scores_apart(roles)
     roles.find("prediction", names.PREDICTION, lambda column: not column.is_empty)
     if "prediction" not in roles.found:
@@ -101,10 +102,15 @@ def _is_predicted(label: Field, roles: Roles) -> bool:
         return bool(
             pycaret and pycaret.is_numeric and len(stack.names) > 2 and (abs(pycaret.numbers() - 0.75) <= 0.25).all()
         )
-    if mljar or pycaret:
+    if mljar or pycaret or ("label" in roles.chosen and _is_pycaret_quantity(label, roles)):
         return truth.meets(label)
     other_scores = "score" in roles.found or any(roles.candidates("score", (*names.SCORE[:-1], names.PROBABILITY)))
     return not other_scores and _share_values(truth, label) and truth.meets(label) and not same_partition(truth, label)
+
+
+def _is_pycaret_quantity(label: Field, roles: Roles) -> bool:
+    is_last = label.name == roles.stack.names[-1] == "Label"
+    return is_last and "score" not in roles.chosen and label.is_numeric and tasks.has_fractions(label.numbers())
 
 
 def _share_values(first: Field, second: Field) -> bool:

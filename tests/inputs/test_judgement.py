@@ -52,6 +52,16 @@ def test_look_alikes_of_the_models_output_stay_features():
     assert (list(val.features), val.scores) == (list(alike), None)
 
 
+@pytest.mark.parametrize("name", ["prediction_time", "pred_std", "pred_correct", "pred_negative"])
+def test_a_column_about_the_prediction_is_not_the_prediction(name):
+    assert "no column of predictions" in refusal(pd.DataFrame({"y_true": Y, name: P}))
+
+
+def test_pycaret_2_calls_a_predicted_quantity_label():
+    val = load_columns({"charges": 100 * P, "Label": 90 * P}, label="charges").splits["val"]
+    assert_allclose(val.prediction, 90 * P)
+
+
 def test_a_class_by_name_and_by_number_is_one_target():
     words = np.array(["cat", "dog"])
     run = load_columns({"true_idx": Y, "pred_idx": HARD, "true_name": words[Y], "pred_name": words[HARD]})

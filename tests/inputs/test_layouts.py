@@ -52,6 +52,8 @@ BINARY = {
     "named after the model": ({"y_true": Y, "oof_lgb": P}, {}),
     "a model's two columns": ({"y_true": Y, "lr_proba": P, "lr_pred": HARD}, {}),
     "a fractional pred beside a hard one": ({"label": Y, "pred": P, "pred_label": HARD}, {}),
+    "classes called True and False": ({"False": 1 - P, "True": P, "target": Y > 0}, {}),
+    "spark through pandas": ({"label": Y, "probability": [f"DenseVector([{1 - p}, {p}])" for p in P]}, {}),
     "weka": ({"actual": WORDS[Y], "predicted": WORDS[HARD], "prediction": TOP}, {}),
     "mlr3": ({"truth": WORDS[Y], "response": WORDS[HARD], "prob.paid": 1 - P, "prob.late": P}, {}),
     "knime": ({"class": WORDS[Y], "Prediction (class)": WORDS[HARD], "P (class=late)": P}, {}),
