@@ -50,7 +50,7 @@ def write_run(folder, toml="", **splits):
 def document_of(report):
     """The JSON report, which must be strict and follow the schema."""
     document = json.loads(render(report), parse_constant=lambda constant: 1 / 0)
-    jsonschema.validate(document, SCHEMA)
+    jsonschema.Draft202012Validator(SCHEMA).validate(document)
     assert not report.crashed, report.crashed
     return document
 

@@ -12,7 +12,6 @@ import reportgen
 from reportgen.errors import InputError
 from tests.sharing import ROOT, SCHEMA, TASKS, document_of, predictions, write_run
 
-pytestmark = pytest.mark.usefixtures("few_resamples")
 WORSE = "worse-than-baseline"
 
 

@@ -27,7 +27,6 @@ from tests.sharing import SCHEMA, SUFFIXES, TASKS, command, document_of, email_o
 AWKWARD = (
     "a|b\n/close </details><img src=x> @team #12 [x](https://e.example) `*_~$y$_ &lt; \\| \x00\x1b 日本 www.e.example"
 )
-pytestmark = pytest.mark.usefixtures("few_resamples")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and links")
 
 

@@ -9,6 +9,7 @@ from scipy.special import expit
 from sklearn.metrics import f1_score
 
 from reportgen.stats import metrics, paired
+from reportgen.stats.resampling import Draws, Resampled
 from reportgen.stats.scored import Scored
 
 
@@ -29,8 +30,8 @@ def two_models(rows, seed=0, noises=(1, 1), groups=None):
     ]
 
 
-def half_width(tested):
-    return (tested.difference.high - tested.difference.low) / 2
+def half_width(estimate):
+    return (estimate.high - estimate.low) / 2
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -62,17 +63,37 @@ def test_bootstrap_agrees_with_a_naive_one():
     ]
     tested = paired.paired_tests(["f1"], first, second)["f1"]
     assert tested.method == "paired bootstrap"
-    assert half_width(tested) == pytest.approx(1.96 * np.std(gaps), rel=0.15)
+    assert half_width(tested.difference) == pytest.approx(1.96 * np.std(gaps), rel=0.15)
 
 
-@pytest.mark.parametrize("groups", [None, 150])
-def test_delta_method_agrees_with_the_bootstrap(monkeypatch, groups):
-    models = two_models(4000, noises=(2, 4), groups=groups)
-    names = metrics.available(models[0])
-    resampled = paired.paired_tests(names, *models)
-    monkeypatch.setattr(paired, "MOST_RESAMPLED_ROWS", 0)
-    for name, tested in paired.paired_tests(names, *models).items():
-        assert half_width(tested) == pytest.approx(half_width(resampled[name]), rel=0.2), name
+def weighted_model(task, rows=40):
+    random = np.random.default_rng(3)
+    weight, each = random.integers(1, 4, rows) / 2, np.arange(rows)
+    if task == "regression":
+        return Scored(task, 0, each, *random.normal(size=(2, rows)), weight)
+    if task == "binary":
+        scores = random.random(rows).round(1)
+        return Scored(task, 2, each, (each < 3) * 1, (scores > 0.85) * 1, weight, scores, True)
+    scores = random.dirichlet(np.ones(12), rows)
+    return Scored(task, 12, each, random.integers(12, size=rows), scores.argmax(axis=1), weight, scores, True)
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+def test_each_resample_scores_as_the_drawn_rows_do(task):
+    model = weighted_model(task)
+    draws = Draws.of(model.clusters)
+    drawn = [model.take(np.repeat(model.rows, counts[draws.block].astype(int))) for counts in draws.counts[:80]]
+    for name in set(metrics.available(model)) - {"accuracy", "roc_auc"}:
+        expected = [metrics.point(name, rows) for rows in drawn]
+        np.testing.assert_allclose(Resampled(model, draws).metric(name)[:80], expected, atol=1e-9, err_msg=name)
+
+
+@pytest.mark.parametrize("groups", [None, 150, 3000])
+def test_resampling_blocks_agrees_with_the_delta_method(groups):
+    models = two_models(20_000, noises=(2, 4), groups=groups)
+    for name, tested in paired.paired_tests(metrics.available(models[0])[:-1], *models).items():
+        expected = metrics.paired_difference(name, *models).estimate
+        assert half_width(tested.difference) == pytest.approx(half_width(expected), rel=0.15), name
 
 
 @pytest.mark.parametrize("groups", [None, 40])

@@ -4,6 +4,7 @@ import getpass
 import re
 import socket
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,6 @@ from reportgen import terminal
 from reportgen.blocks import Chart
 from tests.sharing import SUFFIXES, TASKS, document_of, email_of, predictions, write_run
 
-pytestmark = pytest.mark.usefixtures("few_resamples")
 ROWS = 600
 LISTING = {".html", ".json", "attachment"}
 # Words of single rows start with zq. Each number is found in full, or rounded to three digits or more.
@@ -64,7 +64,8 @@ def planted_splits(task, noise=1.0, model=0):
 def outputs_of(report, folder):
     """The text of everything that a reader can get, with the email taken apart."""
     paths = [folder / f"report{suffix}" for suffix in SUFFIXES]
-    report.save(*paths)
+    with patch("reportgen.charts.png", return_value=b""):  # slow to draw, and pictures cannot be searched
+        report.save(*paths)
     document_of(report)
     message = email_of(folder / "report.eml")
     return {path.suffix: path.read_text(encoding="utf-8") for path in paths if path.suffix != ".eml"} | {
@@ -85,7 +86,7 @@ def planted_in(outputs):
 
 
 @pytest.fixture(scope="module", params=[("binary", True), ("multiclass", False), ("regression", True)], ids=str)
-def built(request, tmp_path_factory, few_resamples):
+def built(request, tmp_path_factory):
     """Each output without and with --redact. Shap columns make every other column context."""
     task, shap = request.param
     folder = tmp_path_factory.mktemp("zqfolder")

@@ -13,11 +13,10 @@ from reportgen.blocks import Estimate
 from reportgen.stats import metrics
 from reportgen.stats.formulas import calibration_bin
 from reportgen.stats.intervals import Z95, Spread, p_of, symmetric_interval
+from reportgen.stats.resampling import MOST_BLOCKS, RESAMPLES, Draws, Resampled
 from reportgen.stats.scored import Scored
 
-RESAMPLES = 400
-# On more rows, resampling takes seconds to arrive at the spread that the rows' influences give exactly.
-MOST_RESAMPLED_ROWS = 5_000
+MOST_DF = 1 / (1 / RESAMPLES + 1 / MOST_BLOCKS)  # both add noise to the standard error
 
 
 @dataclass(frozen=True)
@@ -52,26 +51,18 @@ def mcnemar(first: Scored, second: Scored) -> Tested:
 
 
 def _bootstrap(names: Sequence[str], first: Scored, second: Scored) -> dict[str, Tested]:
-    spreads = {name: _spread(name, first, second) for name in names}
-    method = "delta method"
-    if len(first) <= MOST_RESAMPLED_ROWS:
-        method = "paired bootstrap"
-        for name, error in zip(names, _resampled_errors(names, first, second), strict=True):
-            spreads[name] = replace(spreads[name], error=error, tail_df=min(spreads[name].tail_df, RESAMPLES))
-    return {name: _tested(_gap(name, first, second), spreads[name], method, first) for name in names}
-
-
-def _resampled_errors(names: Sequence[str], first: Scored, second: Scored) -> list[float]:
     """Draws whole groups, the same ones for both models."""
-    random, codes, count = np.random.default_rng(0), first.clusters.codes, first.clusters.count
-    ungrouped = [replace(model, group=None) for model in (first, second)]
-    gaps = np.empty((RESAMPLES, len(names)))
-    for resample in gaps:
-        weight = first.weight * np.bincount(random.integers(count, size=count), minlength=count)[codes]
-        models = [model.reweighted(weight) for model in ungrouped]
-        resample[:] = [_gap(name, *models) for name in names]
-    defined = [column[~np.isnan(column)] for column in gaps.T]
-    return [float(column.std()) * math.sqrt(count / max(count - 1, 1)) if len(column) else 0.0 for column in defined]
+    draws = Draws.of(first.clusters)
+    models, tests = (Resampled(first, draws), Resampled(second, draws)), {}
+    for name in names:
+        gaps = models[0].metric(name) - models[1].metric(name)
+        gaps = gaps[np.isfinite(gaps)]
+        error = float(gaps.std()) * math.sqrt(draws.blocks / max(draws.blocks - 1, 1)) if len(gaps) else 0.0
+        # Resampling cannot see that a few rows or groups hold most of the variance; their influences can.
+        spread = _spread(name, first, second)
+        spread = replace(spread, error=error, tail_df=min(spread.tail_df, MOST_DF))
+        tests[name] = _tested(_gap(name, first, second), spread, "paired bootstrap", first)
+    return tests
 
 
 def _gap(name: str, first: Scored, second: Scored) -> float:
