@@ -127,6 +127,7 @@ class Contribution:
     feature: str
     contribution: float
     value: Cell = None  # the row's value of the feature
+    misleads: bool = True  # pushes towards the wrong answer
 
 
 @dataclass(frozen=True)

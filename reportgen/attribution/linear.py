@@ -35,10 +35,13 @@ def verify(model: Coefficients, design: Design, rows: Scored, positions: np.ndar
         return None
     feature, value = np.broadcast_to(feature, value.shape)[complete], value[complete]
     weights = _padded(model.weights)[feature]
-    value_rounding = np.array([rounding_of(column[:200]) for column in value.T[: len(design.numeric)]])
     slack = rounding_of(model.weights) * (1 + np.abs(value * (feature >= 0)).sum(axis=1, keepdims=True))
-    slack = slack + np.einsum("s,rso->ro", value_rounding, np.abs(weights[:, : len(value_rounding)]))
-    return best_match(np.einsum("rs,rso->ro", value, weights), model.intercept, rows.take(complete), slack)
+    rounding = np.array([rounding_of(column[:200], least_decimals=1) for column in value.T[: len(design.numeric)]])
+    moves = np.abs(rounding[:, None] * weights[0, : len(rounding)])
+    slack = slack + moves.sum(axis=0)
+    # Many features' rounding errors mostly cancel: twice their root sum of squares is 3.5 standard deviations.
+    blur = np.minimum(moves.sum(axis=0), 2 * np.linalg.norm(moves, axis=0))
+    return best_match(np.einsum("rs,rso->ro", value, weights), model.intercept, rows.take(complete), slack, blur)
 
 
 def linear_explainer(

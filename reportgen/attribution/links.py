@@ -11,7 +11,7 @@ from scipy.special import expit, logit, ndtr, ndtri, softmax
 from reportgen.stats.scored import Scored
 
 LEAST_AGREEMENT = 0.98  # the share of rows that must be reproduced
-# However few digits were saved, a gap beyond the upper share of the scores' spread would mislead.
+# Shares of the scores' spread. However few digits were saved, a gap beyond the upper one would mislead.
 TOLERANCE = (0.01, 0.15)
 
 Transform = Callable[[np.ndarray], np.ndarray]
@@ -50,6 +50,7 @@ class Match:
     intercept: np.ndarray
     agreement: float  # the share of rows reproduced
     gap: float | None = None  # the median distance from the model's output; None for hard labels
+    rough: bool = False  # the typical gap would mislead, even if rounding explains it
 
     @property
     def holds(self) -> bool:
@@ -62,18 +63,28 @@ def outputs_of(rows: Scored) -> np.ndarray | None:
     return None if outputs is None else outputs.astype(float).reshape(len(rows), -1)
 
 
-def rounding_of(values: np.ndarray) -> float:
+def rounding_of(values: np.ndarray, least_decimals: int = 2) -> float:
     """Half the last decimal that the values were saved with. Whole numbers are taken to be exact."""
     values = values[np.isfinite(values)]
     decimals = next((d for d in range(7) if np.allclose(values, values.round(d), rtol=2e-7, atol=0)), 0)
-    return 0.5 * 10.0 ** -max(decimals, 2) if decimals else 0.0
+    return 0.5 * 10.0 ** -max(decimals, least_decimals) if decimals else 0.0
 
 
-def best_match(margin: np.ndarray, intercept: np.ndarray | None, rows: Scored, slack: np.ndarray | float = 0) -> Match:
-    """`margin` is rows × outputs without the intercept; `slack` is how far rounding may have moved it."""
+def best_match(
+    margin: np.ndarray,
+    intercept: np.ndarray | None,
+    rows: Scored,
+    slack: np.ndarray | float = 0,
+    blur: np.ndarray | float = 0,
+) -> Match:
+    """`margin` is rows × outputs without the intercept.
+
+    `slack` is the most that any rounding may have moved it. It counts only up to TOLERANCE, because a wrong
+    coefficient often looks like a rounded one. `blur` is the features' likely part of that, and counts in full.
+    """
     outputs = outputs_of(rows)
     if outputs is None:
-        return _match_labels(margin, intercept, rows)
+        return _match_labels(margin, intercept, rows, float(np.max(blur)))
     links = _LINKS[rows.task] if rows.probabilities or rows.task == "regression" else (_SCORE,)
     matches = []
     with np.errstate(all="ignore"):
@@ -84,11 +95,21 @@ def best_match(margin: np.ndarray, intercept: np.ndarray | None, rows: Scored, s
             spread = outputs.std(axis=0).max() or 1e-4
             allowed = rounding_of(outputs) + np.clip(moved, *np.multiply(TOLERANCE, spread))
             gap = np.nan_to_num(np.abs(fitted - outputs), nan=np.inf)
-            agreement = float((gap <= allowed).all(axis=1).mean())
-            matches.append(Match(link.units, offset, agreement, float(np.median(gap.max(axis=1)))))
-            if matches[-1].agreement == 1:
+            unexplained = np.abs(outputs - np.clip(outputs, *_reach(link, margin + offset, blur)))
+            agreement = float((unexplained <= allowed).all(axis=1).mean())
+            typical = float(np.median(gap.max(axis=1)))
+            matches.append(Match(link.units, offset, agreement, typical, typical > TOLERANCE[1] * spread))
+            if agreement == 1 and not matches[-1].rough:
                 break
-    return max(matches, key=lambda match: match.agreement)
+    return max(matches, key=lambda match: (match.holds and not match.rough, match.agreement))
+
+
+def _reach(link: Link, margin: np.ndarray, blur: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and the highest outputs when each margin moves by up to `blur`."""
+    if margin.shape[1] > 1 and link.backward is not np.asarray:
+        # Classes compete, so one's odds move with its own margin and with its rivals'.
+        link, margin, blur = _LOGISTIC, logit(link.forward(margin)), blur + np.max(blur)
+    return link.forward(margin - blur), link.forward(margin + blur)
 
 
 def _intercept(link: Link, margin: np.ndarray, outputs: np.ndarray) -> np.ndarray:
@@ -111,13 +132,15 @@ def _intercept(link: Link, margin: np.ndarray, outputs: np.ndarray) -> np.ndarra
     return offset
 
 
-def _match_labels(margin: np.ndarray, intercept: np.ndarray | None, rows: Scored) -> Match:
+def _match_labels(margin: np.ndarray, intercept: np.ndarray | None, rows: Scored, blur: float) -> Match:
     offset = np.zeros(margin.shape[1]) if intercept is None else intercept
     if margin.shape[1] > 1:
-        misses = int(np.count_nonzero((margin + offset).argmax(axis=1) != rows.prediction))
+        shifted = margin + offset
+        behind = shifted.max(axis=1) - shifted[np.arange(len(rows)), rows.prediction]
+        misses = int(np.count_nonzero(behind > 2 * blur))
     else:
         # The labels may have been cut at any threshold, so take the one that suits best.
-        order = np.argsort(margin[:, 0], kind="stable")
+        order = np.argsort(margin[:, 0] + np.where(rows.prediction == 1, blur, -blur), kind="stable")
         positive = rows.prediction[order] == 1
         misses_by_cut = np.count_nonzero(~positive) + np.cumsum(np.r_[0, np.where(positive, 1, -1)])
         cut = int(misses_by_cut.argmin())

@@ -65,6 +65,8 @@ def _from_coefficients(run: Run, split: Split, scored: Scored) -> Source:
     if not tried:
         return Source(note="The coefficients could not be checked against the predictions, so they were not used.")
     model, match = max(tried, key=lambda pair: pair[1].agreement)
+    if match.holds and match.rough:
+        return Source(note="The features have too few decimals to explain the errors. Save them in full precision.")
     if match.holds:
         train = run.splits.get("train", split)
         base = design if train is split else design_of(run, train, names)

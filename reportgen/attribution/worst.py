@@ -149,10 +149,11 @@ class WorstRows:
         if self.attribution and self.rows.task == "multiclass" and np.isfinite(self.attribution.reference[place]):
             rest, titles = float(self.attribution.reference[place]), ["reference"]  # it differs by pair of classes
         most = SHOWN_LINES - (len(ranked) + len(titles) > SHOWN_LINES)
-        shown = [Contribution(name, amount, self._value(name, self.rows.rows[place])) for name, amount in ranked[:most]]
+        row, sign = self.rows.rows[place], int(directions(self.rows)[place])
+        shown = [Contribution(name, push, self._value(name, row), sign * push > 0) for name, push in ranked[:most]]
         titles += [plural(len(ranked) - most, "other feature")] * (len(ranked) > most)
         rest += sum(amount for _, amount in ranked[most:])
-        return [*shown, Contribution(f"({' and '.join(titles)})", rest)] if titles else shown
+        return [*shown, Contribution(f"({' and '.join(titles)})", rest, misleads=sign * rest > 0)] if titles else shown
 
     def _value(self, feature: str, row: int) -> Cell:
         if feature not in self.split.features:

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, softmax
+from sklearn.datasets import load_diabetes, load_wine
+from sklearn.linear_model import LinearRegression, RidgeClassifier
 
 import reportgen
 from tests.estimators.helpers import INTERCEPT, WEIGHTS, contributions_of, customers, errors_of, raised, total_of
@@ -171,3 +173,34 @@ def test_a_perfect_model_has_no_errors_and_a_log_alone_is_skipped():
     assert errors_of(reportgen.build(perfect))["worst"] == []
     history = pd.DataFrame({"epoch": range(5), "loss": [5, 4, 3, 2, 1.0], "val_loss": [5, 4, 3, 3, 4.0]})
     assert reportgen.build({"history": history}).sections["errors"].status == "skipped"
+
+
+@pytest.mark.parametrize(
+    ("load", "model", "decimals", "explained"),
+    [
+        (load_diabetes, LinearRegression(), 2, True),
+        (load_diabetes, LinearRegression(), 1, False),
+        (load_wine, RidgeClassifier(), 1, True),
+    ],
+)
+def test_rounded_features_raise_no_alarm_but_shuffled_ones_do(load, model, decimals, explained):
+    X, y = load(return_X_y=True, as_frame=True)
+    outcomes = {"y_true": y, "y_pred": model.fit(X, y).predict(X)}
+    titles = list(map(str, model.classes_)) if model.coef_.ndim == 2 else ["coefficient"]
+    coefficients = pd.DataFrame(np.r_[model.coef_.T, [model.intercept_]], columns=titles)
+    coefficients.insert(0, "feature", [*X, "intercept"])
+    rounded, shuffled = (
+        reportgen.build({"val": each.round(decimals).assign(**outcomes), "coefficients": coefficients})
+        for each in (X, X.sample(frac=1, random_state=0, ignore_index=True))
+    )
+    assert MISMATCH not in raised(rounded)
+    assert ("too few decimals" not in repr(rounded.sections["errors"].blocks)) == explained
+    assert MISMATCH in raised(shuffled)
+
+
+def test_a_contribution_misleads_if_it_points_to_the_wrong_answer():
+    examples = reportgen.build(linear_run()).sections["errors"].blocks[-1].rows
+    assert {example.kind for example in examples} == {"false positive", "false negative"}
+    for example in examples:
+        for part in example.contributions:
+            assert part.misleads == ((part.contribution > 0) == (example.kind == "false positive"))
