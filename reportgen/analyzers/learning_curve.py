@@ -42,7 +42,7 @@ def analyze(study: Study) -> Outcome:
     assert gain.value is not None and gain.low is not None and gain.high is not None
     values |= {"gain_from_doubling": {key: asdict(gain)[key] for key in ("value", "low", "high")}}
     useful = max(USEFUL_GAIN * headroom(score, curve.higher_is_better), SMALLEST_GAIN * _is_share(curve, score))
-    twice = f"twice the training data ({_rows(2 * size)})"
+    twice = f"twice the training data ({_doubled(size)})"
     change = f"{value_of(gain)} (95% interval {interval_of(gain)})"
     findings = []
     if outlook.z >= ONE_SIDED_Z and gain.value >= useful and gain.low >= useful / 3:
@@ -77,8 +77,9 @@ def _within_reach(gain: Estimate, curve: LearningCurve, score: float) -> Estimat
     return Estimate(value, low, high)
 
 
-def _rows(size: float) -> str:
-    return f"{size:,.0f} rows" if size > 2 else f"{size:g} times the full set"
+def _doubled(size: float) -> str:
+    """Names both sizes, since the curve often ends short of the whole training split."""
+    return f"{2 * size:,.0f} rows in place of {size:,.0f}" if size > 1 else f"{2 * size:g} times the full set"
 
 
 def _blocks(title: str, curve: LearningCurve, val: BySize, onward: list[Series]) -> list[Block]:

@@ -31,13 +31,12 @@ def analyze(study: Study) -> Outcome:
     verdict = f"{capital(metric)} is best at {setting}: {show(val[best])} on {study.run.refits.folds}."
     if curve.val_scores.shape[1] < study.run.refits.fold_count:
         verdict += f" The time budget allowed {curve.val_scores.shape[1]} of them."
-    blocks = [
-        _chart(f"Best at {setting}", capital(metric), curve, labels, {"train": _means(train), "val": _means(val)})
-    ]
+    blocks = [_chart(f"Best at {setting}", capital(metric), curve, labels, {"train": train, "val": val})]
     if (total := curve.bias[best] + curve.variance[best]) > 0:
         split = f"At {setting}, variance makes {percent(curve.variance[best] / total)} of the squared error"
         parts = {"bias² + noise": curve.bias, "variance": curve.variance, "total": curve.bias + curve.variance}
-        blocks.append(_chart(split, f"Squared error over {curve.bootstraps} bootstrap refits", curve, labels, parts))
+        lines = {name: list(map(Estimate, part.tolist())) for name, part in parts.items()}
+        blocks.append(_chart(split, f"Squared error over {curve.bootstraps} bootstrap refits", curve, labels, lines))
         verdict += f" {split}."
     columns = (curve.parameter, "Training", "Held out", "Bias² + noise", "Variance")
     rows = list(zip(labels, train, val, curve.bias.tolist(), curve.variance.tolist(), strict=True))
@@ -71,20 +70,33 @@ def _next_step(curve: ValidationCurve, best: int, setting: str) -> str:
     return f"Use {setting}, or a simpler value whose score is within its interval."
 
 
-def _chart(title: str, label: str, curve: ValidationCurve, labels: list[str], lines: dict[str, np.ndarray]) -> Block:
-    known = {name: np.flatnonzero(np.isfinite(y)) for name, y in lines.items()}
+def _chart(
+    title: str, label: str, curve: ValidationCurve, labels: list[str], lines: dict[str, list[Estimate]]
+) -> Block:
+    known = {name: np.flatnonzero(np.isfinite(_means(line))) for name, line in lines.items()}
     if not _is_numeric(curve):
-        bars = [Bar(labels[i], float(y[i]), series=name) for name, y in lines.items() for i in known[name]]
+        bars = [
+            Bar(labels[i], line[i].value or 0.0, line[i].low, line[i].high, name)
+            for name, line in lines.items()
+            for i in known[name]
+        ]
         return BarChart(title, label, bars, "dots")
     x = np.array(curve.values, dtype=float)
-    series = [Series(name, x[known[name]].tolist(), y[known[name]].tolist(), "dotted") for name, y in lines.items()]
+    series = [_series(name, x[known[name]], [line[i] for i in known[name]]) for name, line in lines.items()]
     return XYChart(title, curve.parameter, label, series, x_scale="log" if 0 < 30 * x.min() <= x.max() else "linear")
+
+
+def _series(name: str, x: np.ndarray, line: list[Estimate]) -> Series:
+    ends = np.array([[each.low for each in line], [each.high for each in line]], dtype=float)
+    low, high = ends.tolist() if np.isfinite(ends).all() else (None, None)
+    return Series(name, x.tolist(), _means(line).tolist(), "dotted", low, high)
 
 
 ANALYZER = Analyzer(
     "validation_curve",
     "Validation curve",
-    "Clones of the model were refitted at each value. Too simple a model errs the same way on every resample of the "
+    "Clones of the model were refitted at each value; bands are 95% intervals over the folds. "
+    "Too simple a model errs the same way on every resample of the "
     "data (bias); too flexible a model errs differently each time (variance). No model removes the noise.",
     analyze,
 )

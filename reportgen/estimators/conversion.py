@@ -43,7 +43,8 @@ def parts_of(model: Any, predictor: Predictor, data: Mapping[str, Data], setting
     if not unknown and (not predictor.steps or is_text(split.X)) and features is not None:
         parts["coefficients"] = _coefficients(predictor, predictor.names_of(split.X, transformed))
     parts["search"] = model.cv_results_ if is_search(model) else None
-    parts["history"] = getattr(predictor.final, "evals_result_", None) or None
+    if not settings.seal_test:  # nothing says which rows an evaluation set held
+        parts["history"] = getattr(predictor.final, "evals_result_", None) or None
     return {name: part for name, part in parts.items() if part is not None}
 
 

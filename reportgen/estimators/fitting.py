@@ -6,11 +6,15 @@ import time
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from inspect import isfunction
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import has_fit_parameter
 from tqdm import tqdm
 
 from reportgen.estimators.data import take
@@ -43,19 +47,43 @@ def fresh(model: Any, final: Any) -> Any:
     return copy.set_params(**changes)
 
 
+def weight_keyword(model: Any) -> str | None:
+    """The argument of `fit` that carries sample weights to the last step; None if that takes none."""
+    if isinstance(model, Pipeline):
+        if get_config()["enable_metadata_routing"]:
+            return "sample_weight" if model.get_metadata_routing().consumes("fit", ["sample_weight"]) else None
+        name, last = model.steps[-1]
+        return (inner := weight_keyword(last)) and f"{name}__{inner}"
+    return "sample_weight" if has_fit_parameter(model, "sample_weight") else None
+
+
+def _fitted(model: Any, X: Any, y: np.ndarray, per_row: Mapping[str, np.ndarray], rows: np.ndarray) -> Any:
+    return model.fit(take(X, rows), y[rows], **{name: values[rows] for name, values in per_row.items()})
+
+
 def fit_and_predict(
-    model: Any, X: Any, y: np.ndarray, parameters: Mapping[str, Any], train: np.ndarray, asked: Sequence[np.ndarray]
+    model: Any,
+    X: Any,
+    y: np.ndarray,
+    per_row: Mapping[str, np.ndarray],
+    parameters: Mapping[str, Any],
+    train: np.ndarray,
+    asked: Sequence[np.ndarray],
 ) -> tuple[list[str], list[tuple[np.ndarray | None, np.ndarray]]]:
-    """The clone's classes, and its answers for each set of rows asked."""
-    predictor = Predictor(clone(model).set_params(**clone(parameters, safe=False)).fit(take(X, train), y[train]))
+    """The clone's classes, and its answers for each set of rows asked. `per_row` holds further arguments to `fit`."""
+    predictor = Predictor(_fitted(clone(model).set_params(**clone(parameters, safe=False)), X, y, per_row, train))
     return predictor.classes, [predictor.predict(predictor.transform(take(X, rows))) for rows in asked]
 
 
 def search_and_score(
-    search: Any, X: Any, y: np.ndarray, groups: np.ndarray | None, train: np.ndarray, held: np.ndarray
+    search: Any, X: Any, y: np.ndarray, per_row: Mapping[str, np.ndarray], train: np.ndarray, held: np.ndarray
 ) -> float:
-    options = {} if groups is None else {"groups": groups[train]}
-    return float(clone(search).fit(take(X, train), y[train], **options).score(take(X, held), y[held]))
+    """Scored as the search scores its own folds: with the weights, if it was given them by that name."""
+    fitted = _fitted(clone(search), X, y, per_row, train)
+    scorer = fitted.scorer_[fitted.refit] if isinstance(fitted.scorer_, dict) else fitted.scorer_
+    weighted = "sample_weight" in per_row and not isfunction(scorer)
+    options = {"sample_weight": per_row["sample_weight"][held]} if weighted else {}
+    return float(scorer(fitted.best_estimator_, take(X, held), y[held], **options))
 
 
 def _attempt(function: Callable[..., Any], *arguments: Any) -> Any:

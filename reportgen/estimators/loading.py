@@ -50,6 +50,9 @@ def load_estimator(
     if run.coefficients is not None and not _coefficients_hold(run):
         del parts["coefficients"]
         run = replace(run, coefficients=None)
+    if settings.seal_test and getattr(predictor.final, "evals_result_", None):
+        sealed = "The model's training history is left out, because an evaluation set may be the sealed test split."
+        run = replace(run, assumptions=(*run.assumptions, sealed))
     return replace(run, name=name, explain=_Guarded(ModelExplainer(predictor, explained, run))), parts, data
 
 

@@ -10,7 +10,15 @@ import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.estimators.data import Data, class_names, take
-from reportgen.estimators.fitting import Failure, Job, fit_and_predict, fresh, run_jobs, search_and_score
+from reportgen.estimators.fitting import (
+    Failure,
+    Job,
+    fit_and_predict,
+    fresh,
+    run_jobs,
+    search_and_score,
+    weight_keyword,
+)
 from reportgen.estimators.folds import Folds
 from reportgen.estimators.parameter import varied
 from reportgen.estimators.predictor import Predictor, is_search
@@ -36,6 +44,9 @@ def with_refits(run: Run, model: Any, train: Data | None, vary: Any, seconds: fl
     results = run_jobs(dict(plan.jobs()), seconds)
     curve = plan.learning_curve(results)
     notes = [] if curve else [f"There is no learning curve. {_why_not(results, 'size')}"]
+    if plan.weighted:
+        how = "with the training weights" if plan.per_row else "without weights, which the model's fit does not take"
+        notes.append(f"Clones were refitted {how}.")
     refits = Refits(plan.folds.describe(), len(plan.folds.pairs), plan.validation_curve(results), plan.nested(results))
     return replace(run, learning_curve=curve, refits=refits, assumptions=(*run.assumptions, *notes))
 
@@ -57,6 +68,8 @@ class _Plan:
         predictor, time = Predictor(model), self.run.splits["train"].time
         self.search = model if is_search(model) else None
         self.model = fresh(predictor.model, predictor.final)
+        self.weighted, keyword = bool(np.ptp(self.scored.weight)), weight_keyword(self.model)
+        self.per_row = {keyword: self.scored.weight} if self.weighted and keyword else {}
         self.parameter, self.values = ("", []) if vary is None else varied(self.model, vary)
         self.folds = Folds(
             self.scored.clusters.codes,
@@ -87,7 +100,9 @@ class _Plan:
         self, key: Hashable, parameters: dict[str, Any], train: np.ndarray, asked: list[np.ndarray]
     ) -> tuple[Hashable, Job]:
         self._asked[key] = [rows[sample_rows(len(rows), SCORED_ROWS)] for rows in asked]
-        return key, Job(fit_and_predict, (self.model, self.X, self.y, parameters, train, self._asked[key]))
+        return key, Job(
+            fit_and_predict, (self.model, self.X, self.y, self.per_row, parameters, train, self._asked[key])
+        )
 
     def _search_job(self, train: np.ndarray, held: np.ndarray) -> Job:
         assert self.search is not None
@@ -97,9 +112,9 @@ class _Plan:
             folds = self.folds
             label, time = (None if array is None else array[train] for array in (folds.label, folds.time))
             search.cv = Folds(np.unique(folds.unit[train], return_inverse=True)[1], label, time).pairs
-        groups = self.folds.unit if "Group" in type(search.cv).__name__ else None
+        groups = {"groups": self.folds.unit} if "Group" in type(search.cv).__name__ else {}
         seconds = float(np.nansum(table["mean_fit_time"])) * self.search.n_splits_ * len(train) / len(self.y)
-        return Job(search_and_score, (search, self.X, self.y, groups, train, held), seconds)
+        return Job(search_and_score, (search, self.X, self.y, self.per_row | groups, train, held), seconds)
 
     def _answers(self, results: dict[Hashable, Any], key: Hashable) -> list[Scored]:
         """The rows asked, as the refitted clone scored them; none if it failed or never ran."""

@@ -126,6 +126,9 @@ def test_boosters_bring_their_history():
     for model, log in ((extreme, "validation_1"), (light, "valid_0")):
         (losses,) = model.evals_result_[log].values()
         assert reportgen.from_estimator(model, TRAIN, VAL).sections["history"].values["best_step"] == np.argmin(losses)
+        sealed = reportgen.from_estimator(model, TRAIN, test=VAL, seal_test=True)
+        assert sealed.sections["history"].status == "skipped"
+        assert any("training history is left out" in note for note in sealed.assumptions)
 
 
 @pytest.mark.parametrize(

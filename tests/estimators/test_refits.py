@@ -6,6 +6,7 @@ from distributed import Client, LocalCluster, get_task_stream
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import reportgen
@@ -30,6 +31,8 @@ def test_the_validation_curve_trades_bias_for_variance():
     assert curve["train"] == sorted(curve["train"], reverse=True)
     assert curve["variance"][-1] > 3 * curve["variance"][0]
     assert curve["bias"][0] > curve["bias"][2] == pytest.approx(0.5**2, rel=0.3)
+    held = report.sections["validation_curve"].blocks[0].series[1]
+    assert all(low < mean < high for low, mean, high in zip(held.low, curve["val"], held.high, strict=True))
     assert "<svg" in report._repr_html_().replace("&lt;", "<")
 
 
@@ -111,3 +114,18 @@ def test_a_local_dask_cluster_gives_the_same_results():
         report = refitted(model, SIGN, vary=vary)
     assert len(stream.data) >= 50
     assert report.sections["validation_curve"].values == expected
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline, lambda model: GridSearchCV(model, {}, cv=2)])
+def test_refits_train_with_the_weights(wrap):
+    weight = np.where(X[:, 0] > 1.5, 20.0, 1.0)
+    report = refitted(wrap(LinearRegression()).fit(X, WAVE), WAVE, {"weight": weight})
+    curve, (train, held) = report.run.learning_curve, Folds(np.arange(600), None, None).pairs[0]
+    misses = LinearRegression().fit(X[train], WAVE[train], weight[train]).predict(X[held]) - WAVE[held]
+    assert curve.val_scores[curve.sizes == 480][0] == pytest.approx(np.average(misses**2, weights=weight[held]) ** 0.5)
+    assert (report.sections["nested_cv"].status == "ran") == (report.run.search is not None)
+
+
+def test_a_model_that_takes_no_weights_is_refitted_without_them():
+    report = refitted(KNeighborsClassifier().fit(X, SIGN), SIGN, {"weight": 1 + SIGN})
+    assert report.run.learning_curve and any("without weights" in note for note in report.assumptions)
