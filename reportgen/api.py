@@ -10,6 +10,7 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from reportgen import charts
 from reportgen.errors import InputError
 from reportgen.report import Report, Section
 from reportgen.settings import Settings, load_settings
@@ -51,6 +52,7 @@ def build(run: Any, *, metrics: Functions = (), analyzers: Functions = (), **opt
     `metrics` and `analyzers` are functions of your own. The other keywords are the command's options, such as
     `cost_fn=10`. Bad input raises InputError.
     """
+    charts.start()  # draws nothing yet, but is ready by the time that a page is saved
     from reportgen.inputs import load_run
 
     return _report(load_run(run, load_settings(run, options)), run, metrics, analyzers)
@@ -75,6 +77,7 @@ def from_estimator(
     `refit=True` refits clones for a learning curve, a validation curve over the parameter `vary`, and nested
     cross-validation of a search. The other keywords are those of `build`.
     """
+    charts.start()
     from reportgen.estimators.loading import load_estimator
 
     if vary is not None and not refit:

@@ -165,7 +165,7 @@ def _finding(study: Study, match: Match, metric: str, change: Change, slices: Se
     return Finding(
         FINDING,
         "warning",
-        f"The model is worse than the baseline: {_moved(match, metric, change)}.",
+        f"Worse than the baseline: {_moved(match, metric, change)}.",
         advice,
         columns=[found.column for found in slices],
         evidence={"metric": metric, "split": match.split, "paired": match.pair is not None, **_figures(change)},
@@ -189,14 +189,15 @@ def _changes_table(match: Match, changes: dict[str, Change]) -> Table:
 
 def _charts(study: Study, baseline: Baseline, match: Match, metric: str, change: Change) -> Sequence[Block]:
     if match.pair:
-        return curves.overlaid(match.pair.current, match.pair.earlier, study.run.classes, baseline.classes)
+        return curves.overlaid(match.split, match.pair.current, match.pair.earlier, study.run.classes, baseline.classes)
     if isinstance(baseline, EarlierRun):
         rows = study.scored[match.split], baseline.scored[match.earlier_split]
-        return curves.overlaid(*rows, study.run.classes, baseline.classes)
+        return curves.overlaid(match.split, *rows, study.run.classes, baseline.classes)
     now, before = study.estimate(match.split, metric), baseline.metrics[match.earlier_split][metric]
+    name = curves.current_name(match.split)
     bars = [
-        Bar(curves.CURRENT, change.value, now.low, now.high),
-        Bar(curves.EARLIER, change.baseline, before.low, before.high),
+        Bar(name, change.value, now.low, now.high, name),
+        Bar(curves.EARLIER, change.baseline, before.low, before.high, curves.EARLIER),
     ]
     return [BarChart(capital(_moved(match, metric, change).partition(" (")[0]), metric_name(metric), bars, "dots")]
 

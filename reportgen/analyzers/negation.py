@@ -147,7 +147,8 @@ def _blocks(rates: Rates, words: Words, misleading: np.ndarray) -> list[Block]:
     }
     intervals = {label: (rate, wilson(rate, rows)) for label, (rate, rows) in groups.items() if rows}
     bars = [Bar(label, rate, interval.low, interval.high) for label, (rate, interval) in intervals.items()]
-    blocks: list[Block] = [BarChart("Errors with and without a negation", "Error rate", bars, percent=True)]
+    title = f"The model gets {percent(rates.negated_rate)} of the texts with a negated word wrong"
+    blocks: list[Block] = [BarChart(title, "Error rate", bars, percent=True)]
     counts = pd.Series(words.word[misleading]).value_counts().head(10)
     if len(counts):
         rows = [(words.vocabulary[word], int(count)) for word, count in zip(counts.index, counts, strict=True)]

@@ -20,7 +20,7 @@ HEAT = "#2a7fd0"
 _SPLITS = {"train": "#e69f00", "val": "#1b80c4", "test": "#009e73", "baseline": "#cc79a7"}
 _SPLITS |= {wording.split_name(split): colour for split, colour in _SPLITS.items()}
 _BLUES = ("#6f63c2", "#33bbee")  # too near validation's blue to share a chart with it
-_SPLITS["this run"] = _SPLITS["val"]
+_SPLITS |= {f"this run ({name})": colour for name, colour in _SPLITS.items()}
 _OTHERS = ("#cc3311", "#44aa99", "#ee7733", "#ee3377", "#999933", "#ddcc77", "#117733", "#cc6677")
 
 

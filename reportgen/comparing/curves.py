@@ -11,19 +11,26 @@ from reportgen.report import MIN_NAMED_ROWS
 from reportgen.stats import metrics
 from reportgen.stats.scored import Scored
 from reportgen.stats.sweep import ratio
-from reportgen.wording import metric_name, number
+from reportgen.wording import metric_name, number, split_name
 
 POINTS, MOST_CLASSES = 150, 10
-CURRENT, EARLIER = "this run", "baseline"
+EARLIER = "baseline"
 
 
-def overlaid(current: Scored, earlier: Scored, classes: Sequence[str], earlier_classes: Sequence[str]) -> list[Chart]:
-    models = {CURRENT: current, EARLIER: earlier}
+def current_name(split: str) -> str:
+    """The theme gives this series its split's colour."""
+    return f"this run ({split_name(split)})"
+
+
+def overlaid(
+    split: str, current: Scored, earlier: Scored, classes: Sequence[str], earlier_classes: Sequence[str]
+) -> list[Chart]:
+    models = {current_name(split): current, EARLIER: earlier}
     if current.task == "regression":
         return _error_curves(models)
     if current.task == "binary" and all(rows.scores is not None and rows.prevalence.all() for rows in models.values()):
         return _ranking_curves(models)
-    return _class_recalls(_recalls(current, classes), _recalls(earlier, earlier_classes))
+    return _class_recalls(split, _recalls(current, classes), _recalls(earlier, earlier_classes))
 
 
 def _title(metric: str, models: dict[str, Scored]) -> str:
@@ -65,12 +72,12 @@ def _recalls(rows: Scored, classes: Sequence[str]) -> dict[str, float]:
     return {classes[int(code)]: float(recall[code]) for code in np.flatnonzero(rows.class_rows >= MIN_NAMED_ROWS)}
 
 
-def _class_recalls(now: dict[str, float], before: dict[str, float]) -> list[Chart]:
+def _class_recalls(split: str, now: dict[str, float], before: dict[str, float]) -> list[Chart]:
     shared = sorted((name for name in now if name in before), key=lambda name: now[name] - before[name])
     bars = [
         Bar(name, recalls[name], series=series)
         for name in shared[:MOST_CLASSES]
-        for series, recalls in ((CURRENT, now), (EARLIER, before))
+        for series, recalls in ((current_name(split), now), (EARLIER, before))
     ]
     fell = sum(now[name] < before[name] for name in shared)
     title = f"Recall is lower for {fell:,} of {len(shared):,} classes"

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from reportgen import blocks, wording
 from reportgen.blocks import BarChart, Block, Estimate, Example, Heatmap, Series, Table, ThresholdExplorer, XYChart
 from reportgen.charts import labels, theme
-from reportgen.report import Headline
+from reportgen.report import Finding, Headline
 
 fit, legend, split_colour = labels.fit, theme.legend, theme.split_colour
 Run = tuple[str, list[Block]]  # a layout, and the blocks in it
@@ -55,6 +55,13 @@ def split_lead(section_blocks: Sequence[Block]) -> tuple[list[Block], Block | No
     if len(charts) != 1:
         return [], None, section_blocks
     return [block for block in opening if block is not charts[0]], charts[0], section_blocks[len(opening) :]
+
+
+def unsaid(verdict: str, findings: Sequence[Finding]) -> str:
+    """The verdict, without an opening that a finding beside it has just said."""
+    for finding in findings:
+        verdict = verdict.removeprefix(finding.title).strip()
+    return verdict
 
 
 def numeric_columns(table: Table) -> list[bool]:

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 import reportgen
 from reportgen.attribution.shading import shaded
 from reportgen.blocks import Examples
+from reportgen.outputs import html
 from reportgen.stats.words import split_words
 from tests.estimators.helpers import customers, errors_of, raised, reviews, total_of
 
@@ -100,3 +101,12 @@ def test_a_linear_model_of_single_words_is_blind_to_real_negations(real_data):
     model = make_pipeline(CountVectorizer(), LogisticRegression()).fit(*train)
     (finding,) = reportgen.from_estimator(model, train, val).sections["negation"].findings
     assert finding.evidence["single_words_only"]
+
+
+def test_the_section_says_its_finding_once():
+    model = make_pipeline(CountVectorizer(), LogisticRegression()).fit(*reviews(600, 0))
+    report = reportgen.from_estimator(model, val=reviews(400, 1), static=True)
+    section, (finding,) = report.sections["negation"], report.sections["negation"].findings
+    shown = html.render(report).partition('<section id="section-negation"')[2].partition("</section>")[0]
+    assert shown.count(finding.title) == 1
+    assert section.verdict.removeprefix(finding.title).strip() in shown

@@ -17,11 +17,14 @@ import psutil
 import pytest
 import vl_convert
 
+import reportgen
 from reportgen import charts
 from reportgen.blocks import Bar, BarChart, Heatmap, Rule, Series, Text, XYChart
 from reportgen.charts import labels, process, specs, svg, theme
 from reportgen.charts.parts import Extent, Ticks
+from reportgen.comparing.curves import current_name
 from tests.page import reports
+from tests.sharing import predictions
 
 CHARTS = reports.every_chart(reports.LONG_NAMES)
 
@@ -165,3 +168,16 @@ def has_ended(pid):
         except psutil.NoSuchProcess:
             return True
     return False
+
+
+@pytest.mark.parametrize("split", ["val", "test"])
+def test_this_run_has_its_splits_colour(split):
+    chart = BarChart("", "x", [Bar("a", 1, series=current_name(split))])
+    assert theme.keys(chart)[0].colour == theme.split_colour(split)
+
+
+def test_python_draws_nothing_for_a_json_report(tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(process, "submit", lambda *request: asked.append(request))
+    reportgen.build({"val": predictions(rows=200)}).save(tmp_path / "report.json")
+    assert asked == []
