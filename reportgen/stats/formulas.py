@@ -109,7 +109,7 @@ def mcc(scored: Scored) -> Linearised:
         return Linearised(0.0)
     true_spread, predicted_spread = 1 - true @ true, 1 - predicted @ predicted
     scale = math.sqrt(true_spread * predicted_spread)
-    value = float(hits - true @ predicted) / scale
+    value = float(np.clip((hits - true @ predicted) / scale, -1, 1))
     of_covariance = np.eye(scored.classes) + hits - predicted[:, None] - true
     of_scale = ((1 - true) / true_spread)[:, None] + (1 - predicted) / predicted_spread
     slopes = (of_covariance / scale - value * of_scale) / scored.total

@@ -34,7 +34,7 @@ def _positive(figure: Linearised, spread: Spread) -> Estimate:
 
 def _correlation(figure: Linearised, spread: Spread) -> Estimate:
     share = _bounded(replace(figure, value=(figure.value + 1) / 2), replace(spread, error=spread.error / 2))
-    return replace(_mapped(share, lambda value: 2 * value - 1), value=figure.value)
+    return _mapped(share, lambda value: 2 * value - 1)
 
 
 def _delong(figure: Linearised, spread: Spread) -> Estimate:

@@ -94,7 +94,7 @@ def _term(base: np.ndarray, column: int, other: int) -> np.ndarray:
 def _wanted_terms(base: np.ndarray, residuals: np.ndarray) -> list[tuple[int, int]]:
     """The terms that clearly correlate with the residuals, strongest first."""
     squares, z = base**2, np.zeros((base.shape[1], base.shape[1] + len(KNOTS)))
-    for residual in (residuals / (residuals.std(axis=0) + 1e-300)).astype(np.float32).T:
+    for residual in (residuals / (np.abs(residuals).max(axis=0) + 1e-300)).astype(np.float32).T:
         products = (base * residual[:, None]).T @ base / np.sqrt((squares * residual[:, None] ** 2).T @ squares + 1e-9)
         bends = []
         for knot in KNOTS:

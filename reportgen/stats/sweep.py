@@ -76,7 +76,8 @@ class Sweep:
         return self.cheapest_threshold(cost_fp=self.positives, cost_fn=self.negatives)
 
     def auc(self) -> float:
-        return float(self.negatives_at @ (self.tp - self.positives_at / 2)) / (self.positives * self.negatives)
+        pairs = float(self.negatives_at @ (self.tp - self.positives_at / 2))
+        return min(pairs / (self.positives * self.negatives), 1.0)
 
     def auc_influence(self) -> np.ndarray:
         """DeLong's placements, scaled so that their squares sum to his variance."""
@@ -87,7 +88,7 @@ class Sweep:
         return self._per_row(of_positive * bessel[0], of_negative * bessel[1])
 
     def average_precision(self) -> float:
-        return float(self.positives_at @ self.precision) / self.positives
+        return min(float(self.positives_at @ self.precision) / self.positives, 1.0)
 
     def average_precision_influence(self) -> np.ndarray:
         # A row changes the precision at its own threshold and at every lower one.
