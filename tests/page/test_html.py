@@ -2,8 +2,10 @@ import dataclasses
 import html as entities
 import re
 
+import pandas as pd
 import pytest
 
+import reportgen
 from reportgen.blocks import Bar, BarChart, Series, Table, XYChart
 from reportgen.outputs import html
 from reportgen.report import Section
@@ -89,3 +91,10 @@ def test_the_size_holds_at_the_worst_and_says_what_it_cost(oversized, static, mo
 def test_a_long_table_is_cut_and_says_so():
     page = html.render(reports.with_blocks(Table("Classes", ["Class"], [[f"c{n}"] for n in range(1000)])))
     assert "The first 250 of 1,000" in page and "c249<" in page and "c250<" not in page
+
+
+def test_analyses_that_lack_the_same_input_share_a_line():
+    report = reportgen.build({"history": pd.DataFrame({"epoch": [0, 1, 2], "val_loss": [3.0, 2.0, 1.0]})})
+    page = html.render(report, static=True)
+    assert page.count(report.sections["metrics"].reason) == 1
+    assert 'id="section-metrics"' in page and 'id="section-errors"' in page
