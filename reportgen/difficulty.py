@@ -7,12 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.probing import design_matrices
-from reportgen.stats.binning import quantile_codes
-from reportgen.stats.expectation import expected_given
+from reportgen.stats.expectation import expected_given, typical_error
 from reportgen.stats.probe import fit_probe
 from reportgen.stats.scored import Scored
 from reportgen.stats.slicing import log_ratios
-from reportgen.stats.sweep import ratio
 from reportgen.study import Study
 
 LARGE_RESIDUAL = 0.8  # the quantile above which a regression's row counts as having gone wrong
@@ -33,15 +31,10 @@ def difficulty_of(study: Study, split: str) -> Difficulty:
     if not scored.classes:
         loss = scored.loss**2
         # Errors that grow with the prediction are the model's nature, not a weak slice.
-        bins = quantile_codes(scored.prediction, int(np.clip(len(scored) // 150, 1, 5)))
-        cuts = np.array(
-            [
-                np.quantile(loss[bins == code], LARGE_RESIDUAL) if (bins == code).any() else 0
-                for code in range(bins.max() + 1)
-            ]
-        )
-        wrong, chance = loss > cuts[bins], np.full(len(scored), 1 - LARGE_RESIDUAL)
-        expected = ratio(np.bincount(bins, scored.weight * loss), np.bincount(bins, scored.weight))[bins]
+        typical = typical_error(scored.prediction, scored.loss) ** 2
+        relative = loss / typical
+        wrong, chance = relative > np.quantile(relative, LARGE_RESIDUAL), np.full(len(scored), 1 - LARGE_RESIDUAL)
+        expected = typical * scored.mean(relative)
         ratios = log_ratios(wrong, chance, [chance + share * (1 - chance) for share in (0.6, 0.3)])
         return Difficulty(scored, positions, loss, expected, ratios, guessed=False)
     confidence = _confidence(scored)

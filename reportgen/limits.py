@@ -38,4 +38,11 @@ def _check(study: Study, option: str, key: str, limit: float) -> Limit:
         return Limit(name, False, f"{subject} is undefined: {estimate.reason}.")
     passed = estimate.value >= limit if option == "min" else estimate.value <= limit
     relation = "meets the" if passed else "is below the" if option == "min" else "is above the"
-    return Limit(name, passed, f"{subject} of {estimate.value:.6g} {relation} {option}imum of {limit:g}.")
+    digits = next((count for count in range(3, 17) if _same_side(estimate.value, count, limit)), 17)
+    return Limit(name, passed, f"{subject} of {estimate.value:.{digits}g} {relation} {option}imum of {limit:g}.")
+
+
+def _same_side(value: float, digits: int, limit: float) -> bool:
+    """Whether rounding leaves the value on its side of the limit."""
+    rounded = float(f"{value:.{digits}g}")
+    return (rounded < limit, rounded > limit) == (value < limit, value > limit)

@@ -27,10 +27,9 @@ def analyze(study: Study) -> Outcome:
     if finding:
         title, verdict = f"The probabilities are {_direction(scored, test)}", finding.title
     else:
-        title = (
-            "The probabilities hold up" if error < _large_error(scored) else "Too few rows to fault the probabilities"
-        )
-        verdict = f"{title}: they are off by {_points(error)} on average over {len(scored):,} rows."
+        title = "The probabilities hold up" if error < _large_error(scored) else "The probabilities may be somewhat off"
+        verdict = f"{title}: the gap is {_points(error)} on average over {len(scored):,} rows, which "
+        verdict += "is small." if error < _large_error(scored) else "chance could explain."
     drawn = [name for name in study.held_out or ["train"] if study.scored[name].forecast is not None]
     chart = XYChart(
         title,

@@ -12,7 +12,7 @@ from reportgen.report import MIN_NAMED_ROWS, Finding
 from reportgen.stats.association import association
 from reportgen.stats.binning import OTHER, WIDTH
 from reportgen.stats.expectation import expected_given
-from reportgen.stats.intervals import critical_z, p_of
+from reportgen.stats.intervals import Spread, critical_z, p_of
 from reportgen.stats.scored import Scored
 from reportgen.stats.shares import chi_square_z
 from reportgen.stats.sweep import ratio
@@ -98,8 +98,10 @@ def _effect(column: str, codes: np.ndarray, target: Target, scored: Scored, orde
     rows, weight, sums = (np.bincount(codes, values, WIDTH) for values in (None, scored.weight, moves))
     variance = scored.mean(target.residual**2)
     # A level's own spread is too small where it happens to hold no surprise, so the overall one is the floor.
-    noise = np.maximum(_grouped_squares(codes, moves, scored), variance * np.bincount(codes, scored.weight**2, WIDTH))
-    z = ratio(sums, np.sqrt(noise)) * (rows >= MIN_NAMED_ROWS)
+    squares, draws = _grouped_squares(codes, moves, scored)
+    noise = np.maximum(squares, variance * np.bincount(codes, scored.weight**2, WIDTH))
+    t = ratio(sums, np.sqrt(noise)) * (rows >= MIN_NAMED_ROWS) * (draws > 1)
+    z = np.array([Spread(1.0, max(count - 1, 1), np.inf).z(value) for value, count in zip(t, draws, strict=True)])
     levels = np.count_nonzero(rows >= MIN_NAMED_ROWS)
     overall = chi_square_z(float(z @ z), int(levels) - 1)
     if ordered and levels > 2:
@@ -110,14 +112,13 @@ def _effect(column: str, codes: np.ndarray, target: Target, scored: Scored, orde
     return Effect(column, target, codes, max(explained, 0.0), overall, int(np.abs(z).argmax()))
 
 
-def _grouped_squares(codes: np.ndarray, moves: np.ndarray, scored: Scored) -> np.ndarray:
-    """Per level, the variance of the sum of `moves`, with a group's rows taken as one draw."""
+def _grouped_squares(codes: np.ndarray, moves: np.ndarray, scored: Scored) -> tuple[np.ndarray, np.ndarray]:
+    """Per level, the variance of the sum of `moves` and the number of draws, with a group's rows as one draw."""
     cells, cell = np.unique(scored.clusters.codes * WIDTH + codes, return_inverse=True)
     level, sums = cells % WIDTH, np.bincount(cell, moves)
     draws = np.bincount(level, minlength=WIDTH)
-    return np.bincount(level, (sums - ratio(np.bincount(level, sums, WIDTH), draws)[level]) ** 2, WIDTH) * ratio(
-        draws + 4.0, draws - 1.0
-    ) + (draws == 1) * np.bincount(level, sums**2, WIDTH)
+    deviations = sums - ratio(np.bincount(level, sums, WIDTH), draws)[level]
+    return np.bincount(level, deviations**2, WIDTH) * ratio(draws, draws - 1.0), draws
 
 
 def _by_level(scored: Scored, effect: Effect) -> list[np.ndarray]:

@@ -34,21 +34,21 @@ def analyze(study: Study) -> Outcome:
         zero = values["zero_coefficients"] = int(np.count_nonzero(~coefficients.weights.any(axis=1)))
         if zero:
             sentences.append(
-                f"{zero:,} of {len(coefficients.names):,} coefficients are exactly zero, as L1 leaves them."
+                f"{zero:,} of {len(coefficients.names):,} coefficients are exactly zero, so those features are unused."
             )
             blocks += _zero_list(study, coefficients)
-    idle = False
+    idle: list[str] = []
     if sample.described:
         constant, missing = _constant_and_missing(study)
         redundant = _redundant(study)
         values |= {"constant": constant, "redundant": redundant, "missing": missing}
         sentences += _upkeep(constant, redundant, missing)
         blocks += _upkeep_tables(redundant, missing)
-        idle = bool(constant or redundant)
+        idle = ["the constant features"] * bool(constant) + ["one of each redundant pair"] * bool(redundant)
     return Outcome(
         " ".join(sentences or ["Only the coefficients were given."])
         + (sample.note(sample.described) if sample.described else ""),
-        "Drop the constant features, and one of each redundant pair."
+        f"Try dropping {listing(idle)}."
         if idle
         else "Check that the leading features make sense to someone who knows the domain.",
         blocks,

@@ -68,11 +68,12 @@ def analyze(study: Study) -> Outcome:
         title = "No clear sign of overfitting or underfitting"
         verdict = f"{title}: {fit.scores}, a gap of {show(fit.gap.estimate)}."
         verdict += f" A probe model on the same features scores {fit.probe_score}." if fit.probe else ""
-        next_step = (
-            "Look to new features or cleaner labels for the next gain."
-            if fit.probe
-            else "Supply the features, and a probe model will show whether they hold more than this model takes."
-        )
+        if fit.probe is None:
+            next_step = "Supply the features, and a probe model will show whether they hold more than this model takes."
+        elif fit.probe_leads_by(PROBE_HIGHER, z=2):
+            next_step = "The probe does somewhat better, so tuning or another kind of model may gain a little."
+        else:
+            next_step = "Look to new features or cleaner labels for the next gain."
     if fit.probe and study.run.splits["train"].rows > MOST_ROWS:
         verdict += f" The probe was fitted on a seeded sample of at most {MOST_ROWS:,} rows."
     return Outcome(verdict, next_step, [_chart(title, fit)], [finding] if finding else [], fit.evidence)

@@ -9,14 +9,16 @@ from reportgen.analyzers.analyzer import Analyzer, Outcome, Skipped
 from reportgen.blocks import Block, Example, Examples, Series, XYChart
 from reportgen.report import Finding
 from reportgen.run import is_present
+from reportgen.sample import MOST_ROWS, sample_rows
+from reportgen.stats.expectation import typical_error
 from reportgen.stats.scored import Scored
 from reportgen.study import Study
-from reportgen.wording import number, percent, plural, shorten, split_name
+from reportgen.wording import percent, plural, shorten, split_name
 
 MOST_LISTED, MOST_SHOWN, FEWEST = 100, 10, 5
 UNLIKELY = (0.002, 0.01, 0.05, 0.1)  # probabilities of the given label
 NOTE_ALPHA = 0.002
-WILD = 5  # robust standard deviations from the prediction
+WILD = 12  # times the typical error, which is about eight standard deviations
 
 
 def analyze(study: Study) -> Outcome:
@@ -41,13 +43,14 @@ def analyze(study: Study) -> Outcome:
             )
         )
     blocks: list[Block] = [_chart(study, scored)] if surprise and scored.classes else []
-    if suspects:
-        listed = f"The JSON report lists {len(suspects)}." if len(suspects) > MOST_SHOWN else ""
-        label = "P(given label)" if scored.probabilities and scored.scores is not None else "Doubt"
-        blocks.append(Examples(f"The likeliest wrong labels on {split}", suspects[:MOST_SHOWN], label, listed))
+    # Without a sign of wrong labels, the table would only repeat the worst errors.
+    if surprise and (shown := [suspect for suspect in suspects[:MOST_SHOWN] if suspect.label != suspect.prediction]):
+        listed = f"The JSON report lists {len(suspects)}." if len(suspects) > len(shown) else ""
+        label = "Probability of the given label" if scored.classes else "Error"
+        blocks.append(Examples(f"The likeliest wrong labels on {split}", shown, label, listed))
     return Outcome(
         findings[0].title if findings else f"No more {split} labels look wrong than the model's uncertainty explains.",
-        findings[0].advice if findings else "If you review labels, start with these.",
+        findings[0].advice if findings else "To review some anyway, take the ranking in the JSON report.",
         blocks,
         findings,
         {"conflicting_rows": conflicts, **counts},
@@ -102,12 +105,10 @@ def _unlikely_labels(scored: Scored) -> list[tuple[float, int, float]]:
 
 def _surprise(scored: Scored) -> tuple[str, dict[str, float]]:
     if not scored.classes:
-        spread = 1.4826 * float(np.median(scored.loss))
-        wild = int(np.count_nonzero(scored.loss > WILD * spread)) if spread else 0
-        gap = (
-            f"{plural(wild, 'label')} lie over {number(WILD * spread)} from the prediction, five times the usual error"
-        )
-        return gap if wild >= max(FEWEST, 0.005 * len(scored)) else "", {"contradicted_rows": wild}
+        rows = scored.take(sample_rows(len(scored), MOST_ROWS))
+        wild = rows.loss > WILD * typical_error(rows.prediction, rows.loss)
+        claim = f"{percent(wild.mean())} of them are over {WILD} times as far from the prediction as is usual"
+        return claim if wild.sum() >= FEWEST and wild.mean() >= 0.01 else "", {"contradicted_share": float(wild.mean())}
     if scored.scores is None or not scored.probabilities:
         return "", {}
     tests = [

@@ -43,7 +43,10 @@ def analyze(study: Study) -> Outcome:
         cause = "The predictions are hard labels" if scored.scores is None else "Only one class occurs"
         verdict = f"Errors cost {number(values['cost'])} on {split_name(split)}. {cause}, so no threshold is chosen."
         return Outcome(verdict, "Supply scores for rows of both classes to find the cheapest.", blocks, values=values)
-    offered = _offered(scored.sweep, study.run.probabilities, [t for t in chosen.values() if t is not None])
+    marked = [threshold for threshold in chosen.values() if threshold is not None]
+    if in_use is None and scored.scores is not None and scored.prediction.any():
+        marked.append(float(_written(study, float(scored.scores[scored.prediction == 1].min()))))
+    offered = _offered(scored.sweep, study.run.probabilities, marked)
     blocks = [_cost_chart(study, offered, chosen), *blocks, _explorer(study, offered, in_use)]
     return Outcome(*_judge(study, chosen, results), blocks, values=values)
 

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.analyzers.analyzer import Analyzer, Outcome, Skipped
 from reportgen.analyzers.overlap import Damage, Overlap, damage_of, worst
 from reportgen.blocks import Block, Estimate, Series, XYChart
-from reportgen.report import Finding
+from reportgen.report import MIN_NAMED_ROWS, Finding
 from reportgen.sample import sample_rows
 from reportgen.stats.binning import quantile_codes
 from reportgen.stats.intervals import critical_z, difference
@@ -94,8 +94,13 @@ def _scale(study: Study) -> Literal["date", "linear"]:
 
 def _timeline(study: Study, title: str, times: dict[str, np.ndarray], column: str) -> list[XYChart]:
     pooled = np.concatenate([time[sample_rows(len(time), MOST_ROWS)] for time in times.values()])
-    first, last = np.nanquantile(pooled, [0.002, 0.998]) if np.isfinite(pooled).any() else (0.0, 0.0)
-    if first == last:
+    pooled = np.sort(pooled[~np.isnan(pooled)])
+    if len(pooled) < 4 * MIN_NAMED_ROWS:
+        return []
+    # Averages of several rows: no single row's date shows, and a mistyped one does not stretch the axis.
+    ends = max(MIN_NAMED_ROWS, len(pooled) // 500)
+    first, last = float(pooled[ends : 2 * ends].mean()), float(pooled[-2 * ends : -ends].mean())
+    if last - first <= 1e-9 * abs(last):
         return []
     moments, series = np.linspace(first, last, TIMELINE_STEPS + 1), []
     for name, time in times.items():

@@ -64,11 +64,11 @@ def explained_by_level(levels: np.ndarray, label: np.ndarray) -> float:
 
 def explained_by_trend(values: np.ndarray, label: np.ndarray) -> float:
     """The squared rank correlation, which a few extreme rows cannot inflate and a bend does not lower."""
-    first, second = (ranks - ranks.mean() for ranks in map(_midranks, (values, label)))
+    first, second = (ranks - ranks.mean() for ranks in map(midranks, (values, label)))
     return float(first @ second) ** 2 / (float(first @ first) * float(second @ second) or 1.0)
 
 
-def _midranks(values: np.ndarray) -> np.ndarray:
+def midranks(values: np.ndarray) -> np.ndarray:
     _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(counts) - counts / 2)[level]
 

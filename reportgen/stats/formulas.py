@@ -39,9 +39,10 @@ def _mean(scored: Scored, values: np.ndarray) -> Linearised:
 
 def _of_cells(scored: Scored, value: float, slopes: np.ndarray, trials: float) -> Linearised:
     """A metric of the confusion matrix, given its derivative by each cell."""
-    # Half an imagined miss per class, so that a small class with no errors is not taken for certain.
-    misses = (slopes**2).sum(axis=1) - np.diag(slopes) ** 2
-    unseen = 0.5 * float(misses[scored.prevalence > 0].sum()) / max(scored.classes - 1, 1)
+    # Part of an imagined hit and miss per class, so that a small class with only one kind is not taken for certain.
+    hits = np.diag(slopes) ** 2
+    misses = ((slopes**2).sum(axis=1) - hits) / max(scored.classes - 1, 1)
+    unseen = float((hits / 4 + misses / 2)[scored.prevalence > 0].sum())
     return Linearised(value, lambda: slopes.ravel()[scored.cell], trials, unseen * scored.typical_weight**2)
 
 

@@ -113,9 +113,9 @@ def wilson(share: float, trials: float, z: float = Z95) -> Estimate:
 
 
 def bounded_interval(share: float, spread: Spread, trials: float) -> Estimate:
-    """Wilson's interval at the sample size that the spread implies, or at `trials` where the share is 0 or 1."""
-    if 1e-12 < share < 1 - 1e-12 and spread.error > 1e-12:
-        trials = share * (1 - share) / spread.error**2
+    """Wilson's interval at the sample size that the spread implies; near 0 or 1, at no fewer than `trials`."""
+    implied = share * (1 - share) / spread.error**2 if spread.error > 1e-12 else 0.0
+    trials = implied if implied and share * (1 - share) * trials >= 0.5 else max(implied, trials)
     return wilson(share, trials, _quantile(spread.design_df))
 
 
