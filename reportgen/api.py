@@ -106,7 +106,7 @@ def _report(
     analyzers: Functions,
     on_section: Callable[[Section], None] = lambda section: None,
 ) -> ModelReport:
-    from reportgen.assemble import assemble
+    from reportgen.assembly.assemble import assemble
     from reportgen.custom import custom_analyzers, custom_metrics
     from reportgen.study import Study
 

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen import assemble, cli
+from reportgen import cli
 from reportgen.analyzers.analyzer import Analyzer
+from reportgen.assembly import assemble
 from reportgen.settings import OPTIONS, flag_of
 
 

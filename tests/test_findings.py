@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.runs import ALSO_TRUE, CLASSIFIERS_ONLY, FAULTS, TASKS
 from reportgen.analyzers.registry import ANALYZERS
-from reportgen.findings import rank_findings
+from reportgen.assembly.findings import rank_findings
 from reportgen.report import Finding, Section
 from tests.runs import alarms, build, planted
 

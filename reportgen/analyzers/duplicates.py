@@ -6,11 +6,11 @@ import numpy as np
 
 from reportgen.analyzers.analyzer import Analyzer, Outcome, Skipped
 from reportgen.analyzers.overlap import Damage, Overlap, damage_of, overlap_blocks, overlaps, worst
-from reportgen.identity import RowKeys
 from reportgen.report import Finding
 from reportgen.stats.intervals import critical_z
 from reportgen.stats.shares import share_z
 from reportgen.study import Study
+from reportgen.study.identity import RowKeys
 from reportgen.wording import percent, plural, split_name
 
 MATERIAL_SHARE, FEWEST_COPIES, SAME_LABEL = 0.01, 3, 0.9

@@ -7,9 +7,9 @@ import numpy as np
 from reportgen.analyzers.analyzer import Analyzer, Outcome, Skipped
 from reportgen.blocks import Bar, BarChart, Block, Share, Table, Text
 from reportgen.run import Coefficients
-from reportgen.sample import sample_rows
 from reportgen.stats.binning import is_numeric
 from reportgen.study import Study
+from reportgen.study.sample import sample_rows
 from reportgen.wording import listing, percent, plural, quote
 
 MOST_DRAWN, MOST_LISTED = 12, 100

@@ -8,11 +8,11 @@ import numpy as np
 
 from reportgen.analyzers.analyzer import Analyzer, Outcome, Skipped
 from reportgen.blocks import Bar, BarChart, Estimate, Rule
-from reportgen.probing import MOST_ROWS, run_probe
 from reportgen.report import Finding
 from reportgen.stats import metrics
 from reportgen.stats.intervals import Difference, critical_z, difference, p_of
 from reportgen.study import Study
+from reportgen.study.probing import MOST_ROWS, run_probe
 from reportgen.wording import alike, capital, metric_name, show, split_name
 
 # Per metric: the gap that is large, and the score above chance that is next to nothing.

@@ -9,10 +9,10 @@ from reportgen.analyzers.analyzer import Analyzer, Outcome, Skipped
 from reportgen.blocks import Block, Example, Examples, Series, XYChart
 from reportgen.report import Finding
 from reportgen.run import is_present
-from reportgen.sample import MOST_ROWS, sample_rows
 from reportgen.stats.expectation import typical_error
 from reportgen.stats.scored import Scored
 from reportgen.study import Study
+from reportgen.study.sample import MOST_ROWS, sample_rows
 from reportgen.wording import percent, plural, shorten, split_name
 
 MOST_LISTED, MOST_SHOWN, FEWEST = 100, 10, 5

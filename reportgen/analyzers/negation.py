@@ -13,10 +13,10 @@ from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Outcome
 from reportgen.blocks import Bar, BarChart, Block, Table
 from reportgen.report import Finding
 from reportgen.run import Run
-from reportgen.sample import sample_rows
 from reportgen.stats.intervals import ALPHA, wilson
 from reportgen.stats.words import Words, split_words
 from reportgen.study import Study
+from reportgen.study.sample import sample_rows
 from reportgen.wording import percent, plural, split_name
 
 MOST_CHARACTERS = 600_000  # read per split

@@ -7,11 +7,11 @@ import numpy as np
 from reportgen.analyzers.analyzer import Analyzer, Outcome
 from reportgen.blocks import Block, Figures, Rule, Series, Share, XYChart
 from reportgen.report import MIN_NAMED_ROWS
-from reportgen.sample import sample_rows
 from reportgen.stats.binning import quantile_codes
 from reportgen.stats.intervals import critical_z, symmetric_interval
 from reportgen.stats.scored import Scored
 from reportgen.study import Study
+from reportgen.study.sample import sample_rows
 from reportgen.wording import number, percent, plural, split_name
 
 DRAWN_ROWS, OUTLIER_SIGMAS = 400, 4

@@ -9,8 +9,6 @@ import numpy as np
 
 from reportgen.analyzers.analyzer import Analyzer, Outcome, Skipped
 from reportgen.blocks import Bar, BarChart, Estimate, Share, Table
-from reportgen.difficulty import Difficulty, difficulty_of
-from reportgen.probing import run_probe
 from reportgen.report import Finding
 from reportgen.stats import metrics
 from reportgen.stats.binning import ABSENT, OTHER, Bins, plain
@@ -19,6 +17,8 @@ from reportgen.stats.scored import Scored
 from reportgen.stats.shares import effective_rows
 from reportgen.stats.slicing import Candidate, Condition, search_slices
 from reportgen.study import Study
+from reportgen.study.difficulty import Difficulty, difficulty_of
+from reportgen.study.probing import run_probe
 from reportgen.wording import alike, capital, metric_name, number, percent, plural, quote, split_name
 
 FEWEST_ROWS, FEWEST_SEARCHED, MOST_SLICES = 15, 60, 4

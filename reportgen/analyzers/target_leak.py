@@ -9,12 +9,12 @@ import pandas as pd
 
 from reportgen.analyzers.analyzer import Analyzer, Outcome, Skipped
 from reportgen.blocks import Bar, BarChart, Rule
-from reportgen.probing import run_probe
 from reportgen.report import Finding
 from reportgen.stats import association, metrics
 from reportgen.stats.binning import OTHER, is_numeric
 from reportgen.stats.intervals import wilson
 from reportgen.study import Study
+from reportgen.study.probing import run_probe
 from reportgen.wording import alike, listing, metric_name, percent, quote
 
 # A feature's power is the balanced accuracy or the R² of the best rule that uses it alone.

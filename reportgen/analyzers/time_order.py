@@ -10,11 +10,11 @@ from reportgen.analyzers.analyzer import Analyzer, Outcome, Skipped
 from reportgen.analyzers.overlap import Damage, Overlap, damage_of, worst
 from reportgen.blocks import Block, Estimate, Series, XYChart
 from reportgen.report import MIN_NAMED_ROWS, Finding
-from reportgen.sample import sample_rows
 from reportgen.stats.binning import quantile_codes
 from reportgen.stats.intervals import critical_z, difference
 from reportgen.stats.metrics import better_sign
 from reportgen.study import Study
+from reportgen.study.sample import sample_rows
 from reportgen.wording import alike, capital, metric_name, percent, quote, split_name
 
 MATERIAL_SHARE = 0.01

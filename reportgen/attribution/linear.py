@@ -10,8 +10,8 @@ from reportgen.attribution.design import Design
 from reportgen.attribution.explainer import Attribution, Explainer, affordable_rows, contrast
 from reportgen.attribution.links import Match, best_match, rounding_of
 from reportgen.run import Coefficients
-from reportgen.sample import sample_rows
 from reportgen.stats.scored import Scored
+from reportgen.study.sample import sample_rows
 
 CHECKED_ROWS = 2_000
 

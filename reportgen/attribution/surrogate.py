@@ -10,9 +10,9 @@ from scipy.special import logit
 
 from reportgen.attribution.explainer import Attribution, Explainer, affordable_rows, contrast
 from reportgen.attribution.links import outputs_of
-from reportgen.sample import sample_rows
 from reportgen.stats.binning import is_numeric
 from reportgen.stats.scored import Scored
+from reportgen.study.sample import sample_rows
 from reportgen.wording import number
 
 FIT_ROWS, FEWEST_ROWS, MOST_TERMS, MOST_OUTPUTS = 2_500, 30, 400, 100

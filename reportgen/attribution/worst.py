@@ -12,8 +12,8 @@ from reportgen.attribution.explainer import Attribution, Explainer
 from reportgen.attribution.shading import shaded
 from reportgen.blocks import Cell, Contribution, Example
 from reportgen.run import Run, Split
-from reportgen.sample import sample_rows
 from reportgen.stats.scored import Scored
+from reportgen.study.sample import sample_rows
 from reportgen.wording import plural
 
 PER_KIND = 10  # so the ten most wrong overall are always among them

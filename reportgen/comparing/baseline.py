@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from reportgen.analysis import analyze
 from reportgen.analyzers.analyzer import Analyzer
+from reportgen.assembly.findings import rank_findings
+from reportgen.assembly.sections import analyze
 from reportgen.blocks import Estimate
 from reportgen.errors import InputError
-from reportgen.findings import rank_findings
 from reportgen.inputs.baseline import Checks, StoredReport, blaming_baseline, load_baseline
 from reportgen.report import Section
 from reportgen.stats import metrics

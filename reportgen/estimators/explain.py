@@ -17,8 +17,8 @@ from reportgen.estimators import shapley
 from reportgen.estimators.data import Data, class_names, is_text, row_count, take
 from reportgen.estimators.predictor import Predictor, library_of
 from reportgen.run import Coefficients, Run
-from reportgen.sample import sample_rows
 from reportgen.stats.scored import Scored
+from reportgen.study.sample import sample_rows
 from reportgen.wording import split_name
 
 MEAN_ROWS, GROUPED_ROWS = 20_000, 5_000

@@ -25,10 +25,10 @@ from reportgen.estimators.predictor import Predictor, is_search
 from reportgen.records import LearningCurve
 from reportgen.refits import FOLDS, NestedScores, Refits, ValidationCurve
 from reportgen.run import Run
-from reportgen.sample import sample_rows
 from reportgen.stats import metrics
 from reportgen.stats.scored import Scored
 from reportgen.study import Study
+from reportgen.study.sample import sample_rows
 
 SHARES = (0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 BOOTSTRAPS_PER_FOLD, SCORED_ROWS = 2, 10_000

@@ -1,5 +1,5 @@
 import reportgen
-from reportgen.analysis import section_of
+from reportgen.assembly.sections import section_of
 from reportgen.inputs import load_run
 from reportgen.settings import Settings
 from reportgen.study import Study

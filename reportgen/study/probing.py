@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.sample import sample_rows
 from reportgen.stats import metrics
 from reportgen.stats.binning import ABSENT, is_numeric
 from reportgen.stats.probe import fit_probe
 from reportgen.stats.scored import Scored
-from reportgen.study import Study
+from reportgen.study.core import Study
+from reportgen.study.sample import sample_rows
 
 MOST_ROWS, FEWEST_ROWS, MOST_COLUMNS = 10_000, 30, 200
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.probing import design_matrices
 from reportgen.stats.expectation import expected_given, typical_error
 from reportgen.stats.probe import fit_probe
 from reportgen.stats.scored import Scored
 from reportgen.stats.slicing import log_ratios
-from reportgen.study import Study
+from reportgen.study.core import Study
+from reportgen.study.probing import design_matrices
 
 LARGE_RESIDUAL = 0.8  # the quantile above which a regression's row counts as having gone wrong
 

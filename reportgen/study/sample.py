@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen.once import once
 from reportgen.report import MIN_NAMED_ROWS
 from reportgen.run import MISSING, Run, Split, is_present, weights_of
 from reportgen.stats.association import association
 from reportgen.stats.binning import PRESENCE, Bins, find_bins
+from reportgen.study.once import once
 
 MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 30_000, 3_000, 5_000_000
 SPARSE_COLUMNS = 300  # the most frequent stand for a sparse matrix

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Skipped
 from reportgen.errors import InputError
-from reportgen.rare_classes import unnamed_in
 from reportgen.report import Section
 from reportgen.study import Study
+from reportgen.study.rare_classes import unnamed_in
 from reportgen.wording import shorten
 
 THREADS = 2

@@ -1,4 +1,4 @@
-"""A run with the choices and the measurements that several analyzers share, each computed once."""
+"""The splits as scored, the operating point and the headline metric, each decided once."""
 
 from __future__ import annotations
 
@@ -11,15 +11,15 @@ import numpy as np
 from reportgen.analyzers.analyzer import NotApplicable, Skipped
 from reportgen.blocks import Estimate
 from reportgen.errors import InputError
-from reportgen.identity import RowKeys, identify_rows
-from reportgen.once import once
-from reportgen.rare_classes import rare_classes, renamed
 from reportgen.run import Run, Split, is_present, weights_of
-from reportgen.sample import FeatureSample
 from reportgen.settings import did_you_mean
 from reportgen.stats import metrics
 from reportgen.stats.scored import Scored
 from reportgen.stats.sweep import Sweep, rank
+from reportgen.study.identity import RowKeys, identify_rows
+from reportgen.study.once import once
+from reportgen.study.rare_classes import rare_classes, renamed
+from reportgen.study.sample import FeatureSample
 
 RARE_POSITIVES = 0.1
 

@@ -1,0 +1,1 @@
+"""Study in, Report out: runs the analyzers, ranks their findings, and decides the verdict and the gate."""
