@@ -24,7 +24,7 @@ CHECKS = {
     "target-leak": "feature label correlation|golden",
     "scaler-leak": "preprocess",
     "imputer-leak": "preprocess|imput",
-    "group-overlap": "index leakage",
+    "group-overlap": "index.*leakage",
     "duplicates": "samples mix|duplicate",
     "time-overlap": "date train.test leakage|time series",
     "label-shift": "label drift|drift.*y_true",

@@ -91,7 +91,8 @@ def test_rows_cut_while_sorted_by_label_are_noted():
     ("load", "task"), [(load_iris, None), (load_breast_cancer, None), (load_diabetes, "regression")]
 )
 def test_strong_features_in_real_data_are_no_leak(load, task):
-    assert alarms(unscored(load(as_frame=True).frame.rename(columns={"target": "y_true"}), task=task)) == set()
+    frame = load(as_frame=True).frame.rename(columns={"target": "y_true"})
+    assert alarms(unscored(frame, task=task)) == set()
 
 
 def test_an_easy_problem_is_no_leak():
