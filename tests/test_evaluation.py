@@ -132,3 +132,19 @@ def test_regression_outliers_are_counted():
     label = rng.normal(size=500)
     prediction = label + rng.uniform(-0.1, 0.1, 500) + 5 * (np.arange(500) < 3)
     assert build(pd.DataFrame({"y_true": label, "y_pred": prediction})).sections["residuals"].values["outliers"] == 3
+
+
+def test_stretched_predictions_are_called_too_extreme():
+    val = frames(task="regression")["val"][["y_true", "y_pred"]]
+    assert "no clear bias" in build(val).sections["residuals"].verdict
+    stretched = val.assign(y_pred=1.5 * val.y_pred - 0.5 * val.y_pred.mean())
+    assert "too extreme" in build(stretched).sections["residuals"].verdict
+
+
+def test_the_verdict_claims_no_more_than_was_checked():
+    val = frames()["val"][["y_true", "y_score"]]
+    assert build(val).verdict.title == "No problem found"
+    assert build(val.assign(y_score=val.y_score**4)).verdict.title == "1 problem to act on"
+    shuffled = val.assign(y_score=np.random.default_rng(0).normal(size=len(val)))
+    assert build(shuffled).verdict.title == "Not clearly better than guessing"
+    assert build({"test": val}, seal_test=True).verdict.level == "incomplete"

@@ -30,11 +30,14 @@ def analyze(study: Study) -> Outcome:
 
     biased = abs(spread.z(bias)) > critical_z() and bias**2 > 0.04 * squared
     lean = f"Predictions run {number(abs(bias))} too {'low' if bias > 0 else 'high'} on average"
-    lean = lean if biased else "Predictions show no clear bias"
+    tilt = _tilt(scored, residual - bias)
+    lean = lean if biased else tilt or "Predictions show no clear bias"
     within = f"Nine in ten predictions are within {number(typical)} of the truth"
     outliers = f"{plural(int(outlier.sum()), 'outlier')} making {percent(outlier_share)} of the squared error"
     if biased:
         next_step = "Correct the offset, and look for a shift between the training rows and these."
+    elif tilt:
+        next_step = "Regress the label on the prediction over held-out rows, and adjust the regularisation."
     elif outlier_share > 0.25:
         next_step = "Check the outliers under Worst errors; if they are real, try a robust loss or a log of the target."
     else:
@@ -56,6 +59,16 @@ def analyze(study: Study) -> Outcome:
         blocks,
         values={"mean_residual": bias, "outliers": int(outlier.sum()), "outlier_share_of_error": outlier_share},
     )
+
+
+def _tilt(scored: Scored, residual: np.ndarray) -> str:
+    """A residual that follows the prediction means that the predictions are stretched or squeezed."""
+    centred = scored.prediction - scored.mean(scored.prediction)
+    covariance, spread = scored.clusters.spread_of_mean(centred * residual)
+    large = covariance**2 > 0.04 * scored.mean(centred**2) * scored.mean(residual**2)
+    if not large or abs(spread.z(covariance)) <= critical_z():
+        return ""
+    return "Predictions stay too close to the mean" if covariance > 0 else "Predictions are too extreme"
 
 
 def _scatter(title: str, split: str, scored: Scored) -> XYChart:

@@ -20,6 +20,7 @@ from reportgen.wording import (
 )
 
 _ABOUT_ROWS = {"features", "label_shift", "groups", "time"}
+_DEFAULT_METRICS = {"roc_auc", "average_precision", "balanced_accuracy", "macro_f1", "rmse"}
 _INFLATING = {"group-overlap", "duplicate-rows", "time-overlap", "preprocessing-leak"}
 
 
@@ -85,10 +86,21 @@ def verdict_of(headline: Headline | None, findings: Sequence[Finding], sections:
             return Verdict("warning", f"{problems} to act on", warnings[0].title)
         if any(finding.id in _INFLATING for finding in warnings):
             return Verdict("warning", "These scores may be optimistic", f"{score} {problems} to act on.")
-        return Verdict("warning", f"No leak found, but {problems} to act on", score)
+        looked = any(section.id == "duplicates" and section.status == "ran" for section in sections)
+        return Verdict("warning", f"{'No leak found, but ' * looked}{problems} to act on", score)
     if headline and headline.split == "train":
         return Verdict("incomplete", "Only training rows were scored", f"{score} New data is likely to score worse.")
+    if headline and _no_better_than_trivial(headline):
+        return Verdict("warning", "Not clearly better than guessing", score)
     return _clear_verdict(score, findings, sections)
+
+
+def _no_better_than_trivial(headline: Headline) -> bool:
+    """For the default metrics only: a constant answer can have perfect recall or calibration."""
+    low, high, trivial = headline.estimate.low, headline.estimate.high, headline.trivial
+    if headline.metric not in _DEFAULT_METRICS or low is None or high is None or trivial is None:
+        return False
+    return high >= trivial if headline.metric == "rmse" else low <= trivial
 
 
 def _clear_verdict(score: str, findings: Sequence[Finding], sections: Sequence[Section]) -> Verdict:

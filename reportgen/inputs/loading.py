@@ -27,7 +27,7 @@ from reportgen.inputs.tables import read_table
 from reportgen.report import InputFile
 from reportgen.run import Run, Split
 from reportgen.settings import COLUMN_ROLES, Settings
-from reportgen.wording import plural, split_name
+from reportgen.wording import plural, quote, split_name
 
 
 def load_run(source: Any, settings: Settings) -> Run:
@@ -162,7 +162,8 @@ def _selected(rows: Mapping[str, Any], selection: Selection, roles: Roles, title
                     "each analysis that needs it leaves those rows out."
                 )
     if "weight" in selected and not (selected["weight"] > 0).any():
-        raise InputError(f"{roles.found['weight'].place} is zero throughout {title}. Correct it, or pass it to --drop.")
+        column = quote(roles.found["weight"].name)
+        raise InputError(f"The weight {column} is zero throughout {title}. Correct it, or pass it to --drop.")
     return selected
 
 

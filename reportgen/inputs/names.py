@@ -81,6 +81,7 @@ GROUP = (_any(r"(user|patient|subject|customer|client|participant|speaker|person
 DOUBTFUL_GROUP = (_any(r"groups?(_?id)?|session_?id|user|patient|subject|participant|speaker"),)
 TIME = (_any(r"time_?stamp"),)
 DOUBTFUL_TIME = (_any(r"date|time|date_?time|ts|ds|event_(time|date|timestamp)|created_at|prediction_(time|date)"),)
+NUMBERED_DATE = (_any(r"date|date_?time|event_date|created_at|prediction_date"),)
 TEXT = (_any(r"text"),)
 DOUBTFUL_TEXT = (_any(r".+_text|sentence|review|comment|document|message|tweet|content|body|utterance"),)
 WEIGHT = (_any(r"(sample|case|instance|row|example)_?weights?"),)

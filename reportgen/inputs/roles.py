@@ -153,6 +153,8 @@ def find_row_roles(roles: Roles) -> None:
     roles.find("group", names.DOUBTFUL_GROUP, _is_unit)
     roles.find("time", names.TIME, lambda c: not c.is_empty and (c.is_dates or c.is_numeric))
     roles.find("time", names.DOUBTFUL_TIME, lambda c: c.is_dates and c.given[0].table.has_days(c.given[0].name))
+    # Spreadsheet serials, 20240131 and Unix times; a day of the month stays a feature.
+    roles.find("time", names.NUMBERED_DATE, lambda c: c.is_numeric and not c.is_empty and np.nanmin(c.numbers()) > 1e4)
     roles.find("text", names.TEXT, lambda c: not c.is_numeric)
     roles.find("text", names.DOUBTFUL_TEXT, _is_prose)
     roles.find("id", names.ID[:1], lambda c: c.name in names.RESAMPLED_IDS)

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
+import reportgen
 from reportgen.inputs.inspection import describe
 from tests.inputs.helpers import binary, load, multiclass, named, refusal, write
 
@@ -194,3 +195,10 @@ def test_a_rare_word_in_a_numeric_feature_is_counted_as_missing(frame):
     assert_allclose(run.splits["val"].features["age"], [np.nan, *X[1:, 0]])
     assert run.splits["val"].features["zip"][0] == "01000"
     assert "1 cell (words among numbers) in “age”" in " ".join(run.assumptions)
+
+
+@pytest.mark.parametrize(("first", "is_time"), [(45296, True), (20240105, True), (1, False)])
+def test_a_numbered_date_is_the_time_but_a_day_of_the_month_is_a_feature(first, is_time):
+    frame = pd.DataFrame({"y_true": [0, 1] * 10, "y_pred": 1, "date": first + np.arange(20) % 7})
+    split = reportgen.build(frame).run.splits["val"]
+    assert (split.time is not None, "date" in split.features) == (is_time, not is_time)
