@@ -92,8 +92,8 @@ class World:
             return np.sqrt(1 - share) * signal + np.sqrt(share) * 1.5 * scale * crossed
         if self.spec.family in ("boosting", "forest") and self.spec.fault != "overfit":
             # Steps on a few columns, which trees learn well.
-            steps = np.sign(x[:, [0, 5, 6]] - 0.2) @ self.slopes[[0, 5, 6]]
-            return steps / np.linalg.norm(self.slopes[[0, 5, 6]], axis=0) * scale * 0.9
+            heights = self.slopes[[0, 5, 6]] + 0.5 * np.sign(self.slopes[[0, 5, 6]])
+            return np.sign(x[:, [0, 5, 6]] - 0.2) @ heights / np.linalg.norm(heights, axis=0) * scale
         return signal
 
     def _labels(self, signal):

@@ -111,3 +111,8 @@ def test_association_is_cramers_v():
     label = (codes + rng.integers(3, size=50_000)) // 3
     expected = cramers_v(pd.crosstab(codes, label))
     assert association(codes[None].astype(np.uint8), label, 3)[0] == pytest.approx(expected, abs=1e-3)
+
+
+def test_hard_labels_show_a_weak_slice_on_a_column_that_does_not_steer_them():
+    assert alarms(planted("weak-slice", rows=10_000, hard_labels=True)) == {"weak-slice"}
+    assert alarms(planted(family="forest", seed=102, hard_labels=True)) == set()

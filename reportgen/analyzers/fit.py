@@ -131,6 +131,7 @@ def _overfit(study: Study, fit: Fit) -> Finding | None:
 def _underfit(fit: Fit) -> Finding | None:
     ceiling = fit.chance + LITTLE[fit.metric]
     learned_little = (fit.train.value or 0) < ceiling and (fit.train.high or 1) < ceiling + LITTLE[fit.metric] / 2
+    learned_little &= (fit.held.value or 0) < ceiling + LITTLE[fit.metric]
     if fit.probe and fit.probe_leads_by(PROBE_MUCH_HIGHER, critical_z(2)) and _trains_below_probe(fit):
         title = f"The model is too simple: {fit.scores}, where a small probe model reaches {fit.probe_score}."
         advice = (

@@ -11,9 +11,9 @@ from reportgen.analyzers.analyzer import Analyzer, Outcome, Skipped
 from reportgen.blocks import Bar, BarChart, Estimate, Share, Table
 from reportgen.report import Finding
 from reportgen.stats import metrics
+from reportgen.stats.association import association
 from reportgen.stats.binning import ABSENT, OTHER, Bins, plain
 from reportgen.stats.intervals import ALPHA
-from reportgen.stats.scored import Scored
 from reportgen.stats.shares import effective_rows
 from reportgen.stats.slicing import Candidate, Condition, search_slices
 from reportgen.study import Study
@@ -27,6 +27,8 @@ LARGE_RATIO = {"classes": 1.4, "regression": 1.8}
 LARGE_EXCESS = 0.04
 # Markov's bound is loose by about this factor for sums of many rows, and overlapping slices repeat each other.
 SLACK = 10
+# For hard labels, which give no confidence: an association with the predictions, and an error rate.
+STEERS, WORSE_THAN_A_CLOSE_CALL = 0.15, 0.65
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +85,8 @@ def _search(study: Study, names: list[str]) -> list[Slice]:
     covered = np.zeros(codes.shape[1], bool)
     for candidate in search_slices(codes, ordered, difficulty.ratios, FEWEST_ROWS):
         members = candidate.holds(codes)
+        if difficulty.guessed and _could_be_close_calls(difficulty, candidate, codes, members):
+            continue
         # A slice must stand without the rows that a stronger one already explains.
         own = members & ~covered
         if (
@@ -101,15 +105,15 @@ def _is_large(difficulty: Difficulty, members: np.ndarray) -> bool:
     loss, expected = (float(weight[members] @ v[members]) for v in (difficulty.loss, difficulty.expected_loss))
     rest, rest_expected = (float(weight[~members] @ v[~members]) for v in (difficulty.loss, difficulty.expected_loss))
     expected *= max(rest / (rest_expected or 1.0), 0.75)
-    if difficulty.guessed and _could_be_a_close_call(difficulty.scored.take(members)):
-        return False
-    times = LARGE_RATIO["classes" if difficulty.scored.classes else "regression"] + 0.3 * difficulty.guessed
+    times = LARGE_RATIO["classes" if difficulty.scored.classes else "regression"]
     return loss > times * expected and loss - expected >= LARGE_EXCESS * float(weight @ difficulty.loss)
 
 
-def _could_be_a_close_call(rows: Scored) -> bool:
-    """A region that gets one answer throughout may rightly be wrong half the time; only scores could tell."""
-    return not len(rows) or (rows.confusion.sum(axis=0).max() >= 0.8 * rows.total and rows.mean(rows.loss) < 0.65)
+def _could_be_close_calls(difficulty: Difficulty, candidate: Candidate, codes: np.ndarray, members: np.ndarray) -> bool:
+    """Columns that steer the predictions can fence off the boundary, where half of them are rightly wrong."""
+    scored = difficulty.scored
+    steering = association(codes[[c.column for c in candidate.conditions]], scored.prediction, scored.classes)
+    return bool(steering.max() > STEERS and difficulty.loss[members].mean() < WORSE_THAN_A_CLOSE_CALL)
 
 
 def _evidence(difficulty: Difficulty, members: np.ndarray) -> np.ndarray:
