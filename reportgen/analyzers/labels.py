@@ -33,11 +33,12 @@ def analyze(study: Study) -> Outcome:
     claims = list(filter(None, [surprise, conflict]))
     findings = []
     if claims:
+        alternative = ", or the model overconfident" if surprise and scored.classes else ""
         findings.append(
             Finding(
                 "suspect-labels",
                 "note",
-                f"Some labels may be wrong: {'; '.join(claims)}.",
+                f"Some labels may be wrong{alternative}: {'; '.join(claims)}.",
                 "Review the top suspects; if many are mislabelled, check the training labels the same way.",
                 evidence={"conflicting_rows": conflicts, **counts},
             )

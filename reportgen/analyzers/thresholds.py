@@ -157,6 +157,8 @@ def _judge(study: Study, chosen: dict[str, float | None], results: Results) -> t
     luck = math.sqrt(now * max(study.settings.cost_fp, study.settings.cost_fn) * study.searched().weight.mean())
     if now - best > max(WORTH_MOVING * now, luck):
         return verdict, f"Move the threshold to {cheapest}: it saves {percent(1 - best / now)} on {split_name(split)}."
+    if now - best > WORTH_MOVING * now:
+        return verdict, f"Confirm on more rows before moving the threshold to {cheapest}: the saving could be luck."
     unpriced = " If one error is dearer than the other, set --cost-fp and --cost-fn."
     return verdict, "Keep the threshold." + (unpriced if study.settings.cost_fp == study.settings.cost_fn else "")
 
