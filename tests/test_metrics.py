@@ -132,6 +132,14 @@ def test_intervals_cover_the_truth_for_grouped_rows(source):
     assert min(found.values()) >= 0.9
 
 
+@pytest.mark.parametrize(("design", "rows"), [("independent", 60), ("weighted", 200), ("groups of 10", 200)])
+def test_intervals_cover_the_truth_with_a_handful_of_positives(design, rows):
+    population = draw(np.random.default_rng(0), "rare positives", design, 300_000)
+    truth = {name: metrics.point(name, population) for name in ("balanced_accuracy", "specificity", "mcc")}
+    found, _ = coverages("rare positives", design, rows, 600, truth)
+    assert min(found.values()) >= 0.93
+
+
 def test_share_tests_are_scipys_g_test():
     table = np.array([[30, 50, 20], [60, 60, 80]])
     for columns in (table, np.c_[table[:, 0], table[:, 1:].sum(axis=1)]):

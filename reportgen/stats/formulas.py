@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.stats.intervals import Z95
 from reportgen.stats.scored import Scored
 from reportgen.stats.sweep import ratio
 
@@ -25,6 +26,7 @@ class Linearised:
     trials: float = 1.0  # the rows behind the figure, for an interval when it is exactly 0 or 1
     unseen_variance: float = 0.0  # from kinds of error that a small sample may not have shown
     least_variance: float = 0.0  # a proportion's, had its errors fallen on rows of typical weight
+    lean: float = 0.0  # from the figure to the middle of the truths that a small class leaves plausible
 
 
 def _require_both_classes(scored: Scored) -> None:
@@ -43,7 +45,12 @@ def _of_cells(scored: Scored, value: float, slopes: np.ndarray, trials: float) -
     hits = np.diag(slopes) ** 2
     misses = ((slopes**2).sum(axis=1) - hits) / max(scored.classes - 1, 1)
     unseen = float((hits / 4 + misses / 2)[scored.prevalence > 0].sum())
-    return Linearised(value, lambda: slopes.ravel()[scored.cell], trials, unseen * scored.typical_weight**2)
+    # The rarest class's recall is pulled towards a half, as in Wilson's interval.
+    rarest = scored.rarest_class
+    miss = (slopes[rarest].sum() - slopes[rarest, rarest]) / max(scored.classes - 1, 1)
+    imagined = scored.confusion[rarest].sum() * Z95**2 / (scored.rarest_draws + Z95**2)
+    lean = float(imagined * (slopes[rarest, rarest] + miss) / 2)
+    return Linearised(value, lambda: slopes.ravel()[scored.cell], trials, unseen * scored.typical_weight**2, lean=lean)
 
 
 def _proportion(scored: Scored, share: float, slope: Callable[[], np.ndarray], total: float) -> Linearised:
@@ -129,7 +136,9 @@ def roc_auc(scored: Scored) -> Linearised:
 def average_precision(scored: Scored) -> Linearised:
     _require_both_classes(scored)
     sweep, value = scored.sweep, scored.sweep.average_precision()
-    unseen = 0.5 * (value * scored.typical_weight / sweep.positives) ** 2
+    unseen = (
+        value * (1 - value) / scored.rarest_draws**2 + 0.25 * (value * scored.typical_weight / sweep.positives) ** 2
+    )
     return Linearised(value, sweep.average_precision_influence, scored.rarest_draws, unseen)
 
 

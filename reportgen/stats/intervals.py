@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from scipy.special import gammaincinv, ndtr, ndtri, stdtr, stdtrit
 
 from reportgen.blocks import Estimate
 
@@ -33,6 +33,7 @@ class Spread:
     error: float
     design_df: float  # from the number and the sizes of the groups; infinite for independent rows
     tail_df: float  # lower where a few rows or groups hold most of the variance
+    equal_draws: bool = True  # neither groups nor uneven weights
 
     @property
     def df(self) -> float:
@@ -67,6 +68,10 @@ class Clusters:
         assert self._codes is not None
         return np.bincount(self._codes, self.weight) / self.weight.sum()
 
+    @cached_property
+    def _equal_draws(self) -> bool:
+        return self._codes is None and bool((self.weight == self.weight[:1]).all())
+
     @property
     def codes(self) -> np.ndarray:
         """Per row, the independent draw that it belongs to, numbered from 0."""
@@ -92,7 +97,7 @@ class Clusters:
         if self._codes is not None:
             # Where a few groups hold the rare rows, they alone are the sample.
             design_df = min(design_df, max(2 * tail_df, 5.0))
-        return Spread(math.sqrt(variance + extra_variance), design_df, tail_df)
+        return Spread(math.sqrt(variance + extra_variance), design_df, tail_df, self._equal_draws)
 
     def spread_of_mean(self, values: np.ndarray) -> tuple[float, Spread]:
         total = self.weight.sum()
@@ -116,7 +121,15 @@ def bounded_interval(share: float, spread: Spread, trials: float) -> Estimate:
     """Wilson's interval at the sample size that the spread implies; near 0 or 1, at no fewer than `trials`."""
     implied = share * (1 - share) / spread.error**2 if spread.error > 1e-12 else 0.0
     trials = implied if implied and share * (1 - share) * trials >= 0.5 else max(implied, trials)
-    return wilson(share, trials, _quantile(spread.design_df))
+    usual = wilson(share, trials, _quantile(spread.design_df))
+    assert usual.low is not None and usual.high is not None
+    low = min(usual.low, _poisson_floor(share * trials) / trials)
+    return Estimate(usual.value, low, max(usual.high, 1 - _poisson_floor((1 - share) * trials) / trials))
+
+
+def _poisson_floor(events: float) -> float:
+    """Wilson's bound lies too close to a count of up to three; Brown, Cai and DasGupta use Poisson's there."""
+    return float(gammaincinv(events, 0.05)) if 0 < events < 3.5 else math.inf
 
 
 def symmetric_interval(value: float, spread: Spread, df: float | None = None) -> Estimate:
@@ -125,11 +138,11 @@ def symmetric_interval(value: float, spread: Spread, df: float | None = None) ->
 
 
 def positive_interval(value: float, spread: Spread) -> Estimate:
-    """On the log scale, since a mean of losses is skewed to the right."""
+    """On the log scale and a little longer above, since a sample short of large losses understates their spread too."""
     if value <= 0:
         return Estimate(0.0, 0.0, 0.0)
-    factor = math.exp(min(_quantile(spread.df) * spread.error / value, 20.0))
-    return Estimate(value, value / factor, value * factor)
+    half = min(_quantile(spread.df) * spread.error / value, 20.0)
+    return Estimate(value, value * math.exp(-half), value * math.exp(half + min(half, 0.7) ** 2 / 2))
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def _bounded(figure: Linearised, spread: Spread) -> Estimate:
     if not figure.unseen_variance:
         return scored
     # Wilson's interval leans towards a half, which is the wrong way where one small class decides the figure.
-    plain = symmetric_interval(figure.value, spread, math.inf)
+    plain = symmetric_interval(figure.value + figure.lean, spread, math.inf)
     assert scored.low is not None and scored.high is not None and plain.low is not None and plain.high is not None
     return Estimate(figure.value, max(min(scored.low, plain.low), 0.0), min(max(scored.high, plain.high), 1.0))
 
@@ -33,17 +33,25 @@ def _positive(figure: Linearised, spread: Spread) -> Estimate:
 
 
 def _correlation(figure: Linearised, spread: Spread) -> Estimate:
-    share = _bounded(replace(figure, value=(figure.value + 1) / 2), replace(spread, error=spread.error / 2))
+    share = _bounded(
+        replace(figure, value=(figure.value + 1) / 2, lean=figure.lean / 2), replace(spread, error=spread.error / 2)
+    )
     return _mapped(share, lambda value: 2 * value - 1)
 
 
+def _ranking(figure: Linearised, spread: Spread) -> Estimate:
+    """A ranking's variance is estimated from the few rows that are out of place."""
+    return _bounded(figure, replace(spread, design_df=min(spread.design_df, max(1.5 * spread.tail_df, 4.0))))
+
+
 def _delong(figure: Linearised, spread: Spread) -> Estimate:
-    """DeLong's own interval, except where too few rows are misranked for its normal approximation to hold."""
-    if figure.trials * min(figure.value, 1 - figure.value) >= 5 and spread.error > 0:
-        plain = symmetric_interval(figure.value, spread, spread.design_df)
+    """DeLong's own interval, except where few misranked rows, weights or groups make the figure too skewed for it."""
+    misranked = figure.trials * min(figure.value, 1 - figure.value)
+    if misranked >= 5 and spread.error > 0 and spread.equal_draws:
+        plain = symmetric_interval(figure.value, spread, math.inf)
         return _mapped(plain, lambda value: min(max(value, 0.0), 1.0))
-    unseen = 0.1 / figure.trials**2
-    return _bounded(figure, replace(spread, error=math.sqrt(spread.error**2 + unseen)))
+    unseen = 0.1 / figure.trials**2 / (1 + misranked) ** 2
+    return _ranking(figure, replace(spread, error=math.sqrt(spread.error**2 + unseen)))
 
 
 @dataclass(frozen=True)
@@ -66,7 +74,7 @@ METRICS = {
     "macro_f1": Metric(partial(formulas.macro, of_true=0.5)),
     "mcc": Metric(formulas.mcc, _correlation),
     "roc_auc": Metric(formulas.roc_auc, _delong),
-    "average_precision": Metric(formulas.average_precision),
+    "average_precision": Metric(formulas.average_precision, _ranking),
     "log_loss": Metric(formulas.log_loss, _positive),
     "brier": Metric(formulas.brier, _positive),
     "ece": Metric(formulas.ece),

@@ -101,10 +101,14 @@ class Scored:
         return np.bincount(self.label, minlength=self.classes)
 
     @cached_property
+    def rarest_class(self) -> int:
+        """Among the classes that occur."""
+        return int(np.where(self.class_rows, self.class_rows, len(self) + 1).argmin())
+
+    @cached_property
     def rarest_draws(self) -> int:
-        """The independent draws, rows or groups, behind the smallest class that occurs."""
-        rarest = np.where(self.class_rows, self.class_rows, len(self) + 1).argmin()
-        return int(np.count_nonzero(np.bincount(self.clusters.codes[self.label == rarest])))
+        """The independent draws, rows or groups, behind the rarest class."""
+        return int(np.count_nonzero(np.bincount(self.clusters.codes[self.label == self.rarest_class])))
 
     @cached_property
     def typical_weight(self) -> float:
