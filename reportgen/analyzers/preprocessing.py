@@ -129,7 +129,9 @@ def _filler(near_mean: np.ndarray, rows: int) -> float | None:
     if len(order) > 5 and counts[order[0]] >= 3 * counts[order[1]]:
         return float(values[order[0]])
     # On a grid, such as whole years of age, any value repeats; the filler is the one off the grid.
-    off_grid = order[np.abs(values - values.round(2))[order] > 1e-6]
+    gaps = np.diff(values, prepend=np.nan, append=np.nan)
+    evenly_spaced = np.isclose(gaps[:-1], gaps[1:], rtol=0.005, atol=0)
+    off_grid = order[((np.abs(values - values.round(2)) > 1e-6) & ~evenly_spaced)[order]]
     return float(values[off_grid[0]]) if len(off_grid) and counts[off_grid[0]] >= max(4, 0.002 * rows) else None
 
 
