@@ -129,6 +129,25 @@ def test_riders_that_add_up_to_the_count_are_a_leak(real_data):
     assert not finding(unscored(days.drop(columns="casual"), task="regression"), "target-leak")
 
 
+def test_twins_that_agree_only_because_a_class_is_rare_are_no_copies():
+    rng = np.random.default_rng(0)
+    homes = pd.DataFrame(rng.normal(size=(2000, 6))).add_prefix("x")
+    label = (rng.random(3000) < 0.04) * 1
+    neighbours = pd.concat([homes, homes[:1000]]).assign(y_true=label)
+    assert not finding(unscored(neighbours), "duplicate-rows")
+    assert finding(unscored(neighbours.assign(y_true=np.r_[label[:2000], label[:1000]])), "duplicate-rows")
+
+
+@pytest.mark.parametrize(("difference", "conflicts"), [(0.5, 0), (30, 10)])
+def test_a_regressions_twins_conflict_only_beyond_its_usual_error(difference, conflicts):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(500, 6))).add_prefix("x")
+    rows = rows.assign(y_true=rows.x0 + rng.normal(size=500), y_pred=rows.x0)
+    twins = rows[:5].assign(y_true=rows.y_true[:5] + difference)
+    report = build({"val": pd.concat([rows, twins])})
+    assert report.sections["labels"].values["conflicting_rows"] == conflicts
+
+
 def test_scaling_and_imputing_on_training_rows_is_no_leak():
     run, names = frames(), ["x0", "x1", "x2", "x3"]
     run = {name: f.assign(x3=f.x3.mask(f.index % 10 == 0)) for name, f in run.items()}

@@ -13,7 +13,8 @@ from reportgen.study import Study
 from reportgen.study.identity import RowKeys
 from reportgen.wording import percent, plural, split_name
 
-MATERIAL_SHARE, FEWEST_COPIES, SAME_LABEL = 0.01, 3, 0.9
+MATERIAL_SHARE, FEWEST_COPIES = 0.01, 3
+RELABELLED = 0.1  # the share of true copies that may differ in label, or a fifth of what strangers would
 
 
 def analyze(study: Study) -> Outcome:
@@ -77,10 +78,13 @@ def _labels_agree(study: Study, keys: RowKeys, copied: Overlap) -> bool:
     label_of = np.zeros(keys.count + 1, theirs.dtype)
     label_of[keys.codes[source]] = theirs
     codes = keys.codes[copied.split][copied.seen]
-    agreeing = np.count_nonzero(label_of[codes] == own[copied.seen])
+    differing = np.count_nonzero(label_of[codes] != own[copied.seen])
+    # Where one class is rare, even unrelated rows mostly agree.
+    shares = study.class_shares.get(source)
+    by_chance = 1.0 if shares is None else 1 - shares[own[copied.seen]].mean()
     # Within one split, one row of each set is compared with itself.
     free = len(np.unique(codes)) if copied.source == "fold" else 0
-    return bool(agreeing - free >= SAME_LABEL * (len(codes) - free))
+    return bool(differing <= min(RELABELLED, by_chance / 5) * (len(codes) - free))
 
 
 def _finding(damage: Damage) -> Finding:

@@ -126,7 +126,8 @@ def _surprise(scored: Scored) -> tuple[str, dict[str, float]]:
 
 def _conflicts(study: Study) -> int | None:
     """Rows, in any split, that are too detailed to coincide by chance and yet differ in their label."""
-    counts = []
+    # Twins whose measurements differ about as much as the model errs show noise, not a mistake.
+    counts, tolerance = [], 0.0 if study.run.classes else 3 * (study.estimate(study.search_split, "rmse").value or 0)
     for keys in study.row_keys:
         labels = {name: label for name in keys.codes if (label := study.run.splits[name].label) is not None}
         if not labels:
@@ -139,7 +140,7 @@ def _conflicts(study: Study) -> int | None:
         codes, label = codes[kept], label[kept]
         some_label = np.zeros(keys.count, label.dtype)
         some_label[codes] = label
-        counts.append(int(np.count_nonzero(np.isin(codes, codes[label != some_label[codes]]))))
+        counts.append(int(np.count_nonzero(np.isin(codes, codes[np.abs(label - some_label[codes]) > tolerance]))))
     return max(counts, default=None)
 
 

@@ -14,7 +14,7 @@ from reportgen.stats.scored import Scored
 from reportgen.study import Study
 from reportgen.wording import alike, capital, metric_name, split_name
 
-FEWEST_ROWS = 5
+FEWEST_ROWS, FEWEST_OF_A_CLASS = 5, 3
 # The overlap is a fact by now, so its damage needs less proof than an alarm does.
 INFLATION_Z, INFLATION, RELATIVE_INFLATION = 2.6, 0.02, 0.05
 
@@ -90,8 +90,9 @@ def damage_of(study: Study, overlap: Overlap) -> Damage:
     if not FEWEST_ROWS <= np.count_nonzero(seen) <= len(seen) - FEWEST_ROWS:
         return Damage(overlap, metric)
     sides = [scored.take(seen), scored.take(~seen)]
-    # Copies of oversampled rows are all of one class, which leaves only accuracy to compare.
-    for name in (metric, "accuracy"):
+    # Where a side is all or nearly all of one class, as oversampled copies are, only accuracy can be compared.
+    one_sided = scored.task == "binary" and min(side.class_rows.min() for side in sides) < FEWEST_OF_A_CLASS
+    for name in ("accuracy",) if one_sided else (metric, "accuracy"):
         on_seen, on_unseen = (study.measure(side, name) for side in sides)
         if on_seen.value is not None and on_unseen.value is not None:
             inflated = overlap.source != "val" and _is_inflated(name, on_seen, on_unseen, sides)

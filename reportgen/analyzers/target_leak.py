@@ -15,7 +15,7 @@ from reportgen.stats.binning import OTHER, is_numeric
 from reportgen.stats.intervals import wilson
 from reportgen.study import Study
 from reportgen.study.probing import run_probe
-from reportgen.wording import alike, listing, metric_name, percent, quote
+from reportgen.wording import alike, listing, metric_name, number, percent, quote
 
 # A feature's power is the balanced accuracy or the R² of the best rule that uses it alone.
 PERFECT, NEARLY, BY_MISSING = 0.995, 0.97, 0.9
@@ -42,28 +42,30 @@ def analyze(study: Study) -> Outcome:
     powers = [_power(name, columns[name], rows.label, classes) for name in _candidates(study, columns)]
     powers.sort(key=lambda power: -power.value)
     measure = "balanced accuracy" if classes else "R²"
+
+    def strength(power: float) -> str:
+        return f"{percent(power)} {measure}" if classes else f"an {measure} of {number(power, 3)}"
+
     leaks = _leaks(powers, STRONG_PEER["classes" if classes else "regression"], len(sample.strongest))
     finding: Finding | None
     if leaks:
         how = "Whether it is missing" if leaks[0].by_missing else "Alone it"
         subject = listing([quote(leak.column) for leak in leaks])
         claim = f"{subject} give{'s' * (len(leaks) == 1)} the label away: "
-        claim += (
-            f"{how.lower() if len(leaks) == 1 else 'one alone'} predicts it with {percent(leaks[0].value)} {measure}"
-        )
+        claim += f"{how.lower() if len(leaks) == 1 else 'one alone'} predicts it with {strength(leaks[0].value)}"
         finding = _finding(study, claim, [leak.column for leak in leaks], {"power": leaks[0].value})
     else:
         finding = _formula_finding(study, columns, rows.label)
     title = f"{quote(powers[0].column)} gives the label away" if leaks else "No single feature gives the label away"
     bars = [Bar(power.column, max(power.value, 0.0)) for power in powers]
     rules = [Rule("x", 1 / classes, "chance")] if classes else []
-    chart = BarChart(title, f"{measure.capitalize()} of the feature alone", bars, rules=rules, percent=True)
+    chart = BarChart(title, f"{measure.capitalize()} of the feature alone", bars, rules=rules, percent=bool(classes))
     values = {"split": split, "power": {power.column: power.value for power in powers}}
     if finding:
         return Outcome(finding.title + sample.note(split), finding.advice, [chart], [finding], values)
     return Outcome(
         f"No feature gives the label away. The strongest alone, {quote(powers[0].column)}, reaches "
-        f"{percent(max(powers[0].value, 0))} {measure}.{sample.note(split)}",
+        f"{strength(max(powers[0].value, 0))}.{sample.note(split)}",
         "Confirm that the strongest features are known at the moment of prediction.",
         [chart] if powers[0].value >= STRONG_PEER["classes"] else [],
         values=values,
