@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_iris
 from sklearn.metrics import roc_auc_score
+from sklearn.tree import DecisionTreeRegressor
 
 from tests.runs import alarms, build, finding, frames, planted
 
@@ -146,6 +147,25 @@ def test_a_regressions_twins_conflict_only_beyond_its_usual_error(difference, co
     twins = rows[:5].assign(y_true=rows.y_true[:5] + difference)
     report = build({"val": pd.concat([rows, twins])})
     assert report.sections["labels"].values["conflicting_rows"] == conflicts
+
+
+def test_a_column_filled_in_for_one_class_of_several_is_a_leak():
+    rows = pd.concat(frames(task="multiclass").values()).filter(regex="^(x|y_true)")
+    leak = finding(unscored(rows.assign(refund=rows.x9.where(rows.y_true == "cat"))), "target-leak")
+    assert leak.columns == ["refund"]
+    assert "whether it is missing predicts “cat”" in leak.title
+    assert not finding(unscored(rows.assign(refund=rows.x9.where(rows.x0 > 0))), "target-leak")
+
+
+def test_outliers_do_not_hide_an_overfitted_regression():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(3000, 3))).add_prefix("x")
+    run = cut(rows.assign(y_true=rows.x0 + rng.normal(size=3000)))
+    run["train"].iloc[:2, -1] = 40
+    model = DecisionTreeRegressor(random_state=0).fit(run["train"].filter(like="x"), run["train"].y_true)
+    run = {name: frame.assign(y_pred=model.predict(frame.filter(like="x"))) for name, frame in run.items()}
+    run["val"].iloc[0, -1] = 80
+    assert finding(build(run), "overfit").severity == "warning"
 
 
 def test_scaling_and_imputing_on_training_rows_is_no_leak():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from reportgen.wording import alike, capital, metric_name, show, split_name
 # Per metric: the gap that is large, and the score above chance that is next to nothing.
 LARGE_GAP = {"roc_auc": 0.10, "balanced_accuracy": 0.12, "r2": 0.15}
 LITTLE = {"roc_auc": 0.13, "balanced_accuracy": 0.10, "r2": 0.10}
+LARGE_MAE_GAP = 0.2  # as a share of the held-out MAE
 # As shares of a large gap: how much higher the probe must score to confirm overfitting, and to show underfitting.
 PROBE_HIGHER, PROBE_MUCH_HIGHER = 0.15, 0.5
 
@@ -85,12 +86,22 @@ def _measure(study: Study) -> Fit:
     if train.value is None or held.value is None:
         raise Skipped(f"{capital(metric_name(metric))} is undefined: {train.reason or held.reason}. Split at random.")
     chance = 1 / int(np.count_nonzero(study.class_shares["train"])) if study.run.classes else 0.0
-    probe = run_probe(study, metric)
+    gap, probe = difference(train, held), run_probe(study, metric)
+    if metric == "r2":
+        errors = [study.estimate(name, "mae") for name in (split, "train")]
+        gap = _proven_by_mae(gap, difference(*errors), errors[0])
     probe_score = metrics.estimate(metric, probe.probe) if probe else None
     if probe is None or probe_score is None or probe_score.value is None:
-        return Fit(metric, split, chance, train, held, difference(train, held), None, None, False)
+        return Fit(metric, split, chance, train, held, gap, None, None, False)
     lead = metrics.paired_difference(metric, probe.probe, probe.model)
-    return Fit(metric, split, chance, train, held, difference(train, held), probe_score, lead, probe.needs_bends)
+    if metric == "r2":
+        lead = _proven_by_mae(lead, metrics.paired_difference("mae", probe.model, probe.probe), errors[0])
+    return Fit(metric, split, chance, train, held, gap, probe_score, lead, probe.needs_bends)
+
+
+def _proven_by_mae(gap: Difference, in_mae: Difference, mae: Estimate) -> Difference:
+    """A few extreme labels can make R² too uncertain to prove a gap that the typical error shows plainly."""
+    return replace(gap, z=max(gap.z, in_mae.z)) if in_mae.value >= LARGE_MAE_GAP * (mae.value or 0) else gap
 
 
 def _gap_is_large(study: Study, fit: Fit) -> bool:

@@ -13,6 +13,7 @@ from reportgen.report import Finding
 from reportgen.stats import association, metrics
 from reportgen.stats.binning import OTHER, is_numeric
 from reportgen.stats.intervals import wilson
+from reportgen.stats.sweep import ratio
 from reportgen.study import Study
 from reportgen.study.probing import run_probe
 from reportgen.wording import alike, listing, metric_name, number, percent, quote
@@ -30,6 +31,7 @@ class Power:
     low: float  # what it is at least, given how many rows show it
     continuous: bool = False
     by_missing: bool = False
+    only_class: int | None = None  # where the power is that of telling one class from the rest
 
 
 def analyze(study: Study) -> Outcome:
@@ -52,7 +54,8 @@ def analyze(study: Study) -> Outcome:
         how = "Whether it is missing" if leaks[0].by_missing else "Alone it"
         subject = listing([quote(leak.column) for leak in leaks])
         claim = f"{subject} give{'s' * (len(leaks) == 1)} the label away: "
-        claim += f"{how.lower() if len(leaks) == 1 else 'one alone'} predicts it with {strength(leaks[0].value)}"
+        told = "it" if (code := leaks[0].only_class) is None else quote(study.run.classes[code])
+        claim += f"{how.lower() if len(leaks) == 1 else 'one alone'} predicts {told} with {strength(leaks[0].value)}"
         finding = _finding(study, claim, [leak.column for leak in leaks], {"power": leaks[0].value})
     else:
         finding = _formula_finding(study, columns, rows.label)
@@ -99,8 +102,20 @@ def _power(name: str, column: pd.Series, label: np.ndarray, classes: int) -> Pow
         votes[-1][~missing] = association.vote_by_cuts(values, label[~missing])
     counts = np.bincount(label)
     scores = [float((np.bincount(label, right)[counts > 0] / counts[counts > 0]).mean()) for right in votes]
+    if scores[0] < BY_MISSING and (marked := _class_marked(name, missing, label)):
+        return marked
     rows = np.count_nonzero(counts) ** 2 / float((1 / counts[counts > 0]).sum())
     return Power(name, max(scores), wilson(max(scores), rows).low or 0.0, continuous, scores[0] >= BY_MISSING)
+
+
+def _class_marked(name: str, missing: np.ndarray, label: np.ndarray) -> Power | None:
+    """A column that is filled in for one class of several, as a cancellation date is, or for all but one."""
+    rows, gaps = np.bincount(label), np.bincount(label, missing)
+    apart = np.abs(ratio(gaps, rows) - ratio(gaps.sum() - gaps, len(label) - rows)) * (rows >= FEWEST_ROWS)
+    code = int(apart.argmax())
+    if (value := (1 + float(apart[code])) / 2) < PERFECT:
+        return None
+    return Power(name, value, wilson(value, rows[code]).low or 0.0, by_missing=True, only_class=code)
 
 
 def _leaks(powers: list[Power], strong_peer: float, features: int) -> list[Power]:
