@@ -49,6 +49,7 @@ class Columns:
 def declared_features(stack: Stack, terms: Collection[str]) -> frozenset[str]:
     """The columns that coefficients or shap columns name, whole or by level (`color=red`, `color_red`)."""
     wanted = {*terms, *(match[1] for name in stack.names if (match := SHAP.fullmatch(name)))}
+    wanted |= {term.split("__", 1)[1] for term in wanted if "__" in term and term not in stack.names}  # num__age
     return frozenset(c.name for c in stack if c.name in wanted or (wanted and _names_levels(c, wanted)))
 
 

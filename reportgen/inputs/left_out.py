@@ -30,6 +30,8 @@ def why_left_out(column: Field, roles: Roles, outcomes: Outcomes) -> str | None:
     if not roles.stack.is_feature_file_column(column):
         if _is_derived(column, roles, outcomes):
             return "derived from the prediction"
+        if _has_own_prediction(column, roles):
+            return "the truth for another column of predictions"
         if column.name in names.MODEL_COLUMNS or ("rowIndex" in roles.stack.names and column.head().nunique() == 1):
             return "describes the model, not the row"
     label_like = names.matches(column.name, (*names.LABEL, names.LABEL_NAME))
@@ -61,6 +63,14 @@ def why_left_out(column: Field, roles: Roles, outcomes: Outcomes) -> str | None:
     return None
 
 
+def _has_own_prediction(column: Field, roles: Roles) -> bool:
+    """`y_true_log` beside `y_pred_log` is the label on another scale, not a feature that leaks it."""
+    if not (truth := names.TARGET_TRUTH.fullmatch(column.key)):
+        return False
+    predictions = (names.TARGET_PREDICTION.fullmatch(names.normal(name)) for name in roles.stack.names)
+    return any(match and (match[1] or match[3]) == (truth[1] or truth[2]) for match in predictions)
+
+
 def _alone(roles: Roles) -> bool:
     """Spark keeps the columns that it assembled the vector from, and they have the better names."""
     return not any(
@@ -71,7 +81,7 @@ def _alone(roles: Roles) -> bool:
 
 def _is_row_index(column: Field, roles: Roles) -> bool:
     head = column.head()
-    named = column.key in ("index", "idx", "level_0")
+    named = names.NAMED_ROW_INDEX.fullmatch(column.key) is not None
     return (
         bool(head.str.isdigit().all())
         and head.is_unique
@@ -95,6 +105,11 @@ def _is_derived(column: Field, roles: Roles, outcomes: Outcomes) -> bool:
         return True
     if names.VERDICT.fullmatch(column.key) and _says_whether_right(column, outcomes):
         return True
+    if names.SCORE_BAND.fullmatch(column.key) and _cuts_score(column, outcomes):
+        return True
+    one_of_several = score and {"score", "prediction"} & set(roles.chosen) and names.PROBABILITY.fullmatch(score.key)
+    if one_of_several and names.PROBABILITY.fullmatch(column.key):  # another model's, such as svm_prob beside rf_prob
+        return True
     sibling = column.name.removeprefix(stem) in outcomes.classes
     if not (sibling or names.DOUBTFUL_DERIVED.fullmatch(column.key)) or not column.is_numeric:
         return False
@@ -106,6 +121,14 @@ def _is_derived(column: Field, roles: Roles, outcomes: Outcomes) -> bool:
             for output in outputs
             if (output.notna() & ranks.notna()).sum() > 2
         )
+
+
+def _cuts_score(column: Field, outcomes: Outcomes) -> bool:
+    """Low, Medium and High, each for a range of the score."""
+    if outcomes.task != "binary" or outcomes.scores is None or column.is_vectors:
+        return False
+    ranges = pd.Series(outcomes.scores).groupby(column.levels[0]).agg(["min", "max"]).sort_values("min").to_numpy()
+    return len(ranges) > 1 and bool((np.diff(ranges.ravel()) >= 0).all())
 
 
 def _says_whether_right(column: Field, outcomes: Outcomes) -> bool:

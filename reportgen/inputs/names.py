@@ -40,7 +40,8 @@ PREDICTION = (
     _any(rf"(model_)?{_PREDICTED}|{_SET}_{_PREDICTED}|{_PREDICTED}_{_SET}|oof"),
     _any(r"fitted(_values?)?|forecast"),
 )
-TARGET_PREDICTION = re.compile(r"(.+)_(predictions?|pred|predicted)|(?:pred|predicted)_(.+)")  # Ludwig, and by hand
+TARGET_PREDICTION = re.compile(r"(.+)_(predictions?|pred|predicted)|(?:y_)?(?:pred|predicted)_(.+)")
+TARGET_TRUTH = re.compile(r"(?:y_)?(?:true|actual)_(.+)|(.+)_(?:true|actual)")
 _ABOUT_PREDICTION = (
     r"(time(stamp)?|date|latency|ms|id|horizon|std|sd|var(iance)?|entropy|uncertainty|margin|correct|err(or)?"
     r"|lower|upper|rank|threshold|no|neg(ative)?|false)"
@@ -56,7 +57,7 @@ SCORE = (
     _any(r"scores?"),
 )
 DOUBTFUL_SCORE = SCORE[-1]  # also a common feature
-NAMED_SCORE = _any(r".+_score|p|risk")  # a feature, unless the predictions are a threshold on it
+NAMED_SCORE = _any(r".+_score|p|p_.+|risk")  # a feature, unless the predictions are a threshold on it
 PROBABILITY = _any(rf"(?!log_)(.*_)?{_PROBABILITY}(_.*)?")
 LOGIT = _any(r"(y_)?logits?|log_odds|log_probs?|log_proba")
 CLASS_LOGIT = _any(r"logits?_.+")
@@ -64,6 +65,7 @@ CONFIDENCE = (
     _any(
         rf"({_PREDICTED}_|model_|max_|top_?1?_)?conf(idence)?(_score)?",
         rf"prediction_score|(max|top_?1?)_{_PROBABILITY}|top_?1_score",
+        rf"{_PROBABILITY}_(of_)?{_PREDICTED}_(class|label)",
     ),
 )
 # What comes before or after a class's name in a column of its scores. Doubtful stems also start features' names.
@@ -94,7 +96,8 @@ QUERY = _any(r"qid|query(_id)?|srch_id")
 RELEVANCE = _any(r"rel|relevance(_label|_grade)?")
 
 ROW_INDEX = _any(r"unnamed_0(_\d+)?|index_level_\d+|rownames?|row_names|null_dask_index")
-DOUBTFUL_ROW_INDEX = _any(r"index|idx|level_0|x|1|c0|c1|column1")
+NAMED_ROW_INDEX = _any(r"((row|sample|example|data(set)?|orig(inal)?|source|test|val)_)?(index|idx|row)|level_0")
+DOUBTFUL_ROW_INDEX = _any(NAMED_ROW_INDEX.pattern, r"x|1|c0|c1|column1")
 IDENTIFIER = _any(r"(.+_)?(id|ids|uuid|guid)|id2")
 PATH = _any(r"(.+_)?(path|filepath|file_?name|fname|url|uri)|file")
 DERIVED = _any(
@@ -102,15 +105,18 @@ DERIVED = _any(
     r"((abs|absolute|squared|sq|pct|percent)_?)?(err|error|resid|residuals?)|error_type|std_err|is_(tp|fp|tn|fn)",
     rf"(.+_)?({_PREDICTED}|y_?hat|probas?|probabilities|logits?)(_.+)?|raw_prediction",
     r"shap_(base|bias|expected)(_values?)?|true_((class|label)_)?prob(ability)?|(p|prob)_true(_class|_label)?",
+    rf"top_?\d_(label|class|score|conf|confidence|{_PROBABILITY})",
 )
 DOUBTFUL_DERIVED = _any(
     rf"(.+_)?(margin|entropy|uncertainty|confidence|rank|decile|score|{_PROBABILITY})(_.+)?|p_max",
     r"(.+_)?(diff|difference|delta|deviation|err|error|residual|m?ape|ae|mae|mse)(_.+)?",
+    r"(.+_)?(lower|upper)(_.+)?",
 )
+SCORE_BAND = _any(r"(.+_)?(risk|score|confidence|probability)_(level|band|tier|category|segment|group|bucket|bin)")
 VERDICT = _any(r"(.+_)?(result|match(es|ed)?|hit|ok|right|correct(ness)?|status|outcome|confusion|agree|case|type)")
 LABEL_NAME = _any(
     rf"({_TRUE}_)?(label|class|target)_(name|text|str|id|idx|index|encoded|enc|num|numeric|code|int|binary)",
-    rf"(y_)?{_TRUE}_(name|id|idx|index|label|class)|(indexed|encoded)_(label|target)",
+    rf"(y_)?{_TRUE}_(name|id|idx|index|label|class)|(indexed|encoded|binary)_(label|target)",
 )
 
 SPLIT_WORDS = {

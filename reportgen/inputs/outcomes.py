@@ -111,10 +111,12 @@ def _is_top_probability(roles: Roles, run: Classified) -> bool:
     """Whether the bare score is the predicted class's probability, by its name or by its values."""
     if not (run.scores and run.answers and run.has_bare_score):
         return False
+    is_multiclass, values = len(run.classes) > 2 or roles.settings.task == "multiclass", run.scores.values[:, 0]
+    if scores.are_percentages(run.scores):
+        values = values / 100
     if "confidence" in roles.found:
-        return True
-    values = run.scores.values[:, 0]
-    if len(run.classes) > 2 or roles.settings.task == "multiclass":
+        return is_multiclass or not tasks.is_one_classes_probability(values, run.answers)
+    if is_multiclass:
         return tasks.could_be_confidence(values, len(run.classes))
     may_be = "score" not in roles.chosen or names.matches(run.scores.stem, names.CONFIDENCE)
     return may_be and tasks.is_binary_confidence(values, run.answers)

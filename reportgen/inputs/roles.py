@@ -106,6 +106,11 @@ class Roles:
                     )
 
     def no_predictions(self) -> InputError:
+        if len(several := [quote(c.name) for c in self.stack if names.MODEL_PREDICTION.fullmatch(c.key)]) > 1:
+            return InputError(
+                f"{self.files}: {listing(several)} could each be the prediction. "
+                "Say which with --prediction or --score."
+            )
         return InputError(
             f"{self.files}: no column of predictions or scores, such as y_pred or y_score, was found. "
             f"Name it with --prediction or --score. {self.column_list}"

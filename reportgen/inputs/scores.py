@@ -95,7 +95,7 @@ def as_probabilities(scores: Scores, named_by_option: bool, notes: Notes) -> tup
         return np.exp(np.minimum(values, 0)) if lone and "prob" in scores.stem else from_logits(values), True
     values[np.isinf(values)] = np.nan
     promised = names.PROBABILITY.fullmatch(scores.stem) is not None
-    if not within_unit(values) and _are_percentages(scores, promised):
+    if not within_unit(values) and are_percentages(scores):
         notes.assume(f"The values of {scores.title} run from 0 to 100, so they are read as percentages.")
         values /= 100
     bounded = within_unit(values)
@@ -111,11 +111,12 @@ def as_probabilities(scores: Scores, named_by_option: bool, notes: Notes) -> tup
     return values, False
 
 
-def _are_percentages(scores: Scores, promised: bool) -> bool:
+def are_percentages(scores: Scores) -> bool:
     if not within_unit(scores.values / 100):
         return False
     if scores.values.shape[1] > 1:
         return sum_to_one(scores)
+    promised = names.matches(scores.stem, (names.PROBABILITY, *names.CONFIDENCE))
     return bool(promised and np.mean(scores.values > 1) > 0.25 and np.nanmax(scores.values) > 10)
 
 

@@ -146,6 +146,13 @@ def could_be_confidence(values: np.ndarray, classes: int) -> bool:
     return not ((values < 0.9 / (classes + 1)) | ((values > 1) & (values < np.inf))).any()
 
 
+def is_one_classes_probability(values: np.ndarray, answers: Answers) -> bool:
+    """Under any threshold, the lowest confidences in the two predicted classes add up to at least 1."""
+    codes, known = answers.coded(list(answers.counts())), np.isfinite(values)
+    lowest = [values[(codes == code) & known].min(initial=np.inf) for code in (0, 1)]
+    return sum(lowest) < 0.999 and separates(values, answers)
+
+
 def is_binary_confidence(values: np.ndarray, answers: Answers) -> bool:
     """Never under a half, whichever class is predicted: the predicted class's probability, not the positive's."""
     return not ((values < 0.5) | (values > 1)).any() and not separates(values, answers)
