@@ -168,6 +168,15 @@ def test_outliers_do_not_hide_an_overfitted_regression():
     assert finding(build(run), "overfit").severity == "warning"
 
 
+def test_copies_among_coarse_features_are_found_by_their_measured_label():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.integers(4, size=(3000, 3))).add_prefix("x")
+    run = cut(rows.assign(y_true=rows.x0 + rng.normal(size=3000), y_pred=rows.x0 + 0.1))
+    assert not finding(build(run), "duplicate-rows")
+    run["val"] = pd.concat([run["val"], run["train"][:60]])
+    assert finding(build(run), "duplicate-rows").evidence["rows"] == 60
+
+
 def test_scaling_and_imputing_on_training_rows_is_no_leak():
     run, names = frames(), ["x0", "x1", "x2", "x3"]
     run = {name: f.assign(x3=f.x3.mask(f.index % 10 == 0)) for name, f in run.items()}

@@ -23,7 +23,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 class RowKeys:
     """Equal rows share a code, across splits."""
 
-    compared: str  # "features" or "text"
+    compared: str  # "features", "features and label" or "text"
     codes: dict[str, np.ndarray]  # MISSING for a row without text
     distinctive: np.ndarray  # per code: too particular to recur by chance
 
@@ -38,7 +38,18 @@ def identify_rows(run: Run) -> list[RowKeys]:
     # Sparse features beside a text are its words, and say less than the text does.
     dense_or_alone = any(len(split.features.columns) for split in splits) or by_text is None
     by_features = _by_features(splits, by_text) if splits and dense_or_alone else None
-    return [keys for keys in (by_features, by_text) if keys is not None]
+    with_label = _with_label(by_features, splits) if by_features and run.task == "regression" else None
+    return [keys for keys in (with_label, by_features, by_text) if keys is not None]
+
+
+def _with_label(keys: RowKeys, splits: list[Split]) -> RowKeys | None:
+    """Coarse features repeat so often that copies are lost among them; a measured label tells the two apart."""
+    labels = [split.label for split in splits if split.label is not None]
+    if keys.distinctive.all() or len(labels) < len(splits):
+        return None
+    features = np.concatenate(list(keys.codes.values())).astype(np.uint64)
+    codes, distinct = pd.factorize(_mixed(features * _ODD, _float_bits(np.concatenate(labels))))
+    return RowKeys("features and label", _per_split(codes, splits), np.zeros(len(distinct), bool))
 
 
 def _by_text(splits: list[Split]) -> RowKeys | None:
