@@ -12,6 +12,7 @@ import pandas as pd
 from reportgen.errors import InputError
 from reportgen.inputs.metric_names import words_of
 from reportgen.inputs.numerals import MISSING_MARKS
+from reportgen.inputs.other_layout import OtherLayout
 from reportgen.inputs.tables import UNNAMED, Table, read_table
 from reportgen.records import Annotations, label_key
 from reportgen.settings import Settings
@@ -21,6 +22,7 @@ RATER = r"(annotator|rater|coder|labell?er|judge|reviewer|worker)"
 _ID = r"(item|row|example|sample|subject|unit|task|doc|document|image|case)( ?id)?|.+ id|index|file(name)?|text"
 _NOT_A_RATER = (
     r"text|sentence|comments?|notes?|gold.*|majority.*|consensus|final.*|y true|y pred|prediction|split|time.*"
+    r"|adjudicat.*|resolved.*|.+ (confidence|comments?|notes?|time)|width|height|(bbox )?[xy] ?(min|max)|bbox"
 )
 _NEVER_A_LABEL = ("nan", "NaN", "<NA>", "#N/A")
 
@@ -31,6 +33,8 @@ def read_annotations(source: Any, name: str, settings: Settings) -> Annotations:
     label = settings.label if settings.label in table.columns else _find(table.columns, "label|annotation|rating")
     others = [column for column in table.columns if column not in (annotator, label)]
     id = settings.id if settings.id in table.columns else _find(others, "id", _ID)
+    if annotator and id and not label and table.text(id).duplicated().any():
+        label = _only_label(table, [column for column in others if column != id])
     if annotator and label:
         if id is None:
             raise InputError(f"{name} has a row per label but no column that names the item. Add id, or give --id.")
@@ -44,6 +48,13 @@ def _find(columns: Sequence[str], *patterns: str) -> str | None:
 
 def _matches(pattern: str, column: str) -> bool:
     return re.fullmatch(pattern, " ".join(words_of(column))) is not None
+
+
+def _only_label(table: Table, columns: list[str]) -> str:
+    free = [column for column in columns if not column.startswith(UNNAMED) and not _matches(_NOT_A_RATER, column)]
+    if len(free) != 1:
+        raise OtherLayout(f"{table.name} has a row per item and annotator, but no column called label. Rename one.")
+    return free[0]
 
 
 def _from_long(table: Table, id: str, annotator: str, label: str) -> Annotations:
@@ -67,7 +78,7 @@ def _from_wide(table: Table, id: str | None) -> Annotations:
     candidates = [column for column in table.columns if column != id and not column.startswith(UNNAMED)]
     levels = {column: table.levels(column) for column in _annotator_columns(table, candidates)}
     if len(levels) < 2:
-        raise InputError(
+        raise OtherLayout(
             f"{table.name} needs a column for each of two or more annotators, or the columns id, annotator and label. "
             f"It has {listing([*map(quote, table.columns)], 8) or 'no columns'}."
         )
@@ -84,10 +95,10 @@ def _from_wide(table: Table, id: str | None) -> Annotations:
 
 def _annotator_columns(table: Table, candidates: list[str]) -> list[str]:
     """Those named as annotators; else those that draw on the same labels as another column."""
-    candidates = [column for column in candidates if not table.is_empty(column)]
+    candidates = [column for column in candidates if not (table.is_empty(column) or _matches(_NOT_A_RATER, column))]
     named = [column for column in candidates if _matches(f".*{RATER}.*", column)]
     if len(named) < 2:
-        named = [column for column in candidates if not _matches(_NOT_A_RATER, column)]
+        named = candidates
     if len(named) <= 2:
         return named
     keys = {column: set(map(label_key, table.levels(column)[1][:1000])) for column in named}

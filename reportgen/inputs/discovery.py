@@ -6,6 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -127,9 +128,10 @@ def _lone(part: Part, title: str, settings: Settings) -> Parts:
             f"{given} is not a table. Pass a frame, a table's path, or a folder that holds "
             "val_labels.npy with val_probs.npy."
         )
-    kind = side_tables.kind_of_name(part.value) if isinstance(part.value, Path) else None
+    header = partial(_header, part, settings)
+    kind = side_tables.kind_of_file(part.value, header) if isinstance(part.value, Path) else None
     if not kind and not (settings.label or settings.prediction or settings.score):
-        kind = side_tables.kind_of_columns(_header(part, settings))
+        kind = side_tables.kind_of_columns(header())
     if kind:
         parts.side[kind].append(part)
     else:
@@ -146,7 +148,7 @@ def _from_folder(folder: Path, settings: Settings) -> Parts:
         part = Part(path.relative_to(folder).as_posix(), path)
         title = f"{path.parent.relative_to(folder).as_posix()}/{stem(path)}"
         keyed = _key_of(part, title) if _is_readable(part, title) else None
-        if kind := side_tables.kind_of_name(Path(folder.name, part.name)):
+        if kind := side_tables.kind_of_file(Path(folder.name, part.name), partial(_header, part, settings)):
             parts.side[kind].append(part)
         elif keyed and _is_summary(part, title, settings):
             continue

@@ -16,10 +16,13 @@ import pandas as pd
 from reportgen.errors import InputError
 from reportgen.inputs import boosting_logs
 from reportgen.inputs.log_table import history_of_table
+from reportgen.inputs.metric_names import higher_is_better, split_and_metric
+from reportgen.inputs.other_layout import OtherLayout
 from reportgen.inputs.streams import format_suffix, open_text, reading, stem
 from reportgen.inputs.tables import read_table
 from reportgen.records import History
 from reportgen.settings import Settings
+from reportgen.wording import listing, quote
 
 _CATBOOST_TABLES = {"learn_error": "train", "test_error": "val"}
 
@@ -86,12 +89,35 @@ def _from_object(source: Any, name: str, settings: Settings) -> History:
         if "log_history" in source:
             history = history_of_table(read_table(_entries(source["log_history"]), name, settings), by_step=True)
             return _with_kept_checkpoint(history, source)
+        if len(inner := _inner_logs(source)) > 1:
+            raise OtherLayout(f"{name} holds several logs: {listing([*map(quote, inner)])}. Save one of them alone.")
+        if inner:
+            return _from_object(source[inner[0]], name, settings)
         if boosting_logs.is_evals_result(source):
             return boosting_logs.from_evals_result(source)
         source = _aligned(source, name)
     elif isinstance(source, list):
         source = _entries(source)
     return history_of_table(read_table(source, name, settings))
+
+
+def _inner_logs(document: Mapping[str, Any]) -> list[str]:
+    """The keys that hold a whole log, as in {"config": …, "history": …} or a log per model."""
+
+    def is_log(key: str, value: Any) -> bool:
+        entry = value[-1] if isinstance(value, list) and value else value
+        if not isinstance(entry, Mapping) or split_and_metric(key)[0]:
+            return False
+        curves = [str(column) for column in entry if entry is not value or isinstance(entry[column], list)]
+        return any(key == "history" or split_and_metric(column)[0] for column in curves)
+
+    if any(_is_curve(str(key)) and isinstance(value, list) for key, value in document.items()):
+        return []
+    return [key for key, value in document.items() if is_log(str(key), value)]
+
+
+def _is_curve(key: str) -> bool:
+    return higher_is_better(key) is not None and split_and_metric(key)[0] != "test"
 
 
 def _entries(entries: list[Any]) -> pd.DataFrame:
@@ -112,11 +138,17 @@ def _aligned(columns: Mapping[str, Any], name: str) -> dict[str, Any]:
     """With validation_freq=k, Keras lists validation values for every k-th epoch only, and does not say k."""
     lists = {key: values for key, values in columns.items() if isinstance(values, list | tuple | np.ndarray)}
     epochs = max(map(len, lists.values()), default=0)
-    aligned = {key: values for key, values in columns.items() if isinstance(values, Mapping | pd.Series)}
+    aligned = {
+        key: values
+        for key, values in columns.items()
+        if isinstance(values, pd.Series) or (isinstance(values, Mapping) and all(str(row).isdigit() for row in values))
+    }
     for key, values in lists.items():
         if not len(values):
             continue
         fitting = range(epochs // (len(values) + 1) + 1, epochs // len(values) + 1)
+        if len(fitting) != 1 and not _is_curve(key):  # class names, a final test score
+            continue
         if len(fitting) != 1:
             raise InputError(
                 f"{name} has {len(values):,} values of {key!r} for {epochs:,} epochs, so their epochs are unknown. "

@@ -17,6 +17,7 @@ from reportgen.errors import InputError
 from reportgen.inputs import arrays, coefficients, limits, side_tables
 from reportgen.inputs.discovery import Part, Parts, discover
 from reportgen.inputs.features import declared_features, read_columns
+from reportgen.inputs.other_layout import OtherLayout
 from reportgen.inputs.outcomes import Outcomes, read_outcomes
 from reportgen.inputs.roles import Roles, find_row_roles
 from reportgen.inputs.sheets import read_sheets, read_sparse_features, row_count_error
@@ -36,13 +37,21 @@ def load_run(source: Any, settings: Settings) -> Run:
     with ThreadPoolExecutor(max_workers=1) as pool:
         files = [pool.submit(_fingerprint, name, path) for part in parts.all() for name, path in _files_of(part)]
         run = _read_examples(parts, settings) if parts.has_examples() else Run(settings)
-        records: dict[str, Any] = {
-            kind: side_tables.read_side_table(kind, [part.value for part in found], settings)
-            for kind, found in parts.side.items()
-        }
+        for kind, found in parts.side.items():
+            run = _with_side_table(run, kind, found)
         inputs = sorted((file.result() for file in files), key=lambda file: file.name)
     pa.default_memory_pool().release_unused()  # the tables are gone, and the analysis needs the room
-    return replace(run, name=parts.name, inputs=tuple(inputs), **records)
+    return replace(run, name=parts.name, inputs=tuple(inputs))
+
+
+def _with_side_table(run: Run, kind: side_tables.Kind, found: list[Part]) -> Run:
+    try:
+        record: dict[str, Any] = {kind: side_tables.read_side_table(kind, [p.value for p in found], run.settings)}
+    except OtherLayout as error:
+        if not run.splits or not isinstance(found[0].value, Path):  # what a caller passes is meant
+            raise
+        record = {"assumptions": (*run.assumptions, f"Not read: {error}")}
+    return replace(run, **record)
 
 
 def _files_of(part: Part) -> list[tuple[str, Path]]:

@@ -9,8 +9,10 @@ import numpy as np
 
 from reportgen.inputs.margins import without_repeated_headers
 from reportgen.inputs.metric_names import higher_is_better, split_and_metric, words_of
+from reportgen.inputs.other_layout import OtherLayout
 from reportgen.inputs.tables import UNNAMED, Table
 from reportgen.records import Curve, History
+from reportgen.wording import quote
 
 _COUNTERS = {
     "epoch": r"((train|trainer) )?epochs?( (num|number|no|idx|index))?|ep",
@@ -19,6 +21,7 @@ _COUNTERS = {
     "round": r"(boosting )?rounds?|number of trees",
 }
 _BOOKKEEPING = r"\b(lr|learning rate|grad norm|time|timestamp|runtime|per second|flos|std|stdv|fold|tokens|seed)\b"
+_RUN = r"(model|run|experiment|config|method|optimi[sz]er|arch|architecture|trial|seed)( name| id)?"
 Columns = dict[tuple[str, str], np.ndarray]  # (split, metric) → a value per row, NaN where the row has none
 
 
@@ -32,6 +35,7 @@ def history_of_table(table: Table, by_step: bool = False) -> History:
     if not columns:
         return History("epoch", ())
     notes = []
+    columns = _without_closing_evaluation(table, columns)
     if {"epoch", "step"} <= counters.keys():
         by_step |= any(column.startswith("eval_") for column in table.columns)
         fitting = ~_after_the_fit(columns, counters["epoch"], counters["step"]) | by_step
@@ -47,6 +51,8 @@ def history_of_table(table: Table, by_step: bool = False) -> History:
     if folded:
         notes.append("The curves are means over the folds.")
     elif any(_superseded(steps[~np.isnan(values + steps)]).any() for values in columns.values()):
+        if (run := _find(table, _RUN)) and (runs := len(table.levels(run)[1])) > 1:
+            raise OtherLayout(f"{table.name} holds the logs of {runs} runs, told apart by {quote(run)}. Keep one.")
         notes.append(f"The {unit} count goes back, as when training is run again; the later rows replace the earlier.")
     columns, summed = _with_total_loss(_with_divergence(columns))
     curves = [curve_of(metric, split, steps, values, folded) for (split, metric), values in columns.items()]
@@ -112,7 +118,8 @@ def _named_values(table: Table) -> dict[str, np.ndarray]:
     if value in named and (key := _find(table, "metric|key|name|tag")):
         codes, names = table.levels(key)
         named = {name: np.where(codes == i, named[value], np.nan) for i, name in enumerate(names)}
-    if (split := _find(table, "split|phase|stage|mode|set|dataset")) and not table.is_numeric(split):
+    sided = any(split_and_metric(column)[0] == "val" for column in named)  # then a phase is a stage of training
+    if not sided and (split := _find(table, "split|phase|stage|mode|set|dataset")) and not table.is_numeric(split):
         codes, names = table.levels(split)
         named = {
             f"{name}_{column}": np.where(codes == i, values, np.nan)
@@ -133,6 +140,7 @@ def _metric_columns(table: Table) -> Columns:
         name: values
         for name, values in _named_values(table).items()
         if not re.search(_BOOKKEEPING, " ".join(words_of(name))) or "loss" in name.lower().split("_")[-1:]
+        if "best" not in words_of(name)  # the best so far
     }
     if "loss" in named and ("train_runtime" in table.columns or np.isfinite(named.get("train_loss", [])).sum() == 1):
         named.pop("train_loss", None)  # Hugging Face's average over the whole run
@@ -160,6 +168,16 @@ def _logged(columns: Columns, *splits: str) -> np.ndarray:
         if split in splits:
             rows |= ~np.isnan(values)
     return rows
+
+
+def _without_closing_evaluation(table: Table, columns: Columns) -> Columns:
+    """After Hugging Face's summary, evaluate() scores the restored best checkpoint or other rows at the last step."""
+    if "train_runtime" not in table.columns:
+        return columns
+    after = np.arange(table.rows) > np.flatnonzero(table.levels("train_runtime")[0] >= 0).max(initial=-1)
+    if _logged(columns, "train")[after].any() or not _logged(columns, "val")[~after].any():
+        return columns
+    return {key: np.where(after, np.nan, values) for key, values in columns.items()}
 
 
 def _after_the_fit(columns: Columns, epoch: np.ndarray, step: np.ndarray) -> np.ndarray:
@@ -201,6 +219,8 @@ def _with_divergence(columns: Columns) -> Columns:
 
 def _with_total_loss(columns: Columns) -> tuple[Columns, list[str]]:
     """A detector logs the parts of its loss, but not their sum."""
+    if ("val", "total_loss") in columns:
+        return dict(sorted(columns.items(), key=lambda item: item[0][1] != "total_loss")), []
     parts = [metric for split, metric in columns if split == "val" and metric.endswith("_loss")]
     if len(parts) < 2 or ("val", "loss") in columns or any(("train", part) not in columns for part in parts):
         return columns, []

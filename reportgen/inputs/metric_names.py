@@ -8,7 +8,7 @@ _SPLIT_WORDS = {
     # In this order, since Hugging Face's eval_test_loss and eval_train_loss are not validation figures.
     "test": ("test", "testing"),
     "train": ("train", "training", "learn", "trn", "tr"),
-    "val": ("val", "valid", "validation", "eval", "evaluation", "dev", "cv", "va"),
+    "val": ("val", "valid", "validation", "eval", "evaluation", "dev", "cv", "va", "oof"),
 }
 _JOINED = re.compile(r"^((?i:train(?:ing)?|val(?:id(?:ation)?)?|test))(?=(?<=[a-z])[A-Z]|loss|acc)")  # ValLoss
 _LOWER = (
@@ -16,7 +16,7 @@ _LOWER = (
     r"|l1|l2|huber|quantile|poisson|tweedie|deviance|brier|ece|multiclass|cost"
 )
 _HIGHER = (
-    r"acc\d*|\w*accuracy|\w*auc\w*|auroc|auprc|ap|map\d*|ndcg|mrr|\w*f1|fbeta|precision|recall|specificity|r2|m?iou"
+    r"acc\d*|accs|\w*accurac(y|ies)|\w*auc\w*|auroc|auprc|ap|map\d*|ndcg|mrr|\w*f1|fbeta|precision|recall|specificity|r2|m?iou"
     r"|dice|mcc|matthews|kappa|bleu|rouge\w*|pearson|spearmanr?|psnr|ssim|reward"
 )
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 MISSING_MARKS = (
     *("", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NaT", "<NA>", "NULL", "null", "Null", "None", "none"),
     *("?", "-", "--", "–", "—", ".", "\\N", "#N/A", "#NA", "#DIV/0!", "#NUM!", "#VALUE!", "#NULL!", "#REF!"),
+    "No log",  # Hugging Face's progress table
 )
 _GROUPING = r" \x{a0}\x{202f}\x{2009}'’"
 _WRAPPED = (

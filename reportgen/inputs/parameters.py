@@ -20,11 +20,14 @@ _WORDS = {"none": None, "null": None, "true": True, "false": False, "np.true_": 
 def read_parameters(table: Table, columns: Mapping[str, str]) -> dict[str, list[ParameterValue]]:
     """`columns` maps each parameter to its column. The `params` cell tells None from not set, or stands in."""
     values = {name: _column_values(table, column) for name, column in columns.items()}
-    if "params" not in table.columns or (values and not any(UNUSED in column for column in values.values())):
+    complete = values and all(c.startswith("param") and UNUSED not in values[name] for name, c in columns.items())
+    if "params" not in table.columns or complete:
         return values
     codes, cells = table.levels("params")
     parsed = [*map(_items, cells), {}]
-    names = values or dict.fromkeys(name for items in parsed for name in items)
+    if cells and not any(cell.startswith("{") for cell in cells):
+        return values | {"params": _column_values(table, "params")}
+    names = dict.fromkeys([*values, *(name for items in parsed for name in items)])
     stated = {name: [parsed[code].get(name, UNUSED) for code in codes] for name in names}
     return stated | {
         name: [other if value is UNUSED else value for value, other in zip(column, stated[name], strict=True)]

@@ -12,6 +12,7 @@ import pandas as pd
 
 from reportgen.errors import InputError
 from reportgen.inputs.metric_names import higher_is_better, split_and_metric, words_of
+from reportgen.inputs.other_layout import OtherLayout
 from reportgen.inputs.parameters import read_parameters
 from reportgen.inputs.tables import UNNAMED, Table, read_table
 from reportgen.records import Objective, Search
@@ -20,7 +21,10 @@ from reportgen.wording import listing, quote
 
 USUAL_FOLDS = 5
 _STATES = {"FAIL": "failed", "PRUNED": "pruned", "RUNNING": "still running", "WAITING": "waiting"}
-_NOT_A_PARAMETER = r"number|trial( id| number)?|id|run|state|status|rank.*|std.*|.*\b(time|duration|date|datetime)\b.*"
+_NOT_A_PARAMETER = (
+    r"number|trial( id| number)?|id|run|state|status|rank.*|(in )?fold\b.*|params|best (epoch|iteration)"
+    r"|.*\b(std|time|seconds|duration|date|datetime)\b.*"
+)
 
 
 def read_search(source: Any, name: str, settings: Settings) -> Search:
@@ -32,7 +36,7 @@ def read_search(source: Any, name: str, settings: Settings) -> Search:
     else:
         search = _from_own_table(table, settings)
     if not table.rows or not (search.objectives or settings.seal_test):
-        raise InputError(
+        raise OtherLayout(
             f"{name} holds no scored trials. A search has a row per trial, its parameters, and a column such as "
             "mean_test_score, value or val_loss; name another with --search-metric."
         )
@@ -74,9 +78,10 @@ def _from_cv_results(table: Table, settings: Settings) -> Search:
     if any(objective.errors is not None and objective.fold_scores is None for objective in objectives):
         notes.append(f"The table does not give the number of folds; standard errors assume {USUAL_FOLDS}.")
     rounds = table.numbers("iter") if {"iter", "n_resources"} <= set(table.columns) else None
-    return _search(
-        table, objectives, _suffixes(table, "param_") or _suffixes(table, r"params\."), settings, notes, rounds
-    )
+    parameters = _suffixes(table, "param_") or _suffixes(table, r"params\.")
+    if not parameters and "params" not in table.columns:
+        parameters = {c: c for c in _own_columns(table) if not re.match(r"(mean|split\d+)_(test|train)_", c)}
+    return _search(table, objectives, parameters, settings, notes, rounds)
 
 
 def _cv_objective(table: Table, metric: str) -> Objective:
@@ -110,28 +115,49 @@ def _from_optuna(table: Table, settings: Settings) -> Search:
     return _directed(replace(search, unfinished=dict(sorted(stopped.items()))), settings)
 
 
-def _from_own_table(table: Table, settings: Settings) -> Search:
-    columns = [
+def _own_columns(table: Table) -> list[str]:
+    """Parameters and results, without the bookkeeping."""
+    return [
         column
         for column in table.columns
         if not column.startswith(UNNAMED) and not re.fullmatch(_NOT_A_PARAMETER, " ".join(words_of(column)))
     ]
+
+
+def _from_own_table(table: Table, settings: Settings) -> Search:
+    columns = _own_columns(table)
     results = [column for column in columns if column == settings.search_metric or _is_result(table, column)]
+    varied = [column for column in table.columns if column == "params" or (column in columns and column not in results)]
+    folded, notes = any(column.lower() == "fold" for column in table.columns), []
+    if results and not varied and (folded or "fit_time" in table.columns):  # as cross_validate() gives
+        raise OtherLayout(f"{table.name} has scores by fold but no parameters, so it is not a search.")
+    if results and folded and (means := _means_over_folds(table, varied, results, settings)).rows < table.rows:
+        table = means
+        notes.append("Each trial's scores are means over its folds.")
     results.sort(key=lambda column: ["val", None, "test", "train"].index(split_and_metric(column)[0]))
     objectives = tuple(
         Objective(column, _scores(table, column), higher_is_better(column))
         for column in results
         if not _is_sealed(column, settings)
     )
-    parameters = {re.sub(r"^params?_", "", column): column for column in columns if column not in [*results, "params"]}
-    return _directed(_search(table, objectives, parameters, settings, []), settings)
+    parameters = {re.sub(r"^params?_", "", column): column for column in columns if column not in results}
+    return _directed(_search(table, objectives, parameters, settings, notes), settings)
+
+
+def _means_over_folds(table: Table, varied: list[str], results: list[str], settings: Settings) -> Table:
+    scores = pd.DataFrame({column: _scores(table, column) for column in results})
+    trials = scores.groupby([table.text(column).rename(column) for column in varied], sort=False, dropna=False)
+    return read_table(trials.mean().reset_index(), table.name, settings)
 
 
 def _is_result(table: Table, column: str) -> bool:
     """l1_ratio and loss_weight are parameters, though they start like metrics."""
-    last = "".join(words_of(column)[-1:])
-    scored = last in ("score", "value", "objective") or (
-        higher_is_better(last) is not None and last not in ("l1", "l2")
+    words = words_of(column) or [""]
+    scored = (
+        words[-1] in ("score", "value", "objective")
+        or (higher_is_better(words[-1]) is not None and words[-1] not in ("l1", "l2", "cost"))
+        or words[0] in ("accuracy", "precision", "recall", "f1", "auc")
+        or (words[0] in ("val", "valid", "cv", "oof", "test", "train", "mean") and higher_is_better(column) is not None)
     )
     return scored and not column.startswith("param") and table.is_numeric(column)
 
@@ -162,8 +188,10 @@ def _search(
     rounds: np.ndarray | None = None,
 ) -> Search:
     trials, numbered = _trial_numbers(table)
-    sorted_by = [objective.name for objective in objectives if _is_sorted(objective.scores)]
     names = [objective.name for objective in objectives]
+    # A training score can rise down a grid by itself, so only the rows that the first metric uses count.
+    alike = [o for o in objectives if split_and_metric(o.name)[0] == split_and_metric(names[0])[0]]
+    sorted_by = [objective.name for objective in alike if _is_sorted(objective)]
     ranked_by = _chosen_metric(names, table.name, settings) or next(iter(sorted_by + names), None)
     if len(names) > 1 and not settings.search_metric:
         reason = "the headline metric" if ranked_by == settings.metric else "the first of the table's metrics"
@@ -205,7 +233,7 @@ def _trial_numbers(table: Table) -> tuple[np.ndarray, bool]:
     return np.arange(table.rows), False
 
 
-def _is_sorted(scores: np.ndarray) -> bool:
+def _is_sorted(objective: Objective) -> bool:
     """Best first, over enough distinct scores that chance is no explanation."""
-    scores = scores[np.isfinite(scores)]
+    scores = objective.scores[np.isfinite(objective.scores)] * (-1 if objective.higher_is_better is False else 1)
     return len(np.unique(scores)) > 4 and bool((np.diff(scores) <= 0).all())

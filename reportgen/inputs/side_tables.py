@@ -26,7 +26,8 @@ _NAMES: dict[Kind, str] = {
     r"|trainer_state|log_history|training_log|(\w+_)?evals(_results?)?"
     r"|learn_error|test_error|catboost_training",
     "learning_curve": r"learning_curves?",
-    "search": r"((grid|random)_?)?search(_results)?|(\w+_)?cv_results(_\w*)?|optuna(_trials|_study)?",
+    "search": r"((grid|random)_?)?search(_results)?|(\w+_)?cv_results(_\w*)?|optuna(_trials|_study)?"
+    r"|(hyper)?param(eter)?s?_(search|tuning)(_results)?|tuning_results",
     "annotations": r"annotations",
 }
 # Keras, Lightning and Ultralytics use generic names, which only their place gives away.
@@ -45,6 +46,13 @@ def kind_of_name(relative_path: str | PurePath) -> Kind | None:
     if path.suffix and not is_table_file(path):
         return None
     return next((kind for kind, pattern in _NAMES.items() if re.fullmatch(pattern, name)), None)
+
+
+def kind_of_file(relative_path: str | PurePath, header: Callable[[], Iterable[str]]) -> Kind | None:
+    """By its name; but people also call a curve by epoch a learning curve."""
+    kind = kind_of_name(relative_path)
+    by_epoch = kind == "learning_curve" and any(re.fullmatch(_STEP, column.lower()) for column in header())
+    return (kind_of_columns(header()) or kind) if by_epoch else kind
 
 
 def kind_of_columns(columns: Iterable[str]) -> Kind | None:

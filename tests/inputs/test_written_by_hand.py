@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.inputs.helpers import binary, load, load_columns, refusal
+from tests.inputs.helpers import binary, load, load_columns, refusal, write
 
 Y, P = binary(200)
 HARD = (P >= 0.5).astype(int)
@@ -57,3 +57,61 @@ def test_coefficients_named_by_a_column_transformer_declare_features():
     val = pd.DataFrame({"y_true": Y, "y_score": P, "age": NOISE, "city": "Oslo", "site": "a"})
     weights = pd.DataFrame({"feature": ["num__age", "cat__city_Oslo"], "coefficient": [1, 2]})
     assert list(load({"val": val, "coefficients": weights}).splits["val"].features) == ["age", "city"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("cv_results.csv", "fold,r2,rmse\n1,0.7,0.8\n2,0.6,0.9\n"),
+        ("cv_results.csv", ",Accuracy\nSVM,0.85 ± 0.04\nForest,0.88 ± 0.03\n"),
+        ("annotations.csv", "filename,width,height,class,xmin,xmax\na.jpg,9,8,cat,1,2\nb.jpg,9,8,dog,2,3\n"),
+    ],
+)
+def test_a_side_tables_name_on_something_else_does_not_stop_the_report(tmp_path, name, text):
+    write(tmp_path, "val.csv", pd.DataFrame({"y_true": Y, "y_score": P}).to_csv(index=False))
+    assert name in refusal(write(tmp_path, name, text))
+    run = load(tmp_path)
+    assert (run.search, run.annotations) == (None, None)
+    assert run.assumptions[-1].startswith(f"Not read: {name}")
+
+
+def test_a_learning_curve_by_epoch_is_a_training_log(tmp_path):
+    write(tmp_path, "learning_curve.csv", "epoch,train_loss,val_loss\n1,0.9,0.8\n2,0.5,0.6\n")
+    assert load(tmp_path).history.unit == "epoch"
+
+
+def test_trials_listed_fold_by_fold_are_averaged(tmp_path):
+    text = "depth,fold,oof_mae_xgb,fit_seconds\n3,1,0.1,5\n7,1,0.3,6\n3,2,0.7,7\n7,2,0.3,8\n"
+    search = load(write(tmp_path, "hyperparameter_search.csv", text)).search
+    assert search.parameters == {"depth": [3, 7]}
+    assert_allclose(search.objectives[0].scores, [0.4, 0.3])
+
+
+def test_a_training_score_never_ranks_trials_and_results_are_not_parameters():
+    steps = np.arange(8)
+    table = {"cost": steps, "train_acc": 1 - steps / 9, "val_acc_mean": P[:8], "val_acc_std": P[:8], "f1_macro": P[:8]}
+    search = load({"search": table}).search
+    assert (search.ranked_by, list(search.parameters)) == ("val_acc_mean", ["cost"])
+
+
+def test_a_params_cell_adds_to_the_other_parameters():
+    table = {"model": ["svm", "forest"], "params": ["{'C': 1}", "{'C': 2}"], "val_loss": [0.2, 0.1]}
+    assert load({"search": table}).search.parameters == {"model": ["svm", "forest"], "C": [1, 2]}
+    assert load({"search": table | {"params": ["C=1", "C=2"]}}).search.parameters["params"] == ["C=1", "C=2"]
+
+
+def test_cv_results_whose_parameters_lost_their_prefix():
+    table = {"C": [1, 2], "mean_test_score": [0.7, 0.8], "std_test_score": [0.1, 0.1], "rank_test_score": [2, 1]}
+    assert load({"search": table}).search.parameters == {"C": [1, 2]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "text_id,annotator_id,sentiment\n1,a,up\n1,b,up\n2,a,down\n2,b,up\n",
+        "id,a,a_confidence,b,b_confidence,adjudicated\n1,up,3,up,2,up\n2,down,2,up,3,down\n",
+    ],
+)
+def test_only_annotators_and_their_labels_are_compared(tmp_path, text):
+    found = load(write(tmp_path, "annotations.csv", text)).annotations
+    assert (found.annotators, found.labels) == (("a", "b"), ("down", "up"))

@@ -166,6 +166,28 @@ def test_the_last_hugging_face_checkpoint_is_read_without_its_summary(tmp_path):
     assert section(history, tmp_path).values["best_step"] == 1000
 
 
+def test_an_evaluation_after_hugging_faces_summary_is_no_point_of_the_curve():
+    closing = [{"epoch": 3.0, "step": 1500, **entry} for entry in ({"train_runtime": 60.0}, {"eval_loss": 0.1})]
+    log = trainer_log([500, 1000, 1500])
+    assert curves({"history": [*log, *closing]}) == curves({"history": log})
+    assert curves({"history": [*log[::2], *closing]})["val", "loss"] == {1500: 0.1}
+
+
+KERAS = {"loss": [0.5, 0.4, 0.3, 0.2], "val_loss": [0.6, 0.5, 0.7, 0.8]}
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"history": KERAS},
+        {"best_epoch": 1, "config": {"val_share": 0.1}, "log": pd.DataFrame(KERAS).to_dict("records")},
+        {"about": {"status": "draft", "final": False}, "classes": ["a"], "test_acc": [0.9], **KERAS},
+    ],
+)
+def test_a_log_saved_with_other_things(tmp_path, document):
+    assert curves(write(tmp_path, "history.json", json.dumps(document))) == curves({"history": KERAS})
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_sets_known_by_position_are_told_apart(order):
     sets = [{"error": [0.5] * 40, "logloss": shape.tolist()} for shape in (CONVERGED, OVERFITTED)][::order]
@@ -181,6 +203,9 @@ def test_sets_known_by_position_are_told_apart(order):
         "epoch,phase,loss\n0,train,.1\n1,train,.2\n2,train,.3\n0,val,.6\n1,val,.5\n2,val,.7\n",
         "step,key,value\n0,loss,.1\n0,val_loss,.6\n1,val_loss,.5\n2,val_loss,.7\n",
         "Epoch,Training Loss,Validation Loss\n2,.3,.7\n1,.4,.5\n0,.5,.6\n",
+        "epoch,phase,train_loss,val_loss\n0,train_head,.5,.6\n1,finetune,.4,.5\n2,finetune,.3,.7\n",
+        "Step,Training Loss,Validation Loss\n0,No log,.6\n1,.4,.5\n2,.3,.7\n",
+        "epoch,best_val_loss,val_cls_loss,val_total_loss\n0,.9,.1,.6\n1,.6,.2,.5\n2,.5,.3,.7\n",
         "fold,epoch,val_loss\n0,0,.3\n0,1,.4\n1,0,.9\n1,1,.6\n",
         "epoch,train/box_loss,train/cls_loss,val/box_loss,val/cls_loss\n0,1,1,.1,.8\n1,1,1,.2,.3\n2,1,1,.6,.1\n",
     ],
@@ -217,6 +242,8 @@ def test_a_long_log_has_an_exact_best_step_and_a_small_chart():
         ("history.csv", "epoch,val_loss\n0,0.5\n1,oops\n", "column “val_loss”, data row 2: 'oops'"),
         ("history.csv", "epoch,comment\n0,fine\n", "holds no metric"),
         ("history.csv", "epoch,val_loss\n", "holds no metric"),
+        ("history.csv", "model,epoch,val_loss\na,0,1\na,1,2\nb,0,3\nb,1,4\n", "2 runs, told apart by “model”"),
+        ("history.json", json.dumps({"rnn": KERAS, "gru": KERAS}), "several logs: “rnn” and “gru”"),
         ("trainer_state.json", '{"log_history": [', "cut short"),
         ("trainer_state.json", '{"log_history": []}', "holds no metric"),
         ("evals_result.json", '{"val": {"loss": ["low"]}}', "not laid out as a training log"),
