@@ -45,6 +45,8 @@ def number(value: float | None, decimals: int | None = None) -> str:
         return f"{value:,}"
     if decimals is None:
         decimals = 2 - math.floor(math.log10(abs(value))) if value else 0
+    elif abs(value) >= 10:  # decimals taken from a far smaller figure would be noise here
+        decimals = min(decimals, max(5 - math.floor(math.log10(abs(value))), 0))
     if decimals > 7 or abs(value) >= 1e12:
         return f"{value:.3g}"
     return f"{round(value, decimals) + 0.0:,.{max(decimals, 0)}f}"

@@ -15,6 +15,7 @@ from reportgen.study import Study
 from reportgen.wording import interval_of, metric_name, plural, quote, rough, split_name
 
 WIDE, WIDE_RELATIVE, FEWEST_OF_A_CLASS = 0.05, 0.10, 30
+WORTH_MORE_ROWS = 1.2  # times the width wanted; nobody gathers a tenth more rows
 CROSS_VALIDATION_HELPS_BELOW = 20_000
 
 _VOUCH = (
@@ -58,7 +59,7 @@ def _small_sample(study: Study, half: float | None, wanted: float) -> Finding | 
     scored, split = study.scored[study.final_split], split_name(study.final_split)
     rarest = int(scored.class_rows.argmin()) if scored.task == "binary" else None
     few = rarest is not None and scored.class_rows[rarest] < FEWEST_OF_A_CLASS
-    wide = half is not None and half > wanted > 0
+    wide = half is not None and half > WORTH_MORE_ROWS * wanted > 0
     if not study.held_out or not (wide or few or len(scored) < FEWEST_OF_A_CLASS):
         return None
     size = plural(len(scored), f"{split} row")

@@ -201,10 +201,11 @@ def _finding(study: Study, source: str, drifted: list[Drift]) -> Finding:
 
 def _scores_by_mix(study: Study, drift: Drift) -> tuple[float, float] | None:
     """The score as it is, and with the rows reweighted to the column's old distribution."""
-    if drift.split not in study.scored or drift.before[drift.after > 0].sum() < 0.8:
+    if drift.split not in study.scored or np.minimum(drift.before, MOST_REWEIGHTED * drift.after).sum() < 0.9:
         return None
     scored, positions = study.sampled(drift.split)
-    factor = np.minimum(ratio(drift.before, drift.after), 10)[study.sample.codes(drift.split, [drift.column])[0]]
+    codes = study.sample.codes(drift.split, [drift.column])[0]
+    factor = np.minimum(ratio(drift.before, drift.after), MOST_REWEIGHTED)[codes]
     scores = [
         metrics.point(study.fair_metric, rows)
         for rows in (scored, scored.reweighted(scored.weight * factor[positions]))
