@@ -102,7 +102,7 @@ def _family(
     known = {name: column for name, column in known.items() if name in usable}
     numbered = {name: column for name, column in usable.items() if name.isdigit()}
     only_scores = names.PROBABILITY.fullmatch(stem) and not any(roles.candidates("score", names.SCORE[:-1]))
-    if not (certain or known or only_scores or stem in ("p", "pred", "prediction")):
+    if not (certain or known or only_scores or stem in ("p", "pred", "prediction") or (stem == "score" and answers)):
         return None
     for members in (usable, known | numbered, known):
         if (

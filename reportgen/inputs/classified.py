@@ -78,11 +78,18 @@ class Classified:
         return seen
 
     def _refuse_predictions_as_labels(self, roles: Roles) -> None:
-        """AutoGluon names its prediction after the target, and would then score as flawless."""
-        if self.answers or not self.scores or self.scores.stem or self.has_lone_score or "label" in roles.chosen:
+        """AutoGluon and contest submissions name the prediction after the target. It would score as flawless."""
+        if self.answers or not self.scores or "label" in roles.chosen:
             return
-        values = self.scores.values
-        flawless = np.array_equal(self.truth.coded(self.scores.classes), values.argmax(axis=1))
+        values, classes = self.scores.values, self.scores.classes
+        if self.has_lone_score:
+            # A model that is merely perfect leaves a gap at the threshold.
+            if not tasks.within_unit(values) or np.sum(abs(values - 0.5) < 0.05) < 3:
+                return
+            values, classes = np.column_stack([1 - values, values]), conventional_pair(self.classes) or ()
+        elif self.scores.stem:
+            return
+        flawless = np.array_equal(self.truth.coded(classes), values.argmax(axis=1))
         certain = names.matches(self.truth.column.name, names.LABEL[:1])
         if flawless and not certain and np.sum(1 - values.max(axis=1)) > UNLIKELY_LUCK:
             raise InputError(
@@ -162,8 +169,15 @@ def _score_column(roles: Roles, answers: Answers | None) -> Field | None:
             lambda c: tasks.could_be_score(c, answers),
         )
         or roles.find("score", (names.PROBABILITY,), agrees)
+        or (roles.find("score", _named_like_prediction(roles), agrees) if answers else None)
         or (roles.find("score", (names.NAMED_SCORE,), lambda c: _is_thresholded(c, answers)) if answers else None)
     )
+
+
+def _named_like_prediction(roles: Roles) -> list[re.Pattern[str]]:
+    """`svm_score` beside `svm_pred`."""
+    match = names.TARGET_PREDICTION.fullmatch(roles.found["prediction"].key)
+    return [names.exactly(f"{match[1]}_score")] if match and match[1] else []
 
 
 def _is_thresholded(column: Field, answers: Answers) -> bool:

@@ -42,7 +42,8 @@ def read_history(named: Sequence[tuple[str, Any]], settings: Settings) -> Histor
     else:
         history = max((_read_one(source, name, settings) for name, source in _latest(named)), key=_last_step)
     if not history.curves:
-        raise InputError(
+        # Lightning's test() writes a metrics.csv too.
+        raise (OtherLayout if stem(Path(named[0][0])) == "metrics" else InputError)(
             f"{named[0][0]} holds no metric to follow. A training log has a row per epoch or step, "
             "and columns such as epoch, loss and val_loss."
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -20,7 +21,7 @@ from reportgen.settings import Settings, did_you_mean
 from reportgen.wording import listing, quote
 
 USUAL_FOLDS = 5
-_STATES = {"FAIL": "failed", "PRUNED": "pruned", "RUNNING": "still running", "WAITING": "waiting"}
+_STATES = {"FAIL": "failed", "FAILED": "failed", "PRUNED": "pruned", "RUNNING": "still running", "WAITING": "waiting"}
 _NOT_A_PARAMETER = (
     r"number|trial( id| number)?|id|run|state|status|rank.*|(in )?fold\b.*|params|best (epoch|iteration)"
     r"|.*\b(std|time|seconds|duration|date|datetime)\b.*"
@@ -70,6 +71,17 @@ def _scores(table: Table, column: str) -> np.ndarray:
     return np.where(np.isfinite(scores), scores, np.nan)
 
 
+def _stops(table: Table) -> pd.Series:
+    """Why each trial did not finish; missing where it did."""
+    states = table.text("state") if "state" in table.columns else pd.Series(index=range(table.rows), dtype="str")
+    return states.str.strip().str.upper().str.removeprefix("TRIALSTATE.").map(_STATES)
+
+
+def _final_scores(table: Table, column: str) -> np.ndarray:
+    """A pruned trial's value is from part-way through its training, so it does not compare with the others."""
+    return np.where(_stops(table).isna(), _scores(table, column), np.nan)
+
+
 def _from_cv_results(table: Table, settings: Settings) -> Search:
     objectives = tuple(_cv_objective(table, metric) for metric in _suffixes(table, "mean_test_"))
     notes = []
@@ -97,22 +109,15 @@ def _cv_objective(table: Table, metric: str) -> Objective:
 
 
 def _from_optuna(table: Table, settings: Settings) -> Search:
-    states = table.text("state") if "state" in table.columns else pd.Series(["COMPLETE"] * table.rows, dtype="str")
-    states = states.fillna("FAIL").str.strip().str.upper().str.removeprefix("TRIALSTATE.")
-    complete = (states == "COMPLETE").to_numpy()
-    # A pruned trial's value is from part-way through its training, so it does not compare with the others.
     objectives = tuple(
-        Objective(re.sub(r"^values?_(?=\D)", "", column), np.where(complete, _scores(table, column), np.nan), None)
+        Objective(re.sub(r"^values?_(?=\D)", "", column), _final_scores(table, column), None)
         for column in table.columns
         if re.fullmatch(r"values?(_.+)?", column) and not _is_sealed(column, settings)
     )
     search = _search(table, objectives, _suffixes(table, r"params[_.]"), settings, [])
     if len(objectives) > 1 and not settings.search_metric:
         search = replace(search, ranked_by=None, notes=())
-    stopped = {_STATES.get(state, state.lower()): count for state, count in states[~complete].value_counts().items()}
-    if (unscored := search.unfinished.get("failed", 0) - int((~complete).sum())) > 0:
-        stopped["failed"] = stopped.get("failed", 0) + unscored
-    return _directed(replace(search, unfinished=dict(sorted(stopped.items()))), settings)
+    return _directed(search, settings)
 
 
 def _own_columns(table: Table) -> list[str]:
@@ -136,7 +141,7 @@ def _from_own_table(table: Table, settings: Settings) -> Search:
         notes.append("Each trial's scores are means over its folds.")
     results.sort(key=lambda column: ["val", None, "test", "train"].index(split_and_metric(column)[0]))
     objectives = tuple(
-        Objective(column, _scores(table, column), higher_is_better(column))
+        Objective(column, _final_scores(table, column), higher_is_better(column))
         for column in results
         if not _is_sealed(column, settings)
     )
@@ -197,13 +202,14 @@ def _search(
         reason = "the headline metric" if ranked_by == settings.metric else "the first of the table's metrics"
         reason = "by which the table is sorted" if ranked_by in sorted_by else reason
         notes = [*notes, f"Trials are ranked by {quote(str(ranked_by))}, {reason}; --search-metric changes that."]
-    failed = sum(int(np.isnan(objective.scores).sum()) for objective in objectives if objective.name == ranked_by)
+    unscored = [np.isnan(objective.scores) for objective in objectives if objective.name == ranked_by]
+    unfinished = Counter(_stops(table).astype(object).fillna("failed")[unscored[0]] if unscored else ())
     return Search(
         trials,
         read_parameters(table, parameters),
         objectives,
         ranked_by,
-        unfinished={"failed": failed} if failed else {},
+        unfinished=dict(sorted(unfinished.items())),
         rounds=rounds,
         in_order=numbered or not sorted_by,
         notes=tuple(notes),

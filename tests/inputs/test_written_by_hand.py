@@ -48,6 +48,20 @@ def test_the_label_on_another_scale_and_an_interval_are_not_features():
     assert list(run.splits["val"].features) == ["actual_area"]
 
 
+def test_a_label_that_is_the_thresholded_score_is_not_the_truth():
+    frame = pd.DataFrame({"churn": Y, "label": HARD, "probability": P})
+    assert "looks like the prediction" in refusal(frame)
+    assert_allclose(load(frame, label="churn").splits["val"].label, Y)
+    assert load_columns({"label": Y, "probability": 0.2 + 0.6 * Y}).task == "binary"
+
+
+def test_scores_named_after_the_model_or_after_classes_given_by_number():
+    run = load_columns({"y_true": Y, "svm_pred": HARD, "svm_score": 4 * P - 2})
+    assert_allclose(run.splits["val"].scores, 4 * P - 2)
+    run = load_columns({"y_true": Y, "y_pred": HARD, "score_ill": P, "score_well": 1 - P})
+    assert_allclose(run.splits["val"].scores, P)
+
+
 def test_several_models_side_by_side_are_named():
     message = refusal(pd.DataFrame({"y_test": P, "y_pred_rf": P / 2, "y_pred_lr": P / 3}))
     assert "“y_pred_rf” and “y_pred_lr” could each be" in message
@@ -98,6 +112,12 @@ def test_a_params_cell_adds_to_the_other_parameters():
     table = {"model": ["svm", "forest"], "params": ["{'C': 1}", "{'C': 2}"], "val_loss": [0.2, 0.1]}
     assert load({"search": table}).search.parameters == {"model": ["svm", "forest"], "C": [1, 2]}
     assert load({"search": table | {"params": ["C=1", "C=2"]}}).search.parameters["params"] == ["C=1", "C=2"]
+
+
+def test_pruned_trials_do_not_count_in_a_table_of_your_own():
+    table = {"state": ["COMPLETE", "PRUNED", "COMPLETE"], "val_acc": [0.7, 0.9, np.nan], "lr": [1, 2, 3]}
+    search = load({"search": table}).search
+    assert (np.nanmax(search.objectives[0].scores), search.unfinished) == (0.7, {"failed": 1, "pruned": 1})
 
 
 def test_cv_results_whose_parameters_lost_their_prefix():
