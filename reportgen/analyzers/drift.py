@@ -21,6 +21,7 @@ from reportgen.wording import capital, metric_name, number, percent, plural, quo
 # The share of rows that must be affected.
 LARGE = {"values": 0.10, "missing": 0.05, "new": 0.02}
 LABEL_STRATA, MOST_LISTED = 20, 12
+MOST_REWEIGHTED = 10  # beyond this, a few rows would stand for the old mix
 
 
 @dataclass(frozen=True, eq=False)

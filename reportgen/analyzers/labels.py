@@ -118,9 +118,7 @@ def _surprise(scored: Scored) -> tuple[str, dict[str, float]]:
     ]
     clear = [test for test in tests if test[0] < NOTE_ALPHA and test[2] >= max(FEWEST, 1.5 * test[3])]
     _, cut, seen, expected = min(clear or tests)
-    claim = (
-        f"the model gives {seen:,} of them under {percent(cut)} probability, where it expects {expected:,.0f} such rows"
-    )
+    claim = f"the model gives {seen:,} of them under {percent(cut)} probability, where it expects {expected:,.0f}"
     return claim if clear else "", {"contradicted_rows": seen, "expected_rows": expected, "below_probability": cut}
 
 
