@@ -55,7 +55,7 @@ def build(run: Any, *, metrics: Functions = (), analyzers: Functions = (), **opt
     charts.start()  # draws nothing yet, but is ready by the time that a page is saved
     from reportgen.inputs import load_run
 
-    return _report(load_run(run, load_settings(run, options)), run, metrics, analyzers)
+    return _report(load_run(run, _settings(run, options)), run, metrics, analyzers)
 
 
 def from_estimator(
@@ -85,7 +85,7 @@ def from_estimator(
     if not isinstance(refit_seconds, Real) or math.isnan(refit_seconds) or refit_seconds <= 0:
         raise InputError(f"refit_seconds is {refit_seconds!r}. Pass a positive number of seconds.")
     splits = {"train": train, "val": val, "test": test}
-    run, parts, data = load_estimator(model, splits, feature_names, load_settings(None, options))
+    run, parts, data = load_estimator(model, splits, feature_names, _settings(None, options))
     if refit:
         from reportgen.estimators.refitting import with_refits
 
@@ -97,6 +97,12 @@ def report_on(source: Any, settings: Settings, on_section: Callable[[Section], N
     from reportgen.inputs import load_run
 
     return _report(load_run(source, settings), source, (), (), on_section)
+
+
+def _settings(source: Any, options: dict[str, Any]) -> Settings:
+    if isinstance(options.get("baseline"), Report):
+        raise InputError('baseline is a report, but it takes a path. Call its save_run("earlier") and pass "earlier".')
+    return load_settings(source, options)
 
 
 def _report(

@@ -11,7 +11,7 @@ from reportgen.blocks import Bar, BarChart, Block, Estimate, Series, Table, XYCh
 from reportgen.refits import ValidationCurve, mean_over_folds
 from reportgen.stats.metrics import better_sign
 from reportgen.study import Study
-from reportgen.wording import capital, metric_name, percent, shorten, show
+from reportgen.wording import capital, listing, metric_name, percent, shorten, show
 
 
 def analyze(study: Study) -> Outcome:
@@ -31,6 +31,8 @@ def analyze(study: Study) -> Outcome:
     verdict = f"{capital(metric)} is best at {setting}: {show(val[best])} on {study.run.refits.folds}."
     if curve.val_scores.shape[1] < study.run.refits.fold_count:
         verdict += f" The time budget allowed {curve.val_scores.shape[1]} of them."
+    if failed := [label for label, score in zip(labels, val, strict=True) if score.value is None]:
+        verdict += f" No refit could be scored at {listing(failed)}."
     blocks = [_chart(f"Best at {setting}", capital(metric), curve, labels, {"train": train, "val": val})]
     if (total := curve.bias[best] + curve.variance[best]) > 0:
         split = f"At {setting}, variance makes {percent(curve.variance[best] / total)} of the squared error"

@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 from reportgen.errors import InputError
 from reportgen.estimators.data import Data, class_names, copy_of, is_frame, is_text, to_pandas
 from reportgen.estimators.explain import linear_model
-from reportgen.estimators.predictor import Predictor, is_search
+from reportgen.estimators.predictor import Predictor
 from reportgen.inputs.limits import MOST
 from reportgen.settings import Settings
 from reportgen.wording import shorten
@@ -22,7 +22,7 @@ from reportgen.wording import shorten
 ROLE_KEYS = ("id", "group", "time", "text", "weight")
 
 
-def parts_of(model: Any, predictor: Predictor, data: Mapping[str, Data], settings: Settings) -> dict[str, Any]:
+def parts_of(search: Any, predictor: Predictor, data: Mapping[str, Data], settings: Settings) -> dict[str, Any]:
     parts: dict[str, Any] = {}
     labels = [np.asarray(split.y) for split in data.values() if split.y is not None and predictor.classes]
     seen = {name for each in labels for name in class_names(each).categories}
@@ -42,13 +42,13 @@ def parts_of(model: Any, predictor: Predictor, data: Mapping[str, Data], setting
         parts |= {f"{name}_features": features, "feature_names": names}
     if not unknown and (not predictor.steps or is_text(split.X)) and features is not None:
         parts["coefficients"] = _coefficients(predictor, predictor.names_of(split.X, transformed))
-    parts["search"] = model.cv_results_ if is_search(model) else None
+    parts["search"] = getattr(search, "cv_results_", None)
     if not settings.seal_test:  # nothing says which rows an evaluation set held
         parts["history"] = getattr(predictor.final, "evals_result_", None) or None
     return {name: part for name, part in parts.items() if part is not None}
 
 
-def settings_for(model: Any, predictor: Predictor, data: Mapping[str, Data], settings: Settings) -> Settings:
+def settings_for(predictor: Predictor, data: Mapping[str, Data], settings: Settings) -> Settings:
     """What the model already says about itself, where the user has not said otherwise."""
     first = next(iter(data.values()))
     known: dict[str, Any] = {role: role for role in ROLE_KEYS if any(role in each.others for each in data.values())}
@@ -58,8 +58,12 @@ def settings_for(model: Any, predictor: Predictor, data: Mapping[str, Data], set
         known["task"] = "regression"
     elif len(predictor.classes) > 2:
         known["task"] = "multiclass"
-    if is_search(model) and isinstance(model.refit, str) and f"mean_test_{model.refit}" in model.cv_results_:
-        known["search_metric"] = model.refit
+    if (
+        (search := predictor.search)
+        and isinstance(search.refit, str)
+        and f"mean_test_{search.refit}" in search.cv_results_
+    ):
+        known["search_metric"] = search.refit
     return replace(settings, **{name: value for name, value in known.items() if getattr(settings, name) is None})
 
 

@@ -56,7 +56,7 @@ class ModelExplainer:
         names = None if embedded else self.predictor.names_of(first, transformed)
         if (model := linear_model(self.predictor.final, names)) and (exact := self._linear(model, split, scored)):
             return exact
-        if names and library_of(self.predictor.final) and getattr(self.predictor.final, "booster", "") != "gblinear":
+        if names and _has_tree_contributions(self.predictor.final):
             return self._native(names, split, scored)
         return self._sampled(split, scored)
 
@@ -183,6 +183,13 @@ def _design(matrix: Any, dense: np.ndarray) -> Design:
     matrix, features = sparse.csr_array(matrix), np.arange(matrix.shape[1])
     features[dense] = -1
     return Design(dict(zip(dense.tolist(), matrix[:, dense].toarray().T, strict=True)), (), matrix, features)
+
+
+def _has_tree_contributions(model: Any) -> bool:
+    """Neither library has them for its linear boosters."""
+    if library_of(model) == "lightgbm":
+        return "is_linear=1" not in getattr(model, "booster_", model).model_to_string(num_iteration=2)
+    return library_of(model) == "xgboost" and getattr(model, "booster", "") != "gblinear"
 
 
 def _tree_contributions(model: Any, X: Any) -> np.ndarray:

@@ -35,14 +35,14 @@ def load_estimator(
     }
     if all(split.y is None for split in data.values()):
         raise InputError("No split has labels. Pass at least one of train, val and test as a tuple (X, y).")
-    settings, explained = settings_for(model, predictor, data, settings), data
-    name = type(predictor.final).__name__
+    settings, explained = settings_for(predictor, data, settings), data
+    name, search = type(predictor.final).__name__, predictor.search
     if predictor.steps and any(_is_records(split.X) for split in data.values()):
         # Dictionaries and other objects have no features until the pipeline has made some.
         explained = {key: replace(split, X=predictor.transform(split.X)) for key, split in data.items()}
         first = next(iter(data))
         predictor = Predictor(predictor.final, predictor.names_of(data[first].X, explained[first].X))
-    parts = parts_of(model, predictor, explained, settings)
+    parts = parts_of(search, predictor, explained, settings)
     run = load_run(parts, settings)
     others = tuple(dict.fromkeys(column for split in run.splits.values() for column in split.features))
     if others and not run.features_declared:  # the model saw none of them
@@ -50,10 +50,12 @@ def load_estimator(
     if run.coefficients is not None and not _coefficients_hold(run):
         del parts["coefficients"]
         run = replace(run, coefficients=None)
+    # The user never saw the score columns, and their names may hold a rare class's.
+    said = [text for text in run.assumptions if not text.startswith("The scores in ")]
     if settings.seal_test and getattr(predictor.final, "evals_result_", None):
-        sealed = "The model's training history is left out, because an evaluation set may be the sealed test split."
-        run = replace(run, assumptions=(*run.assumptions, sealed))
-    return replace(run, name=name, explain=_Guarded(ModelExplainer(predictor, explained, run))), parts, data
+        said.append("The model's training history is left out, because an evaluation set may be the sealed test split.")
+    explain = _Guarded(ModelExplainer(predictor, explained, run))
+    return replace(run, name=name, assumptions=tuple(said), explain=explain), parts, data
 
 
 def _is_records(X: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -12,6 +13,8 @@ from reportgen.errors import InputError
 from reportgen.settings import did_you_mean
 
 DEPTHS = [1, 2, 3, 5, 8, 13, 21]
+SHARES = [0.1, 0.25, 0.4, 0.55, 0.7, 0.85, 1.0]
+_SHARE = re.compile(r"(subsample|colsample_\w+|fraction|ratio|max_features|max_samples)$")
 
 
 def varied(model: Any, vary: Any) -> tuple[str, list[Any]]:
@@ -33,8 +36,10 @@ def varied(model: Any, vary: Any) -> tuple[str, list[Any]]:
 
 
 def _around(name: str, current: Any) -> list[Any]:
-    if current is None and name.endswith("depth"):
+    if name.endswith("depth") and current in (None, 0, -1):  # each library's way to say "no limit"
         return DEPTHS
+    if _SHARE.search(name) and not isinstance(current, Integral):
+        return SHARES
     if isinstance(current, bool) or not isinstance(current, Real) or not float(current) > 0:
         return []
     if isinstance(current, Integral) and not name.endswith(("C", "alpha", "gamma")):

@@ -31,19 +31,22 @@ class Predictor:
     """`steps` turn the input into what `final` takes; they run once for all that is asked of `final`."""
 
     def __init__(self, model: Any, feature_names: Sequence[str] | None = None) -> None:
-        if is_search(model) and not hasattr(model, "best_estimator_"):
-            raise InputError("The search kept no model, because it ran with refit=False. Fit it with refit=True.")
-        if isinstance(model, type) or not any(hasattr(model, m) for m in ("predict", "decision_function")):
-            raise InputError(f"The model is a {type(model).__name__}, which cannot predict. Pass a fitted estimator.")
-        self.model = model.best_estimator_ if is_search(model) else model
         self._feature_names = None if feature_names is None else [str(name) for name in feature_names]
         self.steps: list[Any] = []
-        self.final = self.model
+        self.final = model
+        self.search: Any = None  # the outermost one, which may be a pipeline's last step
         while isinstance(self.final, Pipeline) or is_search(self.final):
             if isinstance(self.final, Pipeline):
                 # Samplers and "passthrough" do nothing at prediction time.
                 self.steps += [step for _, step in self.final.steps[:-1] if hasattr(step, "transform")]
-            self.final = self.final[-1] if isinstance(self.final, Pipeline) else self.final.best_estimator_
+                self.final = self.final[-1]
+            elif hasattr(self.final, "best_estimator_"):
+                self.search, self.final = self.search or self.final, self.final.best_estimator_
+            else:
+                raise InputError("The search kept no model, because it ran with refit=False. Fit it with refit=True.")
+        if isinstance(model, type) or not any(hasattr(model, m) for m in ("predict", "decision_function")):
+            raise InputError(f"The model is a {type(model).__name__}, which cannot predict. Pass a fitted estimator.")
+        self.model = model.best_estimator_ if is_search(model) else model
         labels = getattr(self.final, "classes_", None)
         if isinstance(labels, list) and labels and np.ndim(labels[0]):
             raise InputError("The model predicts several targets. Make a report for each, with a model for each.")

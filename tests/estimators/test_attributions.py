@@ -18,7 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import reportgen
-from tests.estimators.helpers import contributions_of, errors_of, total_of
+from tests.estimators.helpers import contributions_of, customers, errors_of, total_of
 
 NAMES = [f"x{i}" for i in range(5)]
 
@@ -114,3 +114,10 @@ def test_records_are_explained_through_the_features_made_from_them():
     _, _, table, totals = explained(model, train, val)
     assert set(table) <= set("abcde")
     np.testing.assert_allclose(totals, 1)
+
+
+def test_linear_trees_have_no_contributions_of_their_own_and_are_sampled():
+    X, margin, _ = customers(200, 0)
+    model = lightgbm.LGBMRegressor(linear_tree=True, n_estimators=5, n_jobs=1, verbosity=-1).fit(X, margin)
+    worst = errors_of(reportgen.from_estimator(model, val=(X, margin)))["worst"][0]
+    assert total_of(worst) == pytest.approx(worst["prediction"])

@@ -228,3 +228,9 @@ def test_custom_analyzers_add_findings_never_see_a_sealed_split_and_may_crash():
     assert f"['val']: {expected:.3f}" in [finding.title for finding in report.findings]
     assert [section.id for section in report.crashed] == ["broken"]
     assert "Young" in report._repr_html_()
+
+
+def test_a_report_as_the_baseline_is_told_to_save_its_run():
+    model = LogisticRegression(solver="liblinear").fit(XV, YV)
+    with pytest.raises(reportgen.InputError, match="save_run"):
+        reportgen.from_estimator(model, val=VAL, baseline=reportgen.from_estimator(model, val=VAL))

@@ -1,4 +1,5 @@
 import joblib
+import lightgbm
 import numpy as np
 import pytest
 import xgboost
@@ -11,6 +12,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import reportgen
 from reportgen.estimators.folds import Folds
+from reportgen.estimators.parameter import varied
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.uniform(-3, 3, (600, 2))
@@ -129,3 +131,19 @@ def test_refits_train_with_the_weights(wrap):
 def test_a_model_that_takes_no_weights_is_refitted_without_them():
     report = refitted(KNeighborsClassifier().fit(X, SIGN), SIGN, {"weight": 1 + SIGN})
     assert report.run.learning_curve and any("without weights" in note for note in report.assumptions)
+
+
+@pytest.mark.parametrize(("name", "ends"), [("max_depth", (1, 21)), ("colsample_bytree", (0.1, 1))])
+def test_a_named_parameter_is_varied_over_values_that_it_can_take(name, ends):
+    _, values = varied(lightgbm.LGBMRegressor(), name)
+    assert (values[0], values[-1]) == ends
+
+
+def test_the_validation_curve_names_values_that_failed():
+    report = refitted(KNeighborsClassifier().fit(X, SIGN), SIGN, vary={"n_neighbors": [1, 9, 5000]})
+    assert "No refit could be scored at 5000." in report.sections["validation_curve"].verdict
+
+
+def test_a_search_that_ends_a_pipeline_gives_its_trials():
+    model = make_pipeline("passthrough", GridSearchCV(LogisticRegression(), {"C": [0.001, 1]})).fit(X, SIGN)
+    assert refitted(model, SIGN).sections["search"].values["best_score"] == pytest.approx(model[-1].best_score_)
