@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_array, save_npz
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 import reportgen
 from reportgen import terminal
@@ -136,6 +137,25 @@ def test_a_rare_class_is_named_only_where_rows_are(tmp_path):
     )
     assert planted_in(outputs_of(redacted, tmp_path)) == {}
     assert redacted.comparison.paired and redacted.splits == report.splits
+
+
+def test_a_rare_class_is_not_named_through_an_estimators_score_columns(tmp_path):
+    frame = predictions("multiclass", 90)
+    X, y = frame[["a", "b"]], frame.y_true.mask(frame.index < 4, "zqrare")
+    report = reportgen.from_estimator(LogisticRegression().fit(X, y), val=(X, y), redact=True)
+    assert planted_in(outputs_of(report, tmp_path)) == {}
+
+
+@pytest.mark.parametrize("scale", [1, 7])  # raw scores use Youden's threshold
+def test_a_redacted_threshold_is_no_rows_score_and_gives_the_same_costs(scale, tmp_path):
+    splits = {name: predictions("binary", rows, data=rows) for name, rows in {"val": 60, "test": 3000}.items()}
+    splits = {name: frame[["y_true"]].assign(y_score=frame.y_score * scale) for name, frame in splits.items()}
+    report, redacted = (reportgen.build(splits, redact=redact) for redact in (False, True))
+    exact, short = (each.sections["thresholds"].values for each in (report, redacted))
+    scores = {repr(exact[key]) for key in ("best_cost_threshold", "youden_threshold")}
+    assert [name for name, text in outputs_of(redacted, tmp_path).items() if any(s in text for s in scores)] == []
+    copied = reportgen.build(splits, threshold=short["best_cost_threshold"]).sections["thresholds"].values
+    assert (copied["cost"], copied["test"]["cost"]) == (exact["best_cost"], exact["test"]["best_cost"])
 
 
 def test_rare_words_of_a_linear_model_are_not_shared(tmp_path):

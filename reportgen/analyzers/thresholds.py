@@ -21,22 +21,23 @@ WORTH_MOVING = 0.05  # of the cost in use
 def analyze(study: Study) -> Outcome:
     scored, split = study.searched("binary"), study.search_split
     assert study.operating_point
-    in_use = study.operating_point.threshold
-    chosen: dict[str, float | None] = {"In use": in_use}
+    exact: dict[str, float | None] = {"In use": study.operating_point.threshold}
     if scored.scores is not None and scored.prevalence.all():
-        chosen["Cheapest"] = scored.sweep.cheapest_threshold(study.settings.cost_fp, study.settings.cost_fn)
-        chosen["Youden"] = scored.sweep.youden_threshold()
+        exact["Cheapest"] = scored.sweep.cheapest_threshold(study.settings.cost_fp, study.settings.cost_fn)
+        exact["Youden"] = scored.sweep.youden_threshold()
+    given = () if study.operating_point.source == "youden" else ("In use",)
+    chosen = {rule: cut if cut is None or rule in given else _short(study, cut) for rule, cut in exact.items()}
+    in_use, stated = chosen["In use"], chosen if study.settings.redact else exact
     results = {
         name: {
             rule: _result(study, rows, None if rule == "In use" else threshold)
             for rule, threshold in chosen.items()
             if rule == "In use" or rows.scores is not None
         }
-        for name, rows in study.scored.items()
-        if name in (split, study.final_split)
+        for name, rows in _reported(study).items()
     }
-    values = {"split": split, "threshold": in_use, **_values(results[split])}
-    values |= {"best_cost_threshold": chosen.get("Cheapest"), "youden_threshold": chosen.get("Youden")}
+    values = {"split": split, "threshold": stated["In use"], **_values(results[split])}
+    values |= {"best_cost_threshold": stated.get("Cheapest"), "youden_threshold": stated.get("Youden")}
     values |= {name: _values(by_rule) for name, by_rule in results.items() if name != split}
     blocks: list[Block] = [_table(study, chosen, results)]
     if "Cheapest" not in chosen:
@@ -45,7 +46,7 @@ def analyze(study: Study) -> Outcome:
         return Outcome(verdict, "Supply scores for rows of both classes to find the cheapest.", blocks, values=values)
     marked = [threshold for threshold in chosen.values() if threshold is not None]
     if in_use is None and scored.scores is not None and scored.prediction.any():
-        marked.append(float(_written(study, float(scored.scores[scored.prediction == 1].min()))))
+        marked.append(_short(study, float(scored.scores[scored.prediction == 1].min())))
     offered = _offered(scored.sweep, study.run.probabilities, marked)
     blocks = [_cost_chart(study, offered, chosen), *blocks, _explorer(study, offered, in_use)]
     return Outcome(*_judge(study, chosen, results), blocks, values=values)
@@ -67,16 +68,20 @@ def _values(by_rule: dict[str, dict[str, Any]]) -> dict[str, Any]:
     return by_rule["In use"] | {key: by_rule.get(rule, {}).get("cost") for key, rule in costs.items()}
 
 
-def _written(study: Study, threshold: float) -> str:
-    """The shortest number that makes the same predictions as the threshold, so that it can be copied."""
-    sweep = study.searched().sweep
+def _reported(study: Study) -> dict[str, Scored]:
+    return {name: rows for name, rows in study.scored.items() if name in (study.search_split, study.final_split)}
+
+
+def _short(study: Study, threshold: float) -> float:
+    """The shortest number that makes the same predictions, so that it can be copied and need not be a row's score."""
+    sweeps = [rows.sweep for rows in _reported(study).values() if rows.scores is not None]
     candidates = (
         float(f"{threshold + shift * abs(threshold) * 10.0**-digits:.{digits}g}")
         for digits in range(1, 17)
         for shift in (0, -1, 1)
     )
-    same = (value for value in candidates if sweep.counts_at(value) == sweep.counts_at(threshold))
-    return plain(next(same, threshold))
+    same = (value for value in candidates if all(s.counts_at(value) == s.counts_at(threshold) for s in sweeps))
+    return next((value for value in same if not (study.settings.redact and value == threshold)), threshold)
 
 
 def _table(study: Study, chosen: dict[str, float | None], results: Results) -> Table:
@@ -85,8 +90,7 @@ def _table(study: Study, chosen: dict[str, float | None], results: Results) -> T
         for rule, result in by_rule.items():
             tp, fp, _, fn = result["confusion"].values()
             threshold = chosen[rule]
-            given = rule == "In use" and study.operating_point and study.operating_point.source != "youden"
-            cut = "as predicted" if threshold is None else plain(threshold) if given else _written(study, threshold)
+            cut = "as predicted" if threshold is None else plain(threshold)
             rates = [Share(tp / (tp + other) if tp + other else None) for other in (fp, fn)]
             rows.append([rule, capital(split_name(split)), cut, fp, fn, *rates, result["cost"]])
     return Table(
@@ -119,7 +123,7 @@ def _cost_chart(study: Study, offered: np.ndarray, chosen: dict[str, float | Non
     cheapest = chosen["Cheapest"]
     assert cheapest is not None
     return XYChart(
-        f"Errors cost least at a threshold of {_written(study, cheapest)}",
+        f"Errors cost least at a threshold of {plain(cheapest)}",
         "Threshold",
         "Total cost",
         [Series(study.search_split, offered.tolist(), costs.tolist())],
@@ -147,7 +151,7 @@ def _explorer(study: Study, offered: np.ndarray, in_use: float | None) -> Thresh
 def _judge(study: Study, chosen: dict[str, float | None], results: Results) -> tuple[str, str]:
     assert chosen["Cheapest"] is not None
     costs = [(split, r["In use"]["cost"], r["Cheapest"]["cost"]) for split, r in results.items() if "Cheapest" in r]
-    (split, now, best), cheapest = costs[0], _written(study, chosen["Cheapest"])
+    (split, now, best), cheapest = costs[0], plain(chosen["Cheapest"])
     verdict = (
         f"Errors cost {number(now)} on {split_name(split)}; the cheapest threshold, {cheapest}, costs {number(best)}."
     )
