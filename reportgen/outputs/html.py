@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import re
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from functools import cache
@@ -72,7 +73,9 @@ def render(report: Report, static: bool | None = None) -> str:
 
 def notebook(report: Report) -> str:
     """In a sandboxed frame, so that the page and the notebook cannot restyle or script each other."""
-    return environment().get_template("page/notebook.html.j2").render(report=report, html=render(report))
+    # There, "#section" alone would resolve against the notebook's own address and load that.
+    html = re.sub(r'(<a [\w=" -]*href=")#', r"\1about:srcdoc#", render(report))
+    return environment().get_template("page/notebook.html.j2").render(report=report, html=html)
 
 
 def _within(page: _Page, most_bytes: int) -> str:

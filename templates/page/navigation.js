@@ -1,17 +1,7 @@
-// Following links, marking the current section in the contents, and unfolding everything for print.
+// Marking the current section in the contents, and unfolding everything for print.
 
 const contents = document.querySelector("nav");
-const targetOf = (link) => document.getElementById(decodeURIComponent(link.getAttribute("href").slice(1)));
-
-// In a notebook's frame, "#section" would resolve against the notebook's own address and load that.
-if (location.protocol === "about:") {
-  addEventListener("click", (event) => {
-    const link = event.target.closest("a");
-    if (!link) return;
-    event.preventDefault();
-    targetOf(link).scrollIntoView();
-  });
-}
+const targetOf = (link) => document.getElementById(decodeURIComponent(link.hash.slice(1)));
 
 function markCurrent() {
   const links = [...contents.querySelectorAll("a")];

@@ -1,4 +1,5 @@
 import functools
+from dataclasses import replace
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -186,3 +187,11 @@ def test_a_notebook_keeps_its_own_styles_and_the_page_works_inside_it(visit):
     frame = page.frame_locator("iframe")
     frame.get_by_role("link", name="Evidence for target-leak").click()
     expect(frame.locator("figure").first).to_contain_class("live", timeout=30_000)
+
+
+def test_a_static_pages_links_stay_inside_the_notebooks_frame(visit):
+    report = reports.report(NAMES["markup"])
+    page = visit("<meta charset=utf-8>" + html.notebook(replace(report, settings={"static": True})))
+    frame = page.frame_locator("iframe")
+    frame.get_by_role("link", name="About this report").click()
+    expect(frame.locator("#about")).to_be_in_viewport()
