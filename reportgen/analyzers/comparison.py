@@ -73,7 +73,7 @@ def _analyze(study: Study, baseline: Baseline | None, others: Sequence[Section])
         verdict=_verdict(match, metric, changes[metric]),
         next_step=findings[0].advice if findings else _next_step(match, slices),
         blocks=[
-            _changes_table(match, changes),
+            _changes_table(match, {metric: changes[metric]} | changes),
             *_charts(study, baseline, match, metric, changes[metric]),
             *([Figures([(f"Rows {kind}", count) for kind, count in moved.items()])] if moved else []),
             *([_slices_table(study, slices)] if slices else []),

@@ -115,8 +115,8 @@ def _by_feature(errors: Scored, shown: Scored, known: Attribution | None, explai
     blocks: list[Block] = []
     if len(blamed):
         bars = [Bar(feature, share) for feature, _, share in blamed.itertuples(index=False)]
-        title, label = f"The feature most responsible for each of {scope}", "Share of those errors"
-        blocks.append(BarChart(title, label, bars, percent=True, private=len(rare) > 0))
+        title = f"{quote(bars[0].label)} is the feature most responsible for {percent(bars[0].value)} of {scope}"
+        blocks.append(BarChart(title, "Share of those errors", bars, percent=True, private=len(rare) > 0))
     values = {"by_feature": common.to_dict("records"), "rows_grouped_by_feature": len(rows)}
     private_values = {"by_rare_feature": rare.to_dict("records")}
     if common.empty or (len(rare) and rare.share.iloc[0] > common.share.iloc[0]):

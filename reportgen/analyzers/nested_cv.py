@@ -8,7 +8,7 @@ from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Outcome, Skipp
 from reportgen.blocks import Bar, BarChart
 from reportgen.refits import mean_over_folds
 from reportgen.study import Study
-from reportgen.wording import number, show
+from reportgen.wording import decimals_of, number, show, value_of
 
 
 def analyze(study: Study) -> Outcome:
@@ -24,14 +24,15 @@ def analyze(study: Study) -> Outcome:
     honest = mean_over_folds(nested.outer_scores, most=ceiling)
     assert honest.value is not None and honest.high is not None
     optimism = nested.best_score - honest.value
+    best, gap = (number(figure, decimals_of(honest)) for figure in (nested.best_score, optimism))
     if nested.best_score > honest.high:
-        judgement = f"The best score flatters the search by {number(optimism)}"
-    elif optimism > 0:
-        judgement = f"The best score is {number(optimism)} higher, which is within the noise"
+        judgement = f"The best score flatters the search by {gap}"
+    elif optimism > 0 and best != value_of(honest):
+        judgement = "The best score is higher, but within the noise"
     else:
         judgement = "The best score shows no sign of flattering the search"
     verdict = (
-        f"The search reports a best {nested.scoring} of {number(nested.best_score)}. Repeated inside "
+        f"The search reports a best {nested.scoring} of {best}. Repeated inside "
         f"{run.refits.folds}, its winners score {show(honest)} on rows that it never saw. {judgement}."
     )
     if len(nested.outer_scores) < run.refits.fold_count:
