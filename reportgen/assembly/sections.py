@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from threadpoolctl import threadpool_limits
+
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Skipped
 from reportgen.errors import InputError
 from reportgen.report import Section
@@ -24,7 +26,8 @@ def analyze(study: Study, analyzers: Sequence[Analyzer], on_section: Callable[[S
         on_section(section)
         return section
 
-    with ThreadPoolExecutor(THREADS) as pool:
+    # BLAS's own threads spin while they wait, which takes several times as long on a machine that is also training.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(THREADS) as pool:
         return list(pool.map(finish, analyzers))
 
 
