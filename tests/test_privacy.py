@@ -139,6 +139,14 @@ def test_a_rare_class_is_named_only_where_rows_are(tmp_path):
     assert redacted.comparison.paired and redacted.splits == report.splits
 
 
+@pytest.mark.parametrize("column", ["proba_{}", "{}_prob", "{}"])
+def test_a_rare_class_is_not_named_through_its_score_column(column, tmp_path):
+    classes = ["zqrare", "cat", "dog"]
+    scores = pd.DataFrame(np.random.default_rng(0).dirichlet([1, 5, 5], 90), columns=map(column.format, classes))
+    frame = scores.assign(y_true=np.repeat(classes, [2, 44, 44]))
+    assert planted_in(outputs_of(reportgen.build({"val": frame}, redact=True), tmp_path)) == {}
+
+
 def test_a_rare_class_is_not_named_through_an_estimators_score_columns(tmp_path):
     frame = predictions("multiclass", 90)
     X, y = frame[["a", "b"]], frame.y_true.mask(frame.index < 4, "zqrare")

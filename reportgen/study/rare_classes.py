@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -25,9 +26,29 @@ def rare_classes(run: Run) -> list[str]:
 
 def renamed(run: Run, rare: list[str]) -> Run:
     """For --redact: no analysis gets to see the names."""
+    if not rare:
+        return run
     aliases = {name: f"(rare class {number})" for number, name in enumerate(rare, start=1)}
     classes = tuple(aliases.get(name, name) for name in run.classes)
-    return replace(run, classes=classes, assumptions=tuple(_unnamed(text, rare) for text in run.assumptions))
+    # A class's name is also part of its columns' names, such as proba_NAME.
+    named = re.compile("|".join(map(_within_names, rare)), re.IGNORECASE)
+
+    def unnamed(quoted: re.Match[str]) -> str:
+        return "(a rare class)" if named.search(quoted[0]) else quoted[0]
+
+    return replace(
+        run,
+        classes=classes,
+        assumptions=tuple(re.sub("“.*?”", unnamed, _unnamed(text, rare)) for text in run.assumptions),
+        left_out={column: why for column, why in run.left_out.items() if not named.search(column)},
+    )
+
+
+def _within_names(name: str) -> str:
+    """As a whole word; or by either end, since quoting cuts the middle out of a long name."""
+    if len(name) > 20:
+        return f"{re.escape(name[:20])}|{re.escape(name[-20:])}"
+    return rf"(?<![^\W_]){re.escape(name)}(?![^\W_])"
 
 
 def unnamed_in(section: Section, rare: list[str]) -> Section:
