@@ -50,8 +50,10 @@ def _delong(figure: Linearised, spread: Spread) -> Estimate:
     if misranked >= 5 and spread.error > 0 and spread.equal_draws:
         plain = symmetric_interval(figure.value, spread, math.inf)
         return _mapped(plain, lambda value: min(max(value, 0.0), 1.0))
-    unseen = 0.1 / figure.trials**2 / (1 + misranked) ** 2
-    return _ranking(figure, replace(spread, error=math.sqrt(spread.error**2 + unseen)))
+    unseen = 0.3 / figure.trials / (1 + misranked)
+    # A row that the sample lacks would lose about half of its comparisons, so counts as half an error.
+    figure, spread = replace(figure, trials=2 * figure.trials), replace(spread, error=math.hypot(spread.error, unseen))
+    return _bounded(figure, spread) if spread.equal_draws else _ranking(figure, spread)
 
 
 @dataclass(frozen=True)
