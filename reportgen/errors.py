@@ -11,3 +11,7 @@ class AbsentColumn(InputError):
     def __init__(self, message: str, option: str = "", column: str = "") -> None:
         super().__init__(message)
         self.option, self.column = option, column
+
+
+class OtherLayout(InputError):
+    """A file has a side table's name but holds something else. Beside predictions it is left out, and listed."""

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, OtherLayout
 from reportgen.inputs.metric_names import words_of
 from reportgen.inputs.numerals import MISSING_MARKS
-from reportgen.inputs.other_layout import OtherLayout
 from reportgen.inputs.tables import UNNAMED, Table, read_table
 from reportgen.records import Annotations, label_key
 from reportgen.settings import Settings
@@ -97,6 +96,9 @@ def _annotator_columns(table: Table, candidates: list[str]) -> list[str]:
     """Those named as annotators; else those that draw on the same labels as another column."""
     candidates = [column for column in candidates if not (table.is_empty(column) or _matches(_NOT_A_RATER, column))]
     named = [column for column in candidates if _matches(f".*{RATER}.*", column)]
+    # In annotator_1,label_1,annotator_2,label_2 the annotators' columns hold their names.
+    if len(labels := [column for column in candidates if _matches(r"label ?\d+", column)]) == len(named) >= 2:
+        named = labels
     if len(named) < 2:
         named = candidates
     if len(named) <= 2:

@@ -13,11 +13,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, OtherLayout
 from reportgen.inputs import boosting_logs
 from reportgen.inputs.log_table import history_of_table
 from reportgen.inputs.metric_names import higher_is_better, split_and_metric
-from reportgen.inputs.other_layout import OtherLayout
 from reportgen.inputs.streams import format_suffix, open_text, reading, stem
 from reportgen.inputs.tables import read_table
 from reportgen.records import History

@@ -13,11 +13,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, OtherLayout
 from reportgen.inputs import arrays, coefficients, limits, side_tables
 from reportgen.inputs.discovery import Part, Parts, discover
 from reportgen.inputs.features import declared_features, read_columns
-from reportgen.inputs.other_layout import OtherLayout
 from reportgen.inputs.outcomes import Outcomes, read_outcomes
 from reportgen.inputs.roles import Roles, find_row_roles
 from reportgen.inputs.sheets import read_sheets, read_sparse_features, row_count_error

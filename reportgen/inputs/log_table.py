@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.errors import OtherLayout
 from reportgen.inputs.margins import without_repeated_headers
 from reportgen.inputs.metric_names import higher_is_better, split_and_metric, words_of
-from reportgen.inputs.other_layout import OtherLayout
 from reportgen.inputs.tables import UNNAMED, Table
 from reportgen.records import Curve, History
 from reportgen.wording import quote

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, OtherLayout
 from reportgen.inputs.metric_names import higher_is_better, split_and_metric, words_of
-from reportgen.inputs.other_layout import OtherLayout
 from reportgen.inputs.parameters import read_parameters
 from reportgen.inputs.tables import UNNAMED, Table, read_table
 from reportgen.records import Objective, Search

@@ -40,7 +40,7 @@ def select_splits(roles: Roles, predicted: np.ndarray) -> dict[str, Selection]:
         codes = _split_codes(roles, i, span, bool(predicted[span].any()))
         for code in np.unique(codes[codes != MISSING]):
             if (name := SPLIT_NAMES[code]) in selections:
-                raise both(sheets[selections[name].sheet].name, sheet.name)
+                raise _given_twice(roles, name, selections[name].sheet, i)
             rows = start + np.flatnonzero(codes == code)
             together = rows[-1] - rows[0] == len(rows) - 1  # a slice shares the column's memory
             selections[name] = Selection(i, slice(rows[0], rows[-1] + 1) if together else rows, len(rows))
@@ -49,6 +49,16 @@ def select_splits(roles: Roles, predicted: np.ndarray) -> dict[str, Selection]:
     for selection in selections.values():
         _refuse_several_models(roles, selection)
     return {name: selections[name] for name in SPLIT_NAMES if name in selections}
+
+
+def _given_twice(roles: Roles, split: str, *places: int) -> InputError:
+    first, second = (roles.stack.sheets[place].name for place in places)
+    if (column := roles.found.get("split")) and any(column.parts[place] for place in places):
+        return InputError(
+            f"{first} and {second} both hold {split} rows, going by the column {quote(column.name)}. "
+            "If that column is not this run's split, leave it out with --drop; otherwise move one file away."
+        )
+    return both(first, second)
 
 
 def _split_codes(roles: Roles, i: int, span: slice, has_predictions: bool) -> np.ndarray:

@@ -202,3 +202,10 @@ def test_a_numbered_date_is_the_time_but_a_day_of_the_month_is_a_feature(first, 
     frame = pd.DataFrame({"y_true": [0, 1] * 10, "y_pred": 1, "date": first + np.arange(20) % 7})
     split = reportgen.build(frame).run.splits["val"]
     assert (split.time is not None, "date" in split.features) == (is_time, not is_time)
+
+
+def test_a_column_that_contradicts_the_files_splits_is_named():
+    frame = pd.DataFrame({"y_true": [0, 1] * 5, "y_pred": 1, "dataset": ["Training"] * 6 + ["Testing"] * 4})
+    with pytest.raises(reportgen.InputError, match=r"“dataset”.*--drop"):
+        reportgen.build({"train": frame, "val": frame})
+    assert list(reportgen.build({"train": frame, "val": frame}, drop="dataset").splits) == ["train", "val"]

@@ -77,6 +77,11 @@ def test_spellings_of_one_label_agree(tmp_path, text):
     assert (values["items"], values["cohen_kappa"]) == (2, 1)
 
 
+def test_numbered_label_columns_are_compared_rather_than_the_annotators_names(tmp_path):
+    text = "id,annotator_1,label_1,annotator_2,label_2\n1,a,spam,b,spam\n2,b,ham,c,ham\n3,c,ham,a,spam\n4,a,ham,c,ham\n"
+    assert section(agreement, write(tmp_path, "annotations.csv", text)).values["observed"] == 0.75
+
+
 def test_measurements_are_compared_by_distance():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(500, 1)) + rng.normal(0, 1 / 3, (500, 3)))
