@@ -10,7 +10,7 @@ from benchmarks.runs import ALSO_TRUE, CLASSIFIERS_ONLY, FAULTS, TASKS
 from reportgen.analyzers.registry import ANALYZERS
 from reportgen.assembly.findings import rank_findings
 from reportgen.report import Finding, Section
-from tests.runs import alarms, build, planted
+from tests.runs import alarms, build, frames, planted
 
 PLANTED = [(f, task) for f in FAULTS for task in TASKS if task != "regression" or f not in CLASSIFIERS_ONLY]
 
@@ -26,6 +26,13 @@ def test_a_clean_run_raises_no_alarm(task, rows):
     report = planted(task=task, rows=rows)
     assert alarms(report) == set()
     assert report.verdict.level == "clear"
+
+
+def test_the_other_classes_score_is_one_finding_and_is_not_flipped():
+    report = build({name: rows.assign(y_score=1 - rows.y_score) for name, rows in frames().items()}, context="region")
+    assert report.findings[0].id == "reversed-scores"
+    assert not alarms(report) & {"miscalibrated", "underfit", "weak-slice"}
+    assert report.splits["val"].metrics["roc_auc"].value < 0.2
 
 
 def test_checks_without_their_input_are_skipped_and_say_what_to_supply():

@@ -29,7 +29,7 @@ def analyze(study: Study) -> Outcome:
     else:
         title = "The probabilities hold up" if error < _large_error(scored) else "The probabilities may be somewhat off"
         verdict = f"{title}: the gap is {_points(error)} on average over {len(scored):,} rows, which "
-        verdict += "is small." if error < _large_error(scored) else "chance could explain."
+        verdict += "is small." if error < _large_error(scored) else "so few rows cannot prove."
     drawn = [name for name in study.held_out or ["train"] if study.scored[name].forecast is not None]
     chart = XYChart(
         title,
@@ -94,6 +94,7 @@ def _finding(study: Study, scored: Scored, error: float, test: Miscalibration) -
         evidence={"ece": error, "p_value": p_of(test.z), "bias": test.bias, "overconfidence": test.overconfidence},
         explained_by=[
             "target-leak",
+            "reversed-scores",
             "overfit",
             "underfit",
             *(["label-shift"] if _shift_explains(study, scored) else []),

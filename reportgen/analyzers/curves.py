@@ -5,13 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Outcome, Skipped
-from reportgen.blocks import Block, Rule, Series, Table, XYChart
+from reportgen.blocks import Block, Estimate, Rule, Series, Table, XYChart
+from reportgen.report import Finding
+from reportgen.stats.intervals import critical_z, difference
 from reportgen.stats.scored import Scored
 from reportgen.stats.sweep import Sweep, ratio
 from reportgen.study import Study
-from reportgen.wording import listing, number, percent, quote, show, split_name
+from reportgen.wording import listing, number, percent, quote, show, split_name, value_of
 
 POINTS, MOST_CURVES, MOST_LISTED = 80, 6, 50
+REVERSED = 0.4
 _CHANCE = Series("chance", [0, 1], [0, 1], "guide")
 
 
@@ -86,14 +89,19 @@ def _binary(study: Study) -> Outcome:
         ),
     ]
     verdict = f"On {split_name(split)}, ROC AUC is {show(auc)} and average precision is {show(precision)}."
-    if auc.high is not None and auc.high < 0.5:
-        next_step = (
-            f"The scores rank rows backwards. Check that they belong to {quote(study.run.classes[1])}; "
-            "if they are the other class's, name it with --positive."
-        )
-    else:
-        next_step = "Choose the point on the curve that suits the cost of each error, under Thresholds and cost."
-    return Outcome(verdict, next_step, blocks, values={"roc_auc": auc, "average_precision": precision})
+    findings = _reversed(study, auc)
+    usual = "Choose the point on the curve that suits the cost of each error, under Thresholds and cost."
+    values = {"roc_auc": auc, "average_precision": precision}
+    return Outcome(verdict, findings[0].advice if findings else usual, blocks, findings, values)
+
+
+def _reversed(study: Study, auc: Estimate) -> list[Finding]:
+    if auc.value is None or auc.value > REVERSED or difference(Estimate(0.5, 0.5, 0.5), auc).z < critical_z():
+        return []
+    negative, positive = map(quote, study.run.classes)
+    title = f"The scores rank rows backwards: ROC AUC is {value_of(auc)}, where guessing gives 0.5."
+    advice = f"They are read as the scores of {positive}. If they belong to {negative}, name it with --positive."
+    return [Finding("reversed-scores", "warning", title, advice, evidence={"roc_auc": auc})]
 
 
 def _one_against_rest(study: Study, scored: Scored) -> Outcome:
@@ -135,4 +143,5 @@ ANALYZER = Analyzer(
     "Each point of a curve is one threshold, and the dot is the one in use. A better model bends the ROC curve "
     "towards the top left and keeps precision high further right. With rare positives, precision says more.",
     analyze,
+    raises=["reversed-scores"],
 )

@@ -162,7 +162,9 @@ def _underfit(fit: Fit) -> Finding | None:
     else:
         return None
     evidence = fit.evidence | {"cause": cause}
-    return Finding("underfit", "warning", title, advice, evidence=evidence, explained_by=["target-leak"])
+    return Finding(
+        "underfit", "warning", title, advice, evidence=evidence, explained_by=["target-leak", "reversed-scores"]
+    )
 
 
 def _chart(title: str, fit: Fit) -> BarChart:

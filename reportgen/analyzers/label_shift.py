@@ -110,12 +110,14 @@ def _contrast(study: Study, shift: Shift) -> str:
 def _finding(study: Study, shift: Shift) -> Finding:
     correction, step = (_class_correction if study.run.classes else _mean_correction)(study, shift)
     evidence: dict[str, object] = {"split": shift.target.split, "p_value": p_of(shift.z), "correction": correction}
-    recovered = _recovered(study, shift)
+    recovered, follows = _recovered(study, shift), _model_follows(study, shift)
     gain = ""
     if recovered:
         evidence["recovered"] = recovered
         name, (before, after) = next(iter(recovered.items()))
         gain = f", which takes {metric_name(name)} from {number(before)} to {number(after)}"
+        if follows and after > 0.99 * before:
+            step, gain = "train on some too (the predictions moved with the labels, so need no correction)", ""
     column = study.run.columns.get("label")
     return Finding(
         "label-shift",
@@ -124,7 +126,7 @@ def _finding(study: Study, shift: Shift) -> Finding:
         f"If the {split_name(shift.target.split)} rows are like future ones, {step}{gain}; if not, split anew.",
         [column] if column else [],
         evidence,
-        explained_by=["feature-drift"] if _model_follows(study, shift) else [],
+        explained_by=["feature-drift"] if follows else [],
     )
 
 

@@ -41,6 +41,7 @@ def analyze(study: Study) -> Outcome:
                 f"Some labels may be wrong{alternative}: {'; '.join(claims)}.",
                 "Review the top suspects; if many are mislabelled, check the training labels the same way.",
                 evidence={"conflicting_rows": conflicts, **counts},
+                explained_by=["reversed-scores"],
             )
         )
     blocks: list[Block] = [_chart(study, scored)] if surprise and scored.classes else []

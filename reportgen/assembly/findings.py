@@ -15,6 +15,7 @@ _FIRST = (
     "time-overlap",
     "worse-than-baseline",
     "preprocessing-leak",
+    "reversed-scores",
     "misleading-accuracy",
     "label-shift",
     "overfit",
