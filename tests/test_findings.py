@@ -28,6 +28,15 @@ def test_a_clean_run_raises_no_alarm(task, rows):
     assert report.verdict.level == "clear"
 
 
+def test_under_hard_labels_rows_that_are_only_somewhat_harder_are_no_weak_slice():
+    assert alarms(planted(rows=30_000, family="forest", hard_labels=True, seed=18)) == set()
+    assert alarms(planted("weak-slice", rows=30_000, family="forest", hard_labels=True, seed=18)) == {"weak-slice"}
+
+
+def test_round_values_that_happen_to_average_zero_were_not_standardised():
+    assert alarms(planted(task="regression", rows=300, family="network", seed=303)) == set()
+
+
 def test_the_other_classes_score_is_one_finding_and_is_not_flipped():
     report = build({name: rows.assign(y_score=1 - rows.y_score) for name, rows in frames().items()}, context="region")
     assert report.findings[0].id == "reversed-scores"

@@ -83,7 +83,8 @@ def _matches(study: Study, name: str, pools: list[tuple[str, ...]]) -> Iterator[
     if len(sampled) < 10:
         return
     mean, deviation = float(sampled.mean()), float(sampled.std())
-    looks_scaled = abs(mean) < 0.5 and 0.5 < deviation < 1.5
+    # Scaling leaves no round values, and those have a fair chance of averaging exactly 0.
+    looks_scaled = abs(mean) < 0.5 and 0.5 < deviation < 1.5 and bool((sampled[:100] % 0.25).any())
     filler = _filler(sampled[np.abs(sampled - mean) < deviation / 2], len(sampled))
     if not looks_scaled and filler is None:
         return

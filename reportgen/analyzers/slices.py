@@ -14,6 +14,7 @@ from reportgen.stats import metrics
 from reportgen.stats.association import association
 from reportgen.stats.binning import ABSENT, OTHER, Bins, plain
 from reportgen.stats.intervals import ALPHA
+from reportgen.stats.scored import Scored
 from reportgen.stats.shares import effective_rows
 from reportgen.stats.slicing import Candidate, Condition, search_slices
 from reportgen.study import Study
@@ -27,8 +28,9 @@ LARGE_RATIO = {"classes": 1.4, "regression": 1.8}
 LARGE_EXCESS = 0.04
 # Markov's bound is loose by about this factor for sums of many rows, and overlapping slices repeat each other.
 SLACK = 10
-# For hard labels, which give no confidence: an association with the predictions, and an error rate.
-STEERS, WORSE_THAN_A_CLOSE_CALL = 0.15, 0.65
+# For hard labels, which give no confidence: an association with the predictions, an error rate, and the share of its
+# skill elsewhere that a model keeps on rows that are only somewhat harder.
+STEERS, WORSE_THAN_A_CLOSE_CALL, KEPT_SKILL = 0.15, 0.65, 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +87,7 @@ def _search(study: Study, names: list[str]) -> list[Slice]:
     covered = np.zeros(codes.shape[1], bool)
     for candidate in search_slices(codes, ordered, difficulty.ratios, FEWEST_ROWS):
         members = candidate.holds(codes)
-        if difficulty.guessed and _could_be_close_calls(difficulty, candidate, codes, members):
+        if difficulty.guessed and _could_be_merely_hard(difficulty, candidate, codes, members):
             continue
         # A slice must stand without the rows that a stronger one already explains.
         own = members & ~covered
@@ -109,11 +111,19 @@ def _is_large(difficulty: Difficulty, members: np.ndarray) -> bool:
     return loss > times * expected and loss - expected >= LARGE_EXCESS * float(weight @ difficulty.loss)
 
 
-def _could_be_close_calls(difficulty: Difficulty, candidate: Candidate, codes: np.ndarray, members: np.ndarray) -> bool:
+def _could_be_merely_hard(difficulty: Difficulty, candidate: Candidate, codes: np.ndarray, members: np.ndarray) -> bool:
     """Columns that steer the predictions can fence off the boundary, where half of them are rightly wrong."""
     scored = difficulty.scored
+    if _skill(scored.take(members)) > KEPT_SKILL * _skill(scored.take(~members)) > 0:
+        return True
     steering = association(codes[[c.column for c in candidate.conditions]], scored.prediction, scored.classes)
     return bool(steering.max() > STEERS and difficulty.loss[members].mean() < WORSE_THAN_A_CLOSE_CALL)
+
+
+def _skill(rows: Scored) -> float:
+    """Balanced accuracy on a scale from guessing to flawless; NaN for one class."""
+    chance = 1 / max(int(np.count_nonzero(rows.prevalence)), 2)
+    return (metrics.point("balanced_accuracy", rows) - chance) / (1 - chance)
 
 
 def _evidence(difficulty: Difficulty, members: np.ndarray) -> np.ndarray:
