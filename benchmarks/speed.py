@@ -39,6 +39,12 @@ def by_python(folder):
     return [sys.executable, "-c", script, folder, folder.parent / "report.html"]
 
 
+def cold(command, root):
+    """With no bytecode and an empty home, so that nothing is cached but the files themselves."""
+    (empty := root / "empty").mkdir(exist_ok=True)
+    return ["env", f"HOME={empty}", f"PYTHONPYCACHEPREFIX={empty}", "PYTHONDONTWRITEBYTECODE=1", *command]
+
+
 def start(command):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=environment)
@@ -82,9 +88,11 @@ def peer(root, python):
         if rows == 10_000:
             commands |= {f"command, .{suffix}": by_command(folder, suffix) for suffix in ("json", "md", "xml", "eml")}
             commands |= {"--help": [*COMMAND, "--help"], "usage error": [*COMMAND, "build"]}
+            commands |= {f"{name}, cold": cold(commands[name], root) for name in ("command", "Evidently")}
         results = in_turn(commands, rounds)
         for name, (taken, memory) in results.items():
-            ratio = f"{results['Evidently'][0] / taken:.1f}" if "Evidently" in results else ""
+            rival = results.get("Evidently, cold" if name.endswith("cold") else "Evidently")
+            ratio = f"{rival[0] / taken:.1f}" if rival else ""
             print(f"| {rows:,} | {name} | {taken:.2f} | {memory:.2f} | {ratio} |", flush=True)
 
 
