@@ -231,6 +231,6 @@ def test_custom_analyzers_add_findings_never_see_a_sealed_split_and_may_crash():
 
 
 def test_a_report_as_the_baseline_is_told_to_save_its_run():
-    model = LogisticRegression(solver="liblinear").fit(XV, YV)
+    model = LogisticRegression().fit(XV, YV)
     with pytest.raises(reportgen.InputError, match="save_run"):
         reportgen.from_estimator(model, val=VAL, baseline=reportgen.from_estimator(model, val=VAL))

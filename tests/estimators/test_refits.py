@@ -93,11 +93,11 @@ def test_a_booster_that_stopped_early_can_be_refitted():
 
 
 def test_refits_that_are_not_asked_for_fail_or_run_out_of_time_are_skipped_with_the_reason():
-    model = LogisticRegression().fit(X, SIGN)
+    model = RidgeClassifier().fit(X, SIGN)
     for report, reason in [
         (reportgen.from_estimator(model, (X, SIGN)), "refit=True"),
-        (refitted(model, SIGN, vary="C", refit_seconds=1e-9), "time budget"),
-        (refitted(model, SIGN, vary={"C": [-1, -2]}), "failed with InvalidParameterError"),
+        (refitted(model, SIGN, vary="alpha", refit_seconds=1e-9), "time budget"),
+        (refitted(model, SIGN, vary={"alpha": [-1, -2]}), "failed with InvalidParameterError"),
     ]:
         assert report.sections["validation_curve"].status == "skipped"
         assert reason in report.sections["validation_curve"].reason
