@@ -72,3 +72,12 @@ def test_a_consequence_is_listed_under_its_cause():
 def test_a_note_never_hides_a_warning():
     consequence = Finding("miscalibrated", "warning", "off", "", explained_by=["overfit"])
     assert [f.id for f in ranked(Finding("overfit", "note", "gap", ""), consequence)] == ["miscalibrated", "overfit"]
+
+
+def test_a_search_without_a_direction_does_not_pass_for_checked():
+    trials = pd.DataFrame(
+        {"number": range(4), "value": [3, 1, 2, 4], "params_depth": [4, 2, 1, 3], "state": "COMPLETE"}
+    )
+    assert build({"search": trials}).verdict.title == "The trials were not ranked"
+    assert "--direction" in build({"search": trials}).verdict.text
+    assert build({"search": trials}, direction="minimize").verdict.title == "No problem found"

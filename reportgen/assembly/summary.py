@@ -109,6 +109,8 @@ def _clear_verdict(score: str, findings: Sequence[Finding], sections: Sequence[S
         # A log, a search or annotations alone: their own conclusion is the news.
         if not ran or any(section.id in _ABOUT_ROWS for section in ran):
             return Verdict("incomplete", "No rows were scored", "There are no unsealed labels with predictions.")
+        if unranked := next((each for each in ran if each.id == "search" and each.values["best_score"] is None), None):
+            return Verdict("incomplete", "The trials were not ranked", f"{unranked.verdict} {unranked.next_step}")
         return Verdict("clear", "No problem found", " ".join(section.verdict for section in ran[:2]))
     locked = sum(section.status == "skipped" and section.applicable for section in sections)
     checked = f"{plural(len(ran), 'analysis', 'analyses')} ran" + (
