@@ -15,7 +15,7 @@ from reportgen.study import Study
 from reportgen.wording import interval_of, metric_name, plural, quote, rough, split_name
 
 WIDE, WIDE_RELATIVE, FEWEST_OF_A_CLASS = 0.05, 0.10, 30
-WORTH_MORE_ROWS = 1.2  # times the width wanted; nobody gathers a tenth more rows
+WORTH_MORE_ROWS = 1.2  # times the width wanted; below that, the advice would be a few more rows
 CROSS_VALIDATION_HELPS_BELOW = 20_000
 
 _VOUCH = (

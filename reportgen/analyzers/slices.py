@@ -112,10 +112,11 @@ def _is_large(difficulty: Difficulty, members: np.ndarray) -> bool:
 
 
 def _could_be_merely_hard(difficulty: Difficulty, candidate: Candidate, codes: np.ndarray, members: np.ndarray) -> bool:
-    """Columns that steer the predictions can fence off the boundary, where half of them are rightly wrong."""
+    """For hard labels: the model keeps most of its skill there, or the slice may be the decision boundary."""
     scored = difficulty.scored
     if _skill(scored.take(members)) > KEPT_SKILL * _skill(scored.take(~members)) > 0:
         return True
+    # Columns that steer the predictions can fence off the boundary, where half of them are rightly wrong.
     steering = association(codes[[c.column for c in candidate.conditions]], scored.prediction, scored.classes)
     return bool(steering.max() > STEERS and difficulty.loss[members].mean() < WORSE_THAN_A_CLOSE_CALL)
 

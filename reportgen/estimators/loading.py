@@ -50,7 +50,7 @@ def load_estimator(
     if run.coefficients is not None and not _coefficients_hold(run):
         del parts["coefficients"]
         run = replace(run, coefficients=None)
-    # The user never saw the score columns, and their names may hold a rare class's.
+    # The score columns are our own making, so the user has no use for their names.
     said = [text for text in run.assumptions if not text.startswith("The scores in ")]
     if settings.seal_test and getattr(predictor.final, "evals_result_", None):
         said.append("The model's training history is left out, because an evaluation set may be the sealed test split.")

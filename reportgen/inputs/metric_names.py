@@ -16,8 +16,8 @@ _LOWER = (
     r"|l1|l2|huber|quantile|poisson|tweedie|deviance|brier|ece|multiclass|cost"
 )
 _HIGHER = (
-    r"acc\d*|accs|\w*accurac(y|ies)|\w*auc\w*|auroc|auprc|ap|map\d*|ndcg|mrr|\w*f1|fbeta|precision|recall|specificity|r2|m?iou"
-    r"|dice|mcc|matthews|kappa|bleu|rouge\w*|pearson|spearmanr?|psnr|ssim|reward"
+    r"acc\d*|accs|\w*accurac(y|ies)|\w*auc\w*|auroc|auprc|ap|map\d*|ndcg|mrr|\w*f1|fbeta|precision|recall"
+    r"|specificity|r2|m?iou|dice|mcc|matthews|kappa|bleu|rouge\w*|pearson|spearmanr?|psnr|ssim|reward"
 )
 
 

@@ -51,8 +51,9 @@ def kind_of_name(relative_path: str | PurePath) -> Kind | None:
 def kind_of_file(relative_path: str | PurePath, header: Callable[[], Iterable[str]]) -> Kind | None:
     """By its name; but people also call a curve by epoch a learning curve."""
     kind = kind_of_name(relative_path)
-    by_epoch = kind == "learning_curve" and any(re.fullmatch(_STEP, column.lower()) for column in header())
-    return (kind_of_columns(header()) or kind) if by_epoch else kind
+    columns = list(header()) if kind == "learning_curve" else []
+    by_epoch = any(re.fullmatch(_STEP, column.lower()) for column in columns)
+    return (kind_of_columns(columns) or kind) if by_epoch else kind
 
 
 def kind_of_columns(columns: Iterable[str]) -> Kind | None:
