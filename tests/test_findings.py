@@ -44,6 +44,12 @@ def test_the_other_classes_score_is_one_finding_and_is_not_flipped():
     assert report.splits["val"].metrics["roc_auc"].value < 0.2
 
 
+def test_backward_scores_on_too_few_rows_for_an_alarm_still_get_the_hint():
+    report = build(pd.DataFrame({"y_true": [0, 1] * 10, "y_score": [0.7, 0.3] * 8 + [0.5, 0.6, 0.6, 0.5]})[8:])
+    assert "reversed-scores" not in alarms(report)
+    assert "--positive" in report.sections["curves"].next_step
+
+
 def test_checks_without_their_input_are_skipped_and_say_what_to_supply():
     report = build(pd.DataFrame({"y_true": [0, 1] * 20, "y_pred": [0, 1, 1, 1] * 10}))
     ran = {"metrics", "curves", "thresholds", "design", "errors"}

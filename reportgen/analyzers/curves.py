@@ -89,18 +89,19 @@ def _binary(study: Study) -> Outcome:
         ),
     ]
     verdict = f"On {split_name(split)}, ROC AUC is {show(auc)} and average precision is {show(precision)}."
-    findings = _reversed(study, auc)
-    usual = "Choose the point on the curve that suits the cost of each error, under Thresholds and cost."
+    negative, positive = map(quote, study.run.classes)
+    if auc.high is not None and auc.high < 0.5:
+        next_step = f"The scores are taken to be for {positive}. If they are for {negative}, name it with --positive."
+    else:
+        next_step = "Choose the point on the curve that suits the cost of each error, under Thresholds and cost."
     values = {"roc_auc": auc, "average_precision": precision}
-    return Outcome(verdict, findings[0].advice if findings else usual, blocks, findings, values)
+    return Outcome(verdict, next_step, blocks, _reversed(auc, next_step), values)
 
 
-def _reversed(study: Study, auc: Estimate) -> list[Finding]:
+def _reversed(auc: Estimate, advice: str) -> list[Finding]:
     if auc.value is None or auc.value > REVERSED or difference(Estimate(0.5, 0.5, 0.5), auc).z < critical_z():
         return []
-    negative, positive = map(quote, study.run.classes)
     title = f"The scores rank rows backwards: ROC AUC is {value_of(auc)}, where guessing gives 0.5."
-    advice = f"They are read as the scores of {positive}. If they belong to {negative}, name it with --positive."
     return [Finding("reversed-scores", "warning", title, advice, evidence={"roc_auc": auc})]
 
 

@@ -127,6 +127,8 @@ def _cuts_score(column: Field, outcomes: Outcomes) -> bool:
     """Low, Medium and High, each for a range of the score."""
     if outcomes.task != "binary" or outcomes.scores is None or column.is_vectors:
         return False
+    if len(column.levels[1]) > min(FEW_LEVELS, len(outcomes.scores) / 2):  # levels of one row each never overlap
+        return False
     ranges = pd.Series(outcomes.scores).groupby(column.levels[0]).agg(["min", "max"]).sort_values("min").to_numpy()
     return len(ranges) > 1 and bool((np.diff(ranges.ravel()) >= 0).all())
 

@@ -149,7 +149,7 @@ def _from_own_table(table: Table, settings: Settings) -> Search:
 
 
 def _means_over_folds(table: Table, varied: list[str], results: list[str], settings: Settings) -> Table:
-    scores = pd.DataFrame({column: _scores(table, column) for column in results})
+    scores = pd.DataFrame({column: _final_scores(table, column) for column in results})
     trials = scores.groupby([table.text(column).rename(column) for column in varied], sort=False, dropna=False)
     return read_table(trials.mean().reset_index(), table.name, settings)
 

@@ -41,6 +41,10 @@ def test_another_models_scores_and_bands_of_the_score_are_not_features():
     assert list(run.splits["val"].features) == list(kept)
 
 
+def test_a_measurement_named_like_a_band_of_the_score_is_a_feature():
+    assert list(load_columns({"y_true": Y, "y_score": P, "risk_level": NOISE}).splits["val"].features) == ["risk_level"]
+
+
 def test_the_label_on_another_scale_and_an_interval_are_not_features():
     truth, guess = 10 + P, 10 + P + NOISE / 9
     extra = {"y_true_log": np.log(truth), "y_pred_log": np.log(guess), "Lower": guess - 1}
@@ -118,6 +122,12 @@ def test_pruned_trials_do_not_count_in_a_table_of_your_own():
     table = {"state": ["COMPLETE", "PRUNED", "COMPLETE"], "val_acc": [0.7, 0.9, np.nan], "lr": [1, 2, 3]}
     search = load({"search": table}).search
     assert (np.nanmax(search.objectives[0].scores), search.unfinished) == (0.7, {"failed": 1, "pruned": 1})
+
+
+def test_pruned_trials_do_not_count_when_listed_fold_by_fold():
+    table = {"depth": [3, 3, 7, 7], "fold": [1, 2, 1, 2], "val_acc": [0.6, 0.8, 0.9, 0.9]}
+    search = load({"search": table | {"state": ["COMPLETE"] * 2 + ["PRUNED"] * 2}}).search
+    assert_allclose(search.objectives[0].scores, [0.7, np.nan])
 
 
 def test_cv_results_whose_parameters_lost_their_prefix():
