@@ -120,6 +120,13 @@ def test_json_follows_the_schema(task):
         jsonschema.validate(document | {"findings": [{"id": "overfit"}]}, SCHEMA)
 
 
+@pytest.mark.parametrize(("options", "best"), [({}, None), ({"direction": "minimize"}, {"depth": 2})])
+def test_a_search_follows_the_schema_whether_or_not_it_is_ranked(options, best):
+    trials = pd.DataFrame({"number": range(3), "value": [3, 1, 2], "params_depth": [4, 2, 1], "state": "COMPLETE"})
+    document = document_of(reportgen.build({"search": trials}, **options))
+    assert document["sections"]["search"]["values"]["best_params"] == best
+
+
 def test_every_format_takes_a_run_without_predictions(tmp_path):
     history = pd.DataFrame({"epoch": range(9), "loss": np.linspace(1, 0.1, 9), "val_loss": np.linspace(1, 0.5, 9)})
     report = reportgen.build(write_run(tmp_path / "run", history=history))

@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit, softmax
 
 import reportgen
+from tests.sharing import document_of
 
 
 def odd_column(rng, rows):
@@ -85,6 +86,7 @@ def test_an_odd_run_is_reported_or_clearly_refused(seed, tmp_path):
         assert str(refusal).endswith((".", "?"))
         return
     assert report.crashed == []
+    document_of(report)
     report.save(*(tmp_path / f"report.{suffix}" for suffix in ("json", "md", "xml")))
     for split in json.loads((tmp_path / "report.json").read_text(encoding="utf-8"))["splits"].values():
         for figure in split["metrics"].values():
