@@ -9,8 +9,8 @@ from itertools import product
 import numpy as np
 from scipy.special import expit, softmax
 
-from reportgen.stats import metrics
-from reportgen.stats.scored import Scored
+from reportgen.tasks import metrics
+from reportgen.tasks.scored import Scored
 
 SOURCES = ("binary", "rare positives", "sharp binary", "multiclass", "regression", "heavy tails")
 DESIGNS = ("independent", "weighted", "groups of 10")

@@ -1,8 +1,8 @@
 """One self-contained report on a trained model."""
 
 from reportgen.api import ModelReport, build, from_estimator
-from reportgen.errors import InputError
-from reportgen.report import Finding
+from reportgen.core.errors import InputError
+from reportgen.core.report import Finding
 from reportgen.version import __version__
 
 __all__ = ["Finding", "InputError", "ModelReport", "__version__", "build", "from_estimator"]

@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reportgen import charts
-from reportgen.errors import InputError
-from reportgen.report import Report, Section
-from reportgen.settings import Settings, load_settings
+from reportgen.core.errors import InputError
+from reportgen.core.report import Report, Section
+from reportgen.core.settings import Settings
+from reportgen.core.settings_file import load_settings
 
 if TYPE_CHECKING:
-    from reportgen.run import Run
+    from reportgen.core.run import Run
 
 Functions = Sequence[Callable[..., Any]] | Mapping[str, Callable[..., Any]]
 

@@ -13,9 +13,10 @@ import typer
 
 from reportgen import terminal
 from reportgen.api import report_on
-from reportgen.errors import InputError
-from reportgen.report import Section
-from reportgen.settings import OPTIONS, Settings, flag_of, load_settings
+from reportgen.core.errors import InputError
+from reportgen.core.report import Section
+from reportgen.core.settings import OPTIONS, Settings, flag_of
+from reportgen.core.settings_file import load_settings
 from reportgen.version import __version__
 
 GATE_TRIPPED, BAD_INPUT, ANALYZER_CRASHED = 1, 2, 3

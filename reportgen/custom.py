@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.analyzers.analyzer import Analyzer, Outcome
+from reportgen.analyzers.analyzer import Analyzer, Result
 from reportgen.analyzers.registry import ANALYZERS
-from reportgen.blocks import Block, Estimate, Table, Text
-from reportgen.errors import InputError
-from reportgen.report import SEVERITIES, Finding
-from reportgen.run import Run
-from reportgen.stats.metrics import METRICS
-from reportgen.stats.scored import Scored
+from reportgen.core.blocks import Block, Estimate, Table, Text
+from reportgen.core.errors import InputError
+from reportgen.core.report import SEVERITIES, Finding
+from reportgen.core.run import Run
 from reportgen.study import Study
+from reportgen.tasks.metrics import METRICS
+from reportgen.tasks.scored import Scored
 from reportgen.wording import capital
 
 # Analyzers run on threads, but a user's model and functions need not be thread-safe.
@@ -136,7 +136,7 @@ def _frame(run: Run, name: str, scored: Scored) -> pd.DataFrame:
     return pd.DataFrame(columns, index=scored.rows, copy=True)
 
 
-def _analyze(function: Function, study: Study) -> Outcome:
+def _analyze(function: Function, study: Study) -> Result:
     splits = {name: _frame(study.run, name, scored) for name, scored in study.scored.items()}
     with USER_CODE:
         result = function(splits)
@@ -151,7 +151,7 @@ def _analyze(function: Function, study: Study) -> Outcome:
     blocks: list[Block] = [Text(sentence) for sentence in sentences[1:]]
     blocks += [_table(part) for part in parts if isinstance(part, pd.DataFrame)]
     verdict = sentences[0] if sentences else "Nothing to flag."
-    return Outcome(verdict, findings[0].advice if findings else "", blocks, findings)
+    return Result(verdict, findings[0].advice if findings else "", blocks, findings)
 
 
 def _table(frame: pd.DataFrame) -> Table:

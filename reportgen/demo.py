@@ -10,8 +10,8 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, learning_curve
 
-from reportgen.errors import InputError
-from reportgen.settings import SETTINGS_FILE
+from reportgen.core.errors import InputError
+from reportgen.core.settings_file import SETTINGS_FILE
 
 TICKETS, CUSTOMERS = 12_000, 800
 SETTINGS = """\

@@ -18,14 +18,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reportgen.analyzers.registry import ANALYZERS
-from reportgen.errors import InputError
-from reportgen.inputs import sources
-from reportgen.inputs.boosting_logs import is_evals_result
+from reportgen.core.errors import InputError
+from reportgen.core.run import Run
+from reportgen.core.settings import Settings
+from reportgen.core.settings_file import SETTINGS_FILE
 from reportgen.inputs.names import NAME_LISTS
-from reportgen.inputs.side_tables import KINDS, kind_of_name
-from reportgen.run import Run
-from reportgen.settings import SETTINGS_FILE, Settings
-from reportgen.stats.metrics import METRICS
+from reportgen.inputs.records.boosting_logs import is_evals_result
+from reportgen.inputs.records.side_tables import KINDS, kind_of_name
+from reportgen.inputs.tables import sources
+from reportgen.tasks.metrics import METRICS
 from reportgen.wording import listing
 
 MANIFEST = ".reportgen-files"  # what an earlier save wrote, and so may replace

@@ -17,7 +17,7 @@ from email.policy import SMTP
 from email.utils import getaddresses, make_msgid
 from pathlib import Path
 
-from reportgen.errors import InputError
+from reportgen.core.errors import InputError
 
 PREFIX = "REPORTGEN_SMTP_"
 PORTS = {"starttls": 587, "tls": 465, "none": 25}

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from numbers import Integral
 
-from reportgen.blocks import Cell, Estimate, Share
+from reportgen.core.blocks import Cell, Estimate, Share
 
 UNDEFINED = "–"
 _SPLITS = {"train": "training", "val": "validation"}

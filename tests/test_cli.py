@@ -10,7 +10,7 @@ import reportgen
 from reportgen import cli
 from reportgen.analyzers.analyzer import Analyzer
 from reportgen.assembly import assemble
-from reportgen.settings import OPTIONS, flag_of
+from reportgen.core.settings import OPTIONS, flag_of
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 
 import reportgen
 from reportgen import terminal
-from reportgen.blocks import Chart
+from reportgen.core.blocks import Chart
 from tests.sharing import SUFFIXES, TASKS, document_of, email_of, predictions, write_run
 
 ROWS = 600

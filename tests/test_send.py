@@ -13,7 +13,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 import reportgen
-from reportgen.errors import InputError
+from reportgen.core.errors import InputError
 from reportgen.send import send
 from tests.sharing import command, email_of, predictions
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from reportgen.blocks import Block
-from reportgen.report import Finding
+from reportgen.core.blocks import Block
+from reportgen.core.report import Finding
 
 if TYPE_CHECKING:
     from reportgen.study import Study
@@ -22,7 +22,7 @@ class NotApplicable(Skipped):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Result:
     """What an analyzer found; see `Section` for the fields."""
 
     verdict: str
@@ -38,5 +38,5 @@ class Analyzer:
     id: str
     title: str
     how_to_read: str
-    analyze: Callable[[Study], Outcome]
+    analyze: Callable[[Study], Result]
     raises: Sequence[str] = ()  # the ids of the findings that it can raise

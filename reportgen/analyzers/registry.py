@@ -1,35 +1,19 @@
 """Every analyzer, in the order of the report's sections."""
 
-from reportgen.analyzers import (
-    agreement,
-    calibration,
-    confounders,
-    curves,
+from reportgen.analyzers.analyzer import Analyzer
+from reportgen.analyzers.failures import agreement, confounders, errors, features, fit, labels, levels, negation, slices
+from reportgen.analyzers.quality import calibration, curves, metrics, residuals, thresholds
+from reportgen.analyzers.training import history, learning_curve, nested_cv, search, validation_curve
+from reportgen.analyzers.trust import (
     design,
     drift,
     duplicates,
-    errors,
-    features,
-    fit,
     groups,
-    history,
     label_shift,
-    labels,
-    learning_curve,
-    levels,
-    metrics,
-    negation,
-    nested_cv,
     preprocessing,
-    residuals,
-    search,
-    slices,
     target_leak,
-    thresholds,
     time_order,
-    validation_curve,
 )
-from reportgen.analyzers.analyzer import Analyzer
 
 ANALYZERS: tuple[Analyzer, ...] = (
     # How good the model is

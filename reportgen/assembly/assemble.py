@@ -8,17 +8,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from reportgen.analyzers import comparison
 from reportgen.analyzers.analyzer import Analyzer
 from reportgen.analyzers.registry import ANALYZERS
 from reportgen.assembly import summary
 from reportgen.assembly.findings import rank_findings
 from reportgen.assembly.gate import check_limits
 from reportgen.assembly.sections import analyze
+from reportgen.comparing import section as comparison
 from reportgen.comparing.baseline import baseline_of
-from reportgen.errors import InputError
-from reportgen.report import Report, Section
-from reportgen.settings import OPTIONS, Settings, did_you_mean
+from reportgen.core.errors import InputError
+from reportgen.core.report import Report, Section
+from reportgen.core.settings import OPTIONS, Settings, did_you_mean
 from reportgen.study import Study
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from reportgen.report import SEVERITIES, Finding, Section
+from reportgen.core.report import SEVERITIES, Finding, Section
 
 # Within a severity: what inflates the scores, then what harms the model, then the rest.
 _FIRST = (

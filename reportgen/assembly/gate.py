@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from reportgen.errors import InputError
-from reportgen.report import Limit
-from reportgen.run import SPLIT_NAMES
-from reportgen.settings import did_you_mean
+from reportgen.core.errors import InputError
+from reportgen.core.report import Limit
+from reportgen.core.run import SPLIT_NAMES
+from reportgen.core.settings import did_you_mean
 from reportgen.study import Study
 from reportgen.wording import metric_name, split_name
 

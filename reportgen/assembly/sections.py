@@ -10,8 +10,8 @@ from dataclasses import replace
 from threadpoolctl import threadpool_limits
 
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Skipped
-from reportgen.errors import InputError
-from reportgen.report import Section
+from reportgen.core.errors import InputError
+from reportgen.core.report import Section
 from reportgen.study import Study
 from reportgen.study.rare_classes import unnamed_in
 from reportgen.wording import shorten

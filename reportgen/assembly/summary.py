@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from reportgen.report import Finding, Headline, Section, SplitSummary, Verdict
+from reportgen.core.report import Finding, Headline, Section, SplitSummary, Verdict
 from reportgen.study import Study
 from reportgen.wording import (
     capital,

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from weakref import WeakKeyDictionary
 
-from reportgen.blocks import Block, Chart, ThresholdExplorer
 from reportgen.charts import process
 from reportgen.charts.process import ChartError, Drawing
+from reportgen.core.blocks import Block, Chart, ThresholdExplorer
 
 __all__ = ["ChartError", "Drawing", "drawings", "png", "prefetch", "start"]
 

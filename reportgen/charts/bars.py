@@ -9,9 +9,9 @@ from typing import Any
 import altair as alt
 
 from reportgen import wording
-from reportgen.blocks import Bar, BarChart, Estimate
 from reportgen.charts import labels, theme
 from reportgen.charts.parts import Extent, Plot, Row, Ticks, add_rules, are_whole, at, finite, series_colour
+from reportgen.core.blocks import Bar, BarChart, Estimate
 
 _LABEL_ROOM = 165
 _THICKNESS = 14

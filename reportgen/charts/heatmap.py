@@ -6,9 +6,9 @@ import math
 from typing import Any
 
 from reportgen import wording
-from reportgen.blocks import Heatmap
 from reportgen.charts import labels, theme
 from reportgen.charts.parts import Plot, Row, at
+from reportgen.core.blocks import Heatmap
 
 _LABEL_ROOM = 130
 _MOST_NARROW_COLUMNS = 10

@@ -13,8 +13,8 @@ from typing import Any
 
 import altair as alt
 
-from reportgen.blocks import Block, Rule
 from reportgen.charts import labels, theme
+from reportgen.core.blocks import Block, Rule
 
 LINE = 15  # the height of a line of text
 BELOW = 44  # room for an axis's labels and title

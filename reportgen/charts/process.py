@@ -20,7 +20,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from reportgen.blocks import Block
+from reportgen.core.blocks import Block
 
 PATIENCE = 60.0  # seconds that one chart may take, start-up on a busy machine included
 # Collecting garbage during the imports only costs time; main() turns it back on.

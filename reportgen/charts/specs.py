@@ -6,12 +6,12 @@ from typing import Any
 
 import altair as alt
 
-from reportgen.blocks import BarChart, Chart, Heatmap, Series, ThresholdExplorer, XYChart
 from reportgen.charts import labels, theme
 from reportgen.charts.bars import plot_bars
 from reportgen.charts.heatmap import plot_heatmap
 from reportgen.charts.parts import Plot
 from reportgen.charts.xy import LIVE_ONLY, plot_xy
+from reportgen.core.blocks import BarChart, Chart, Heatmap, Series, ThresholdExplorer, XYChart
 
 Spec = dict[str, Any]
 

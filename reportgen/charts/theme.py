@@ -7,7 +7,7 @@ from itertools import cycle
 from typing import Any
 
 from reportgen import wording
-from reportgen.blocks import BarChart, Block, XYChart
+from reportgen.core.blocks import BarChart, Block, XYChart
 
 WIDTH, WIDE = 430, 880  # half of the page's column, and all of it
 FONT = "Liberation Sans, Arial, Helvetica, sans-serif"  # vl-convert carries the first; the others match its widths

@@ -12,9 +12,9 @@ from typing import Any
 
 import vl_convert
 
-from reportgen.blocks import Chart, ThresholdExplorer
 from reportgen.charts import specs, svg, theme
 from reportgen.charts.process import ChartError, Drawing
+from reportgen.core.blocks import Chart, ThresholdExplorer
 
 
 def draw_svg(block: Chart | ThresholdExplorer) -> Drawing:

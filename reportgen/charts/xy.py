@@ -9,9 +9,9 @@ from typing import Any
 
 import altair as alt
 
-from reportgen.blocks import Series, XYChart
 from reportgen.charts import theme
 from reportgen.charts.parts import Extent, Plot, Row, Ticks, add_rules, are_whole, at, finite, scientific, series_colour
+from reportgen.core.blocks import Series, XYChart
 
 HEIGHT = 225
 LIVE_ONLY = "hover"

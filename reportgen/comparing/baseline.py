@@ -8,13 +8,13 @@ from dataclasses import replace
 from reportgen.analyzers.analyzer import Analyzer
 from reportgen.assembly.findings import rank_findings
 from reportgen.assembly.sections import analyze
-from reportgen.blocks import Estimate
-from reportgen.errors import InputError
-from reportgen.inputs.baseline import Checks, StoredReport, blaming_baseline, load_baseline
-from reportgen.report import Section
-from reportgen.stats import metrics
-from reportgen.stats.scored import Scored
+from reportgen.comparing.loading import Checks, StoredReport, blaming_baseline, load_baseline
+from reportgen.core.blocks import Estimate
+from reportgen.core.errors import InputError
+from reportgen.core.report import Section
 from reportgen.study import Study
+from reportgen.tasks import metrics
+from reportgen.tasks.scored import Scored
 
 
 class EarlierRun:

@@ -6,12 +6,12 @@ import math
 from dataclasses import dataclass
 
 from reportgen.comparing.baseline import Baseline, estimates, held_out
+from reportgen.comparing.paired import Tested, paired_tests
 from reportgen.comparing.pairing import Pair, Unpaired, pair_rows
-from reportgen.report import Change
-from reportgen.stats import metrics
+from reportgen.core.report import Change
 from reportgen.stats.intervals import difference, p_of
-from reportgen.stats.paired import Tested, paired_tests
 from reportgen.study import Study
+from reportgen.tasks import metrics
 
 SIMILAR_PREVALENCE = 0.1
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.blocks import Bar, BarChart, Chart, Series, XYChart
-from reportgen.report import MIN_NAMED_ROWS
-from reportgen.stats import metrics
-from reportgen.stats.scored import Scored
+from reportgen.core.blocks import Bar, BarChart, Chart, Series, XYChart
+from reportgen.core.report import MIN_NAMED_ROWS
 from reportgen.stats.sweep import ratio
+from reportgen.tasks import metrics
+from reportgen.tasks.scored import Scored
 from reportgen.wording import metric_name, number, split_name
 
 POINTS, MOST_CLASSES = 150, 10

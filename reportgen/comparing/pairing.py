@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.comparing.baseline import Baseline, EarlierRun
-from reportgen.run import Split
-from reportgen.stats.scored import Scored
+from reportgen.core.run import Split
 from reportgen.study import Study
+from reportgen.tasks.scored import Scored
 from reportgen.wording import plural
 
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.comparing.pairing import Pair
-from reportgen.report import MIN_NAMED_ROWS
+from reportgen.core.report import MIN_NAMED_ROWS
 from reportgen.stats.binning import ABSENT, OTHER, WIDTH, Bins, level_sums, plain
 from reportgen.stats.intervals import critical_z
-from reportgen.stats.scored import Scored
 from reportgen.stats.sweep import ratio
 from reportgen.study.sample import FeatureSample
+from reportgen.tasks.scored import Scored
 from reportgen.wording import quote
 
 MOST_SLICES, MOST_TESTED = 5, 30

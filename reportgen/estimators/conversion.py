@@ -11,12 +11,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
-from reportgen.errors import InputError
+from reportgen.core.errors import InputError
+from reportgen.core.settings import Settings
 from reportgen.estimators.data import Data, class_names, copy_of, is_frame, is_text, to_pandas
 from reportgen.estimators.explain import linear_model
 from reportgen.estimators.predictor import Predictor
-from reportgen.inputs.limits import MOST
-from reportgen.settings import Settings
+from reportgen.inputs.tables.limits import MOST
 from reportgen.wording import shorten
 
 ROLE_KEYS = ("id", "group", "time", "text", "weight")

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from reportgen.errors import InputError
+from reportgen.core.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)

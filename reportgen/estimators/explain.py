@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from reportgen.attribution.design import Design
-from reportgen.attribution.explainer import Attribution, Explainer, affordable_rows, contrast
-from reportgen.attribution.linear import linear_explainer, rows_to_check, verify
-from reportgen.attribution.links import best_match
+from reportgen.core.run import Coefficients, Run
 from reportgen.estimators import shapley
 from reportgen.estimators.data import Data, class_names, is_text, row_count, take
 from reportgen.estimators.predictor import Predictor, library_of
-from reportgen.run import Coefficients, Run
-from reportgen.stats.scored import Scored
+from reportgen.study.attribution.design import Design
+from reportgen.study.attribution.explainer import Attribution, Explainer, affordable_rows, contrast
+from reportgen.study.attribution.linear import linear_explainer, rows_to_check, verify
+from reportgen.study.attribution.links import best_match
 from reportgen.study.sample import sample_rows
+from reportgen.tasks.scored import Scored
 from reportgen.wording import split_name
 
 MEAN_ROWS, GROUPED_ROWS = 20_000, 5_000

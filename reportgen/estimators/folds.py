@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from reportgen.errors import InputError
-from reportgen.refits import FOLDS
+from reportgen.core.errors import InputError
+from reportgen.core.refits import FOLDS
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,19 +8,19 @@ from typing import Any
 
 import sklearn
 
-from reportgen.attribution.explainer import Attribution, Explainer
-from reportgen.attribution.sources import source_of
+from reportgen.core.errors import InputError
+from reportgen.core.run import Run
+from reportgen.core.settings import Settings
 from reportgen.custom import USER_CODE
-from reportgen.errors import InputError
 from reportgen.estimators.conversion import parts_of, settings_for
 from reportgen.estimators.data import Data, is_text, read_split
 from reportgen.estimators.explain import ModelExplainer
 from reportgen.estimators.predictor import Predictor
 from reportgen.inputs import load_run
-from reportgen.run import Run
-from reportgen.settings import Settings
-from reportgen.stats.scored import Scored
 from reportgen.study import Study
+from reportgen.study.attribution.explainer import Attribution, Explainer
+from reportgen.study.attribution.sources import source_of
+from reportgen.tasks.scored import Scored
 
 
 def load_estimator(

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.errors import InputError
-from reportgen.settings import did_you_mean
+from reportgen.core.errors import InputError
+from reportgen.core.settings import did_you_mean
 
 DEPTHS = [1, 2, 3, 5, 8, 13, 21]
 SHARES = [0.1, 0.25, 0.4, 0.55, 0.7, 0.85, 1.0]

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
-from reportgen.errors import InputError
+from reportgen.core.errors import InputError
 from reportgen.estimators.data import class_names, column_names, is_frame, take
 
 CHECKED_ROWS = 1_000

@@ -8,7 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.errors import InputError
+from reportgen.core.errors import InputError
+from reportgen.core.records import LearningCurve
+from reportgen.core.refits import FOLDS, NestedScores, Refits, ValidationCurve
+from reportgen.core.run import Run
 from reportgen.estimators.data import Data, class_names, take
 from reportgen.estimators.fitting import (
     Failure,
@@ -22,13 +25,10 @@ from reportgen.estimators.fitting import (
 from reportgen.estimators.folds import Folds
 from reportgen.estimators.parameter import varied
 from reportgen.estimators.predictor import Predictor, is_search
-from reportgen.records import LearningCurve
-from reportgen.refits import FOLDS, NestedScores, Refits, ValidationCurve
-from reportgen.run import Run
-from reportgen.stats import metrics
-from reportgen.stats.scored import Scored
 from reportgen.study import Study
 from reportgen.study.sample import sample_rows
+from reportgen.tasks import metrics
+from reportgen.tasks.scored import Scored
 
 SHARES = (0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 BOOTSTRAPS_PER_FOLD, SCORED_ROWS = 2, 10_000

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from reportgen.errors import InputError
+from reportgen.core.errors import InputError
+from reportgen.core.run import Coefficients
 from reportgen.inputs import names
-from reportgen.inputs.outcomes import Outcomes
-from reportgen.inputs.tables import UNNAMED, Table
-from reportgen.run import Coefficients
+from reportgen.inputs.infer.outcomes import Outcomes
+from reportgen.inputs.tables.table import UNNAMED, Table
 from reportgen.wording import listing, quote
 
 

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from reportgen.inputs import names
-from reportgen.inputs.numerals import MISSING_MARKS
-from reportgen.inputs.stack import Field, Notes, finite
-from reportgen.inputs.tables import Table
+from reportgen.inputs.notes import Notes
+from reportgen.inputs.stack import Field, finite
+from reportgen.inputs.tables.numerals import MISSING_MARKS
+from reportgen.inputs.tables.table import Table
 from reportgen.wording import listing, plural, quote
 
 FEW_LEVELS = 50  # a `store_id` with no more levels than this is a category

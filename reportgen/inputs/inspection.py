@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from reportgen.inputs import names, side_tables
-from reportgen.run import Run, Split
+from reportgen.core.run import Run, Split
+from reportgen.inputs import names
+from reportgen.inputs.records import side_tables
 from reportgen.wording import listing, plural, quote, shorten
 
 MOST_NAMES = 30

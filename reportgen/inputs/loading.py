@@ -13,20 +13,24 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from reportgen.errors import InputError, OtherLayout
-from reportgen.inputs import arrays, coefficients, limits, side_tables
-from reportgen.inputs.discovery import Part, Parts, discover
-from reportgen.inputs.features import declared_features, read_columns
-from reportgen.inputs.outcomes import Outcomes, read_outcomes
-from reportgen.inputs.roles import Roles, find_row_roles
-from reportgen.inputs.sheets import read_sheets, read_sparse_features, row_count_error
-from reportgen.inputs.sources import part_files
-from reportgen.inputs.splits import Selection, fold_codes, select_splits
-from reportgen.inputs.stack import Field, Notes, Stack, absent, finite
-from reportgen.inputs.tables import read_table
-from reportgen.report import InputFile
-from reportgen.run import Run, Split
-from reportgen.settings import COLUMN_ROLES, Settings
+from reportgen.core.errors import InputError, OtherLayout
+from reportgen.core.report import InputFile
+from reportgen.core.run import Run, Split
+from reportgen.core.settings import COLUMN_ROLES, Settings
+from reportgen.inputs import coefficients
+from reportgen.inputs.infer.features import declared_features, read_columns
+from reportgen.inputs.infer.outcomes import Outcomes, read_outcomes
+from reportgen.inputs.infer.roles import Roles, find_row_roles
+from reportgen.inputs.infer.splits import Selection, fold_codes, select_splits
+from reportgen.inputs.layout import arrays
+from reportgen.inputs.layout.discovery import Part, Parts, discover
+from reportgen.inputs.layout.sheets import read_sheets, read_sparse_features, row_count_error
+from reportgen.inputs.notes import Notes
+from reportgen.inputs.records import side_tables
+from reportgen.inputs.stack import Field, Stack, absent, finite
+from reportgen.inputs.tables import limits
+from reportgen.inputs.tables.sources import part_files
+from reportgen.inputs.tables.table import read_table
 from reportgen.wording import plural, quote, split_name
 
 

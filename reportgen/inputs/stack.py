@@ -12,11 +12,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.errors import InputError
-from reportgen.inputs import arrays
+from reportgen.core.errors import InputError
+from reportgen.core.run import MISSING
+from reportgen.inputs.layout import arrays
 from reportgen.inputs.names import normal
-from reportgen.inputs.tables import Table
-from reportgen.run import MISSING
+from reportgen.inputs.tables.table import Table
 from reportgen.wording import quote
 
 
@@ -220,15 +220,3 @@ class Stack:
                 key = name if name.casefold() in cased else name.casefold()
                 found.setdefault(key, (name, [None] * len(self.sheets)))[1][i] = column
         return (Field(name, tuple(parts), self.sizes) for name, parts in found.values())
-
-
-@dataclass
-class Notes:
-    """What reading assumed and left out, for the report to state."""
-
-    assumptions: list[str] = field(default_factory=list)
-    left_out: dict[str, str] = field(default_factory=dict)
-
-    def assume(self, sentence: str) -> None:
-        if sentence not in self.assumptions:
-            self.assumptions.append(sentence)

@@ -11,8 +11,8 @@ from importlib import import_module
 from pathlib import Path
 from uuid import uuid4
 
-from reportgen.errors import InputError
-from reportgen.report import Report
+from reportgen.core.errors import InputError
+from reportgen.core.report import Report
 
 FORMATS = {".html": "html", ".md": "markdown", ".eml": "email", ".json": "json", ".xml": "junit"}
 Paths = Iterable[str | os.PathLike[str]]

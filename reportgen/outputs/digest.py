@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 from urllib.parse import quote
 
-from reportgen.comparing.written import written
-from reportgen.errors import InputError
-from reportgen.report import Report, Section
+from reportgen.core.errors import InputError
+from reportgen.core.report import Report, Section
+from reportgen.outputs.written import written
 from reportgen.wording import UNDEFINED, capital, metric_name, plural, shorten, show, split_name
 
 T = TypeVar("T")

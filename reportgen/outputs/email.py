@@ -10,11 +10,11 @@ from functools import partial
 from typing import cast
 
 from reportgen import charts
-from reportgen.blocks import Chart
+from reportgen.core.blocks import Chart
+from reportgen.core.report import Report
 from reportgen.outputs import html
 from reportgen.outputs.digest import Digest, within
 from reportgen.outputs.templating import environment
-from reportgen.report import Report
 
 # Reserved for names that belong to nobody; the usual defaults would give away the user and the host.
 NO_DOMAIN = "reportgen.invalid"

@@ -13,12 +13,12 @@ from pathlib import Path
 from markupsafe import Markup
 
 from reportgen import charts
-from reportgen.blocks import Block
 from reportgen.charts import ChartError, Drawing
+from reportgen.core.blocks import Block
+from reportgen.core.report import Report, Section
+from reportgen.core.settings import Settings, flag_of
 from reportgen.outputs import html_blocks
 from reportgen.outputs.templating import TEMPLATES, environment
-from reportgen.report import Report, Section
-from reportgen.settings import Settings, flag_of
 from reportgen.version import __version__
 
 MOST_BYTES = 1_600_000

@@ -9,10 +9,11 @@ from typing import Any
 
 from markupsafe import Markup
 
-from reportgen import blocks, wording
-from reportgen.blocks import BarChart, Block, Estimate, Example, Heatmap, Series, Table, ThresholdExplorer, XYChart
+from reportgen import wording
 from reportgen.charts import labels, theme
-from reportgen.report import Finding, Headline
+from reportgen.core import blocks
+from reportgen.core.blocks import BarChart, Block, Estimate, Example, Heatmap, Series, Table, ThresholdExplorer, XYChart
+from reportgen.core.report import Finding, Headline
 
 fit, legend, split_colour = labels.fit, theme.legend, theme.split_colour
 Run = tuple[str, list[Block]]  # a layout, and the blocks in it

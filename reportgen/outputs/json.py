@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import is_dataclass
 from typing import Any
 
-from reportgen.blocks import Estimate, Share
-from reportgen.report import Finding, Headline, Report, Section
+from reportgen.core.blocks import Estimate, Share
+from reportgen.core.report import Finding, Headline, Report, Section
 from reportgen.version import __version__
 from reportgen.wording import natural_order
 

@@ -8,9 +8,9 @@ from decimal import Decimal
 
 from markupsafe import Markup
 
+from reportgen.core.report import Report
 from reportgen.outputs.digest import Digest, within
 from reportgen.outputs.templating import environment
-from reportgen.report import Report
 from reportgen.wording import capital, metric_name, shorten, split_name
 
 COMMENT_LIMIT = 65_536

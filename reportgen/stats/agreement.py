@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.blocks import Estimate
+from reportgen.core.blocks import Estimate
 from reportgen.stats.intervals import Z95, Clusters, Spread, bounded_interval, symmetric_interval, wilson
 
 _ONE_LABEL = Estimate(None, reason="only one label was ever given")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from reportgen.blocks import Estimate
+from reportgen.core.blocks import Estimate
 from reportgen.stats.intervals import Spread
 
 # In score = a − b·size^−exponent. Those below zero fit a curve that has not begun to flatten.

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import gammaincinv, ndtr, ndtri, stdtr, stdtrit
 
-from reportgen.blocks import Estimate
+from reportgen.core.blocks import Estimate
 
 Z95 = float(ndtri(0.975))
 # A report makes some twenty tests. At this rate each, under 2% of clean runs see any alarm, before the size

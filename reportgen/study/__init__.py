@@ -1,5 +1,5 @@
 """A run with the choices and the measurements that several analyzers share."""
 
-from reportgen.study.core import Study
+from reportgen.study.study import Study
 
 __all__ = ["Study"]

@@ -8,10 +8,10 @@ import numpy as np
 
 from reportgen.stats.expectation import expected_given, typical_error
 from reportgen.stats.probe import fit_probe
-from reportgen.stats.scored import Scored
 from reportgen.stats.slicing import log_ratios
-from reportgen.study.core import Study
 from reportgen.study.probing import design_matrices
+from reportgen.study.study import Study
+from reportgen.tasks.scored import Scored
 
 LARGE_RESIDUAL = 0.8  # the quantile above which a regression's row counts as having gone wrong
 

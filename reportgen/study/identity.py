@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from reportgen.run import MISSING, Run, Split
+from reportgen.core.run import MISSING, Run, Split
 from reportgen.stats.binning import is_numeric
 
 if TYPE_CHECKING:

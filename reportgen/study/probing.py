@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.stats import metrics
 from reportgen.stats.binning import ABSENT, is_numeric
 from reportgen.stats.probe import fit_probe
-from reportgen.stats.scored import Scored
-from reportgen.study.core import Study
 from reportgen.study.sample import sample_rows
+from reportgen.study.study import Study
+from reportgen.tasks import metrics
+from reportgen.tasks.scored import Scored
 
 MOST_ROWS, FEWEST_ROWS, MOST_COLUMNS = 10_000, 30, 200
 

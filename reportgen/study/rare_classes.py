@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.blocks import Chart
-from reportgen.report import MIN_NAMED_ROWS, Section
-from reportgen.run import MISSING, Run
+from reportgen.core.blocks import Chart
+from reportgen.core.report import MIN_NAMED_ROWS, Section
+from reportgen.core.run import MISSING, Run
 from reportgen.wording import quote
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen.report import MIN_NAMED_ROWS
-from reportgen.run import MISSING, Run, Split, is_present, weights_of
+from reportgen.core.report import MIN_NAMED_ROWS
+from reportgen.core.run import MISSING, Run, Split, is_present, weights_of
 from reportgen.stats.association import association
 from reportgen.stats.binning import PRESENCE, Bins, find_bins
 from reportgen.study.once import once

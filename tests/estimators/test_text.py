@@ -10,10 +10,10 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 
 import reportgen
-from reportgen.attribution.shading import shaded
-from reportgen.blocks import Examples
+from reportgen.core.blocks import Examples
 from reportgen.outputs import html
 from reportgen.stats.words import split_words
+from reportgen.study.attribution.shading import shaded
 from tests.estimators.helpers import customers, errors_of, raised, reviews, total_of
 
 TRAIN, VAL = reviews(1500, 0), reviews(600, 1)

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.errors import InputError
+from reportgen.core.errors import InputError
+from reportgen.core.settings_file import load_settings
 from reportgen.inputs import load_run
-from reportgen.settings import load_settings
 
 
 def load(source, **options):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen.errors import InputError
+from reportgen.core.errors import InputError
 from tests.inputs.helpers import load, multiclass
 
 WRITERS = {

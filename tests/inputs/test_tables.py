@@ -9,9 +9,9 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
-from reportgen.errors import InputError
-from reportgen.inputs.tables import read_table
-from reportgen.settings import Settings
+from reportgen.core.errors import InputError
+from reportgen.core.settings import Settings
+from reportgen.inputs.tables.table import read_table
 from tests.inputs.helpers import load, refusal, write
 
 CLEAN = "id,y_true,y_score,income\n007,0,0.25,1200.5\n7,1,0.75,-30\nNA,1,0.5,45\nx,0,0.125,46\n"

@@ -1,0 +1,54 @@
+"""What refitting clones of an estimator measured. Arrays hold NaN where a fit failed or time ran out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.core.blocks import Estimate
+from reportgen.stats.intervals import Spread, symmetric_interval
+
+FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class ValidationCurve:
+    parameter: str
+    values: list[object]
+    metric: str
+    train_scores: np.ndarray  # values × folds
+    val_scores: np.ndarray
+    bias: np.ndarray  # per value: squared bias plus noise, under squared error
+    variance: np.ndarray
+    bootstraps: int
+
+
+@dataclass(frozen=True, eq=False)
+class NestedScores:
+    """In the search's own scoring, where higher is better."""
+
+    scoring: str
+    best_score: float
+    outer_scores: np.ndarray  # per outer fold, of the winner of a search that never saw the fold
+
+
+@dataclass(frozen=True, eq=False)
+class Refits:
+    """In place of a result, a sentence says why there is none."""
+
+    folds: str  # how the training split was cut, in words
+    fold_count: int
+    validation_curve: ValidationCurve | str
+    nested: NestedScores | str
+
+
+def mean_over_folds(scores: np.ndarray, least: float = -np.inf, most: float = np.inf) -> Estimate:
+    """With Nadeau and Bengio's correction, since the folds' training rows overlap."""
+    scores = scores[np.isfinite(scores)]
+    if len(scores) < 2:
+        return Estimate(float(scores[0]) if len(scores) else None)
+    error = float(scores.std(ddof=1) * np.sqrt(1 / len(scores) + 1 / (FOLDS - 1)))
+    mean = symmetric_interval(float(scores.mean()), Spread(error, len(scores) - 1, len(scores) - 1))
+    assert mean.low is not None and mean.high is not None
+    return Estimate(mean.value, max(mean.low, least), min(mean.high, most))

@@ -1,0 +1,159 @@
+"""The result of analysing a run: all that any output format may read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from reportgen.core.blocks import Block, Estimate
+
+Severity = Literal["critical", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("critical", "warning", "note")
+MIN_NAMED_ROWS = 10  # a slice or level with fewer rows is named only in private blocks and values
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Safe to share: it holds no value from a single row, and names no level of under MIN_NAMED_ROWS rows."""
+
+    id: str
+    severity: Severity
+    title: str  # one sentence, with its number
+    advice: str  # the next step
+    columns: Sequence[str] = ()
+    evidence: Mapping[str, Any] = field(default_factory=dict)
+    explained_by: Sequence[str] = ()  # ids of findings that, when present, make this one their consequence
+    # Filled in when the report is assembled:
+    section: str = ""
+    consequences: Sequence[str] = ()
+    accepted: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    """One analysis. Only private blocks and `private_values` may hold values from single rows."""
+
+    id: str
+    title: str
+    verdict: str = ""
+    next_step: str = ""
+    how_to_read: str = ""
+    blocks: Sequence[Block] = ()
+    findings: Sequence[Finding] = ()
+    values: Mapping[str, Any] = field(default_factory=dict)  # for the JSON report; may hold NumPy scalars and NaN
+    private_values: Mapping[str, list[Any]] = field(default_factory=dict)  # join `values`; --redact empties them
+    status: Literal["ran", "skipped", "failed"] = "ran"
+    reason: str | None = None  # skipped: what to supply; failed: what crashed
+    applicable: bool = True  # False for a skipped section that no input would unlock
+
+    @property
+    def shareable_reason(self) -> str:
+        """Without a crash's own message, which may quote a cell."""
+        return (self.reason or "").partition(": ")[0] if self.status == "failed" else self.reason or ""
+
+
+@dataclass(frozen=True)
+class InputFile:
+    name: str  # relative to the run
+    sha256: str
+
+
+@dataclass(frozen=True)
+class SplitSummary:
+    rows: int
+    metrics: Mapping[str, Estimate] = field(default_factory=dict)
+    trivial: Mapping[str, float | None] = field(default_factory=dict)  # the majority-class or mean predictor's
+    unscored: int = 0  # rows without a usable label, prediction or weight
+    sealed: bool = False
+
+
+@dataclass(frozen=True)
+class Headline:
+    metric: str
+    split: str
+    estimate: Estimate
+    trivial: float | None
+    trivial_name: str  # such as "always predicting the mean"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    level: Literal["critical", "warning", "clear", "incomplete"]
+    title: str  # whether the scores can be trusted, in a few words
+    text: str  # a sentence or two for a manager
+
+
+@dataclass(frozen=True)
+class Change:
+    """One metric against the baseline run; `difference` is this run minus the baseline."""
+
+    value: float
+    baseline: float
+    difference: Estimate
+    p_value: float | None
+    method: str
+    outcome: Literal["better", "worse", "unclear"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    split: str
+    paired: bool
+    summary: str
+    metrics: Mapping[str, Change]
+    new_findings: Sequence[str] = ()
+    gone_findings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A minimum or maximum that the user set on a metric."""
+
+    name: str  # such as "test roc_auc >= 0.85"
+    passed: bool
+    message: str
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    title: str
+    description: str  # what the model is, in a line
+    created: str  # ISO 8601, UTC
+    task: str | None
+    classes: Sequence[str]
+    positive: str | None
+    verdict: Verdict
+    headline: Headline | None
+    splits: Mapping[str, SplitSummary]
+    findings: Sequence[Finding]  # most severe first
+    sections: Mapping[str, Section]
+    comparison: Comparison | None = None
+    limits: Sequence[Limit] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)  # every option, without paths
+    assumptions: Sequence[str] = ()  # each default used, and the columns and rows left out
+    inputs: Sequence[InputFile] = ()
+
+    def trips_gate(self, finding: Finding) -> bool:
+        fail_on = self.settings.get("fail_on")
+        return fail_on is not None and not finding.accepted and finding.severity in ("critical", fail_on)
+
+    @property
+    def passed(self) -> bool:
+        """Whether the CI gate lets this run through."""
+        return all(limit.passed for limit in self.limits) and not any(map(self.trips_gate, self.findings))
+
+    @property
+    def crashed(self) -> list[Section]:
+        return [section for section in self.sections.values() if section.status == "failed"]
+
+    @property
+    def lists_rows(self) -> bool:
+        """Whether the page or the JSON report holds values from single rows."""
+        return any(
+            any(section.private_values.values()) or any(block.private for block in section.blocks)
+            for section in self.sections.values()
+        )
+
+    def __repr__(self) -> str:
+        return f"<Report {self.title!r}: {self.verdict.title}; {len(self.findings)} findings>"

@@ -1,0 +1,106 @@
+"""A model run, validated and typed. Nothing here knows a file format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import pandas as pd
+
+from reportgen.core.report import InputFile
+from reportgen.core.settings import Settings
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from reportgen.core.records import Annotations, History, LearningCurve, Search
+    from reportgen.core.refits import Refits
+    from reportgen.study.attribution.explainer import Explainer
+    from reportgen.tasks.scored import Scored
+
+Task = Literal["binary", "multiclass", "regression"]
+SPLIT_NAMES = ("train", "val", "test")
+MISSING = -1  # the code of a missing class, group or fold
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """One split with every row kept, in file order. Arrays are never written to.
+
+    Classes are integer codes into `Run.classes`, MISSING where absent; regression values are float64, NaN where
+    absent. A feature or context column is float (NaN where missing or infinite) or Categorical with string
+    categories; its type and its categories are the same in every split that has it. Frames have a RangeIndex.
+    """
+
+    name: str
+    rows: int
+    label: np.ndarray | None = None
+    prediction: np.ndarray | None = None  # only as given; never derived from the scores
+    scores: np.ndarray | None = None  # binary: the positive class's; multiclass: rows × classes; NaN where missing
+    confidence: np.ndarray | None = None  # multiclass with only the predicted class's probability
+    weight: np.ndarray | None = None  # not negative; NaN where missing
+    ids: pd.Series | None = None  # as written, with one dtype across splits
+    group: np.ndarray | None = None  # codes below `Run.group_count`, shared across splits
+    fold: np.ndarray | None = None  # codes into `Run.folds`
+    time: np.ndarray | None = None  # float64, NaN where missing; seconds since 1970 if `Run.time_is_date`
+    text: pd.Series | None = None
+    features: pd.DataFrame = field(default_factory=pd.DataFrame)
+    context: pd.DataFrame = field(default_factory=pd.DataFrame)
+    sparse: csr_array | None = None  # its columns are `Run.sparse_names`
+    shap: pd.DataFrame | None = None  # a column per feature, named without the prefix
+
+    @cached_property
+    def feature_columns(self) -> dict[str, pd.Series]:
+        """Taking a column from a frame is slow enough to matter when several analyses visit thousands."""
+        return dict(self.features.items())
+
+
+@dataclass(frozen=True, eq=False)
+class Coefficients:
+    """A linear model as given: one column of weights, or one per class in the order of `Run.classes`."""
+
+    names: tuple[str, ...]
+    weights: np.ndarray  # features × columns
+    intercept: np.ndarray | None  # one per column
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    settings: Settings
+    name: str = "model"  # never a path
+    task: Task | None = None  # None for a history, search or annotations table alone
+    classes: tuple[str, ...] = ()  # binary: (negative, positive), so that code 1 is the positive class
+    splits: Mapping[str, Split] = field(default_factory=dict)  # in the order of SPLIT_NAMES
+    probabilities: bool = False  # whether `Split.scores` are probabilities; logits arrive converted
+    columns: Mapping[str, str] = field(default_factory=dict)  # role (COLUMN_ROLES) → the column that plays it
+    group_count: int = 0
+    folds: tuple[str, ...] = ()
+    time_is_date: bool = False
+    features_declared: bool = False  # False where every column without a role was taken for a feature
+    sparse_names: tuple[str, ...] = ()
+    coefficients: Coefficients | None = None
+    history: History | None = None
+    learning_curve: LearningCurve | None = None
+    search: Search | None = None
+    annotations: Annotations | None = None
+    explain: Callable[[str, Scored], Explainer] | None = None  # from an estimator, for a split and its scored rows
+    refits: Refits | None = None
+    inputs: tuple[InputFile, ...] = ()
+    left_out: Mapping[str, str] = field(default_factory=dict)  # column → why it is not used
+    assumptions: tuple[str, ...] = ()  # a sentence per default used in reading; no values from single rows
+
+
+def is_present(values: np.ndarray) -> np.ndarray:
+    """Per row, whether a code, a number or every number of a row is there."""
+    present = np.isfinite(values) if values.dtype.kind == "f" else values != MISSING
+    return present.all(axis=1) if values.ndim == 2 else present
+
+
+def weights_of(split: Split, rows: np.ndarray | None = None) -> np.ndarray:
+    """Of all rows or the given ones; zero where the weight is missing."""
+    if split.weight is None:
+        return np.ones(split.rows if rows is None else len(rows))
+    return np.nan_to_num((split.weight if rows is None else split.weight[rows]).astype(float))

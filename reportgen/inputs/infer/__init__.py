@@ -1,0 +1,1 @@
+"""Decides what each column is, and records why."""

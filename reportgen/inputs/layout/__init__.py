@@ -1,0 +1,1 @@
+"""A folder or a mapping in, the parts of a run out."""

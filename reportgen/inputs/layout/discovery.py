@@ -1,0 +1,259 @@
+"""Which file, frame or array holds which part of a run."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from reportgen.core.errors import InputError
+from reportgen.core.run import SPLIT_NAMES
+from reportgen.core.settings import Settings, did_you_mean
+from reportgen.inputs import names
+from reportgen.inputs.records import side_tables
+from reportgen.inputs.records.metric_names import higher_is_better
+from reportgen.inputs.tables.sources import is_table_file
+from reportgen.inputs.tables.streams import format_suffix, stem
+from reportgen.inputs.tables.table import read_header
+from reportgen.wording import listing
+
+ARRAY_KINDS = ("labels", "probs", "logits", "predictions")
+LOG_DEPTH = 4  # runs/classify/train/results.csv
+CROWDED = 200  # a subfolder with more entries holds data, not logs
+Key = tuple[str | None, str]  # the split, if one is named, and the kind: "table", "features", "labels", "history"...
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    name: str  # relative to the run
+    value: Any  # a Path, or the caller's object
+
+    @property
+    def is_array(self) -> bool:
+        if isinstance(self.value, Path):
+            return self.value.suffix.lower() in (".npy", ".npz")
+        return not hasattr(type(self.value), "columns") and not isinstance(self.value, Mapping)
+
+
+@dataclass
+class Parts:
+    name: str = "model"
+    found: dict[Key, Part] = field(default_factory=dict)
+    side: dict[side_tables.Kind, list[Part]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, key: Key, part: Part) -> None:
+        if key in self.found:
+            raise both(self.found[key].name, part.name)
+        self.found[key] = part
+
+    def has_examples(self) -> bool:
+        return any(kind in ("table", *ARRAY_KINDS) for _, kind in self.found)
+
+    def all(self) -> list[Part]:
+        return [*self.found.values(), *(part for parts in self.side.values() for part in parts)]
+
+
+def both(first: str, second: str) -> InputError:
+    return InputError(
+        f"{first} and {second} both look like the same table of the run. "
+        "Move one away, rename them train, val and test, or point at the one that you mean."
+    )
+
+
+def discover(source: Any, settings: Settings) -> Parts:
+    if isinstance(source, Mapping):
+        return _from_mapping(source)
+    if not isinstance(source, str | os.PathLike):
+        return _lone(Part("the table", source), "model", settings)
+    path = Path(source)
+    if not path.exists():
+        near = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise InputError(f"{source} does not exist.{did_you_mean(path.name, near)} Point at a table or a run's folder.")
+    path = Path(os.path.abspath(path))
+    if path.is_dir() and not is_table_file(path):
+        return _from_folder(path, settings)
+    return _lone(Part(path.name, path), stem(path), settings)
+
+
+def _key_of(part: Part, title: str) -> tuple[Key, bool] | None:
+    """What a name says, and whether it says nothing else: `val_predictions` is exact, `xgb_val_v2` is not."""
+    if kind := names.NAME_LISTS.get(names.normal(title)):
+        return (None, kind), True
+    words = names.normal(title).replace("hold_out", "holdout").replace("held_out", "heldout").split("_")
+    splits = [names.SPLIT_WORDS[word] for word in words if word in names.SPLIT_WORDS]
+    said = {names.FILE_WORDS[word] for word in words if word in names.FILE_WORDS}
+    kind = next((kind for kind in names.FILE_WORDS.values() if kind in said), None)
+    if not (splits or kind):
+        return None
+    if not part.is_array and kind in (None, "predictions", "probs", "logits") and "labels" not in said:
+        kind = "table"
+    split = max(splits, key=("val", "train", "test").index, default=None) if kind != "coefficients" else None
+    exact = all(word in names.SPLIT_WORDS or word in names.FILE_WORDS or word in names.FILLER_WORDS for word in words)
+    return ((split, kind), exact) if kind else None
+
+
+def _from_mapping(source: Mapping[Any, Any]) -> Parts:
+    parts = Parts()
+    for title, value in source.items():
+        if value is None:
+            continue
+        is_path = isinstance(value, str | os.PathLike)
+        part = Part(Path(value).name, Path(value)) if is_path else Part(str(title), value)
+        keyed = _key_of(part, str(title))
+        if kind := side_tables.kind_of_name(str(title)):
+            parts.side[kind].append(part)
+        elif keyed and keyed[1]:
+            parts.add(keyed[0], part)
+        elif names.split_of(str(title)):
+            raise InputError(f"{title!r} is a {type(value).__name__}, not a table. Pass a frame or a path.")
+        else:
+            known = [*SPLIT_NAMES, "predictions", "features", "coefficients", "classes", *side_tables.KINDS]
+            raise InputError(
+                f"{title!r} is not a part of a run.{did_you_mean(str(title), known)} The parts are {', '.join(known)}, "
+                "and a split's name followed by _features, _labels, _probs or _logits."
+            )
+    if not parts.has_examples() and not parts.side:
+        raise InputError("The run holds no predictions. Pass at least one split, such as {'val': frame}.")
+    return parts
+
+
+def _lone(part: Part, title: str, settings: Settings) -> Parts:
+    parts = Parts(title)
+    if part.is_array:
+        given = part.name if isinstance(part.value, Path) else f"A {type(part.value).__name__}"
+        raise InputError(
+            f"{given} is not a table. Pass a frame, a table's path, or a folder that holds "
+            "val_labels.npy with val_probs.npy."
+        )
+    header = partial(_header, part, settings)
+    kind = side_tables.kind_of_file(part.value, header) if isinstance(part.value, Path) else None
+    if not kind and not (settings.label or settings.prediction or settings.score):
+        kind = side_tables.kind_of_columns(header())
+    if kind:
+        parts.side[kind].append(part)
+    else:
+        keyed = _key_of(part, title)
+        parts.add((keyed[0][0] if keyed and keyed[1] else None, "table"), part)
+    return parts
+
+
+def _from_folder(folder: Path, settings: Settings) -> Parts:
+    parts = Parts(folder.name or "model")
+    loose: list[tuple[Key, Part]] = []
+    unnamed: list[Part] = []
+    for path in _files(folder, LOG_DEPTH):
+        part = Part(path.relative_to(folder).as_posix(), path)
+        title = f"{path.parent.relative_to(folder).as_posix()}/{stem(path)}"
+        keyed = _key_of(part, title) if _is_readable(part, title) else None
+        if kind := side_tables.kind_of_file(Path(folder.name, part.name), partial(_header, part, settings)):
+            parts.side[kind].append(part)
+        elif keyed and _is_summary(part, title, settings):
+            continue
+        elif keyed and keyed[1]:
+            parts.add(keyed[0], part)
+        elif path.parent == folder and keyed and (part.is_array or keyed[0][1] == "coefficients"):
+            loose.append((keyed[0], part))
+        elif path.parent == folder and is_table_file(path):
+            unnamed.append(part)
+    _add_by_columns(parts, unnamed, loose, settings)
+    _pair_with_labels(parts)
+    if parts.has_examples():
+        return parts
+    if len(unnamed) == 1 and not parts.side:
+        parts.add((None, "table"), unnamed[0])
+    elif not parts.side:
+        raise _no_run(folder, unnamed)
+    return parts
+
+
+def _add_by_columns(parts: Parts, unnamed: list[Part], loose: list[tuple[Key, Part]], settings: Settings) -> None:
+    """Files whose names do not settle what they hold count only where no file's name does."""
+    named, named_sides, has_examples = set(parts.found), set(parts.side), parts.has_examples()
+    tables = []
+    for part in unnamed:
+        columns = _header(part, settings)
+        if kind := side_tables.kind_of_columns(columns):
+            if kind not in named_sides:
+                parts.side[kind].append(part)
+        elif _holds_predictions(columns, settings):
+            keyed = _key_of(part, stem(part.value))
+            tables.append((keyed[0][0] if keyed else None, part))
+    for split, part in tables:
+        if not has_examples:
+            loose.append(((split if len(tables) > 1 else None, "table"), part))
+        elif split and (None, "table") not in named:
+            loose.append(((split, "table"), part))
+    taken = {split for split, kind in named if kind == "table"}
+    for key, part in loose:
+        if key not in named and not (key[1] in ARRAY_KINDS and (key[0] in taken or (has_examples and not key[0]))):
+            parts.add(key, part)
+
+
+def _pair_with_labels(parts: Parts) -> None:
+    """y_pred.npy names no split, but belongs with y_test.npy."""
+    outputs = {split for split, kind in parts.found if kind in ("table", "predictions", "probs", "logits")}
+    waiting = {split for split, kind in parts.found if kind == "labels" and split != "train"} - outputs
+    if len(waiting) == 1 and (None, "labels") not in parts.found:
+        split = waiting.pop()
+        for kind in ("table", *ARRAY_KINDS):
+            if part := parts.found.pop((None, kind), None):
+                parts.add((split, kind), part)
+
+
+def _is_summary(part: Part, title: str, settings: Settings) -> bool:
+    """cv_scores.csv and test_scores.csv hold a figure per fold or model as often as a score per example."""
+    if part.is_array or not {"score", "scores"} & set(names.normal(title).split("_")):
+        return False
+    columns = _header(part, settings)
+    labelled = any(column == settings.label or names.matches(column, names.LABEL) for column in columns)
+    return not labelled and any(higher_is_better(column) is not None for column in columns)
+
+
+def _holds_predictions(columns: tuple[str, ...], settings: Settings) -> bool:
+    outputs = (*names.PREDICTION, *names.SCORE, names.DERIVED, names.PROBABILITY)
+    labelled = any(column == settings.label or names.matches(column, names.LABEL) for column in columns)
+    return labelled and any(c in (settings.prediction, settings.score) or names.matches(c, outputs) for c in columns)
+
+
+def _header(part: Part, settings: Settings) -> tuple[str, ...]:
+    try:
+        return read_header(part.value, part.name, settings)
+    except InputError:
+        return ()  # an unrelated file may be anything; the run's own table is read again, and then reports its fault
+
+
+def _files(folder: Path, depth: int) -> Iterator[Path]:
+    entries = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$", "_")))
+    if depth < LOG_DEPTH and len(entries) > CROWDED:
+        return
+    for path in entries:
+        if not os.access(path, os.R_OK) and path.is_dir():
+            continue
+        if path.is_file() or (path.is_dir() and is_table_file(path)):
+            yield path
+        elif path.is_dir() and depth > 1:
+            yield from _files(path, depth - 1)
+
+
+def _is_readable(part: Part, title: str) -> bool:
+    if names.normal(title) in names.NAME_LISTS:
+        return format_suffix(part.value) == ".txt"
+    # test.json or eval.json is as likely to hold metrics as rows, so its columns decide.
+    return part.is_array or (is_table_file(part.value) and format_suffix(part.value) != ".json")
+
+
+def _no_run(folder: Path, unnamed: list[Part]) -> InputError:
+    if len(unnamed) > 1:
+        return both(listing([part.name for part in unnamed[:-1]]).replace(" and ", ", "), unnamed[-1].name)
+    inner = sorted({p.relative_to(folder).parts[0] for p in _files(folder, LOG_DEPTH) if is_table_file(p)})
+    inner = [name for name in inner if (folder / name).is_dir()]
+    remedy = (
+        f"There are tables in {listing([name + '/' for name in inner])}: point at the one run that you mean."
+        if inner
+        else "Save the labels and predictions in it as val.csv."
+    )
+    return InputError(f"The folder {folder.name} holds no predictions, history, search or annotations. {remedy}")

@@ -1,0 +1,1 @@
+"""Training logs, learning curves, searches and annotations."""

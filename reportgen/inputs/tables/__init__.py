@@ -1,0 +1,1 @@
+"""Bytes in, typed columns out. Knows no machine learning."""

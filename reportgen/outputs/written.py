@@ -1,0 +1,22 @@
+"""A change's figures as text, alike in findings and in every format."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from reportgen.core.report import Change
+from reportgen.wording import decimals_of, interval_of, number
+
+
+class Written(NamedTuple):
+    baseline: str
+    value: str
+    difference: str
+    interval: str
+
+
+def written(change: Change) -> Written:
+    """All to the decimals that the difference supports, so that the figures add up."""
+    gap, decimals = change.value - change.baseline, decimals_of(change.difference)
+    before, now, difference = (number(figure, decimals) for figure in (change.baseline, change.value, gap))
+    return Written(before, now, f"+{difference}" if gap > 0 else difference, interval_of(change.difference))
