@@ -5,28 +5,27 @@ from __future__ import annotations
 import re
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from reportgen.core.errors import InputError
 from reportgen.core.settings import Settings
 from reportgen.inputs.layout.discovery import Part
 from reportgen.inputs.names import LABEL, PREDICTION, matches
 from reportgen.inputs.tables import limits
-from reportgen.inputs.tables.sources import is_spark_vector
 from reportgen.inputs.tables.streams import open_text, reading
 from reportgen.inputs.tables.table import UNNAMED, Table, read_table
+from reportgen.inputs.tables.vectors import is_vectors, vectors  # noqa: F401
 from reportgen.wording import quote
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 # The column that an array becomes.
-_COLUMN = {"labels": "y_true", "predictions": "y_pred", "probs": "y_score", "logits": "y_score"}
+_COLUMN = {"labels": "y_true", "predictions": "y_pred", "probs": "y_score", "logits": "logits"}
 
 
 def read_names(part: Part, settings: Settings) -> tuple[str, ...]:
@@ -117,11 +116,11 @@ def _lacks_header(table: Table, rows: int | None) -> bool:
 
 
 def output_table(part: Part, kind: str, settings: Settings, rows: int | None = None) -> Table:
-    """Labels, predictions or scores as a table of one column, beside others of `rows`. Logits become probabilities."""
+    """Labels, predictions or scores as a table of one column, beside others of `rows`."""
     if not part.is_array:
         table = read_table(part.value, part.name, settings)
         named = [column for column in table.columns if not column.startswith(UNNAMED)]
-        title = "logits" if kind == "logits" else _COLUMN[kind]
+        title = _COLUMN[kind]
         if len(named) == 1 and _lacks_header(table, rows):
             cells = pd.concat([pd.Series(named, dtype="str"), table.text(named[0])], ignore_index=True)
             return read_table(cells.to_frame(title), part.name, settings)
@@ -130,8 +129,6 @@ def output_table(part: Part, kind: str, settings: Settings, rows: int | None = N
     values = values.reshape(len(values), -1)
     if values.dtype.kind not in "biuf" and (values.shape[1] > 1 or kind == "logits"):
         raise InputError(f"{part.name} holds {values.dtype} values, not numbers. Save it with astype(float).")
-    if kind == "logits":
-        values = from_logits(values.astype(np.float64))
     if values.shape[1] == 1:
         return read_table({_COLUMN[kind]: values.ravel()}, part.name, settings)
     lists = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
@@ -152,70 +149,3 @@ def _at_most_2d(part: Part, values: np.ndarray) -> np.ndarray:
             f"{part.name} has the shape {values.shape}. Save one value, or one row of values, per example."
         )
     return values.astype(values.dtype.newbyteorder("="), copy=False) if values.dtype.kind in "iuf" else values
-
-
-def is_vectors(table: Table, column: str) -> bool:
-    """Whether each cell is a list of numbers: an Arrow list, a Spark vector, or text such as `[0.1, 0.9]`."""
-    cells = table.cells(column)
-    if table.is_text(column):
-        first = pc.drop_null(cells.slice(0, 20)).to_pylist()
-        listed = [cell.strip().removeprefix("DenseVector") for cell in first if cell.strip()]
-        return bool(listed) and all(cell[:1] + cell[-1:] in ("[]", "()") for cell in listed)
-    return pa.types.is_nested(cells.type)
-
-
-def vectors(table: Table, column: str) -> np.ndarray:
-    """Rows × values; NaN for a missing row."""
-    cells = table.cells(column).combine_chunks()
-    if is_spark_vector(cells.type):
-        return _spark_vectors(table, column, cells)
-    try:
-        if table.is_text(column):
-            inner = pc.replace_substring_regex(cells, r"np\.float\d+|tensor|array|DenseVector|[\[\]()]", "")
-            inner = pc.utf8_trim_whitespace(inner)
-            cells = pc.split_pattern_regex(pc.if_else(pc.equal(inner, ""), None, inner), r"[\s,;]+")
-        values = _floats(pc.list_flatten(cells))
-    except pa.ArrowException:
-        raise table.error(column, 0, "and the cells below are not all lists of numbers. Correct the column.") from None
-    lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
-    width = _one_length(table, column, lengths)
-    if lengths.all():
-        return values.reshape(len(cells), width)
-    matrix = np.full((len(cells), width), np.nan, dtype=values.dtype)
-    matrix[lengths > 0] = values.reshape(np.count_nonzero(lengths), width)
-    return matrix
-
-
-def _spark_vectors(table: Table, column: str, cells: pa.StructArray) -> np.ndarray:
-    values, indices = pc.struct_field(cells, "values"), pc.struct_field(cells, "indices")
-    dense = pc.equal(pc.struct_field(cells, "type"), 1).fill_null(False).to_numpy(zero_copy_only=False)
-    counts = pc.list_value_length(values).fill_null(0).to_numpy()
-    sizes = pc.struct_field(cells, "size").cast(pa.int64()).fill_null(0).to_numpy()
-    width = _one_length(table, column, np.where(dense, counts, sizes))
-    limits.check("columns", width, f"{table.name}, column {quote(column)},")
-    rows = np.repeat(np.arange(len(cells)), counts)
-    positions = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
-    if not dense[rows].all():
-        positions[~dense[rows]] = pc.list_flatten(indices.filter(~dense)).to_numpy()
-    matrix = np.zeros((len(cells), width))
-    matrix[rows, positions] = _floats(pc.list_flatten(values))
-    matrix[pc.is_null(cells).to_numpy(zero_copy_only=False)] = np.nan
-    return matrix
-
-
-def _one_length(table: Table, column: str, lengths: np.ndarray) -> int:
-    width = int(np.bincount(lengths[lengths > 0], minlength=1).argmax())
-    if not width:
-        raise table.error(
-            column, 0, "is an empty list, like every cell below it. Fill the column, or pass it to --drop."
-        )
-    if (odd := (lengths != width) & (lengths > 0)).any():
-        raise table.error(
-            column, int(odd.argmax()), f"does not hold {width} numbers like the others. Correct the cell."
-        )
-    return width
-
-
-def _floats(values: Any) -> np.ndarray:
-    kind = pa.float32() if pa.types.is_float32(values.type) else pa.float64()
-    return values.cast(kind, safe=False).to_numpy(zero_copy_only=False)

@@ -13,18 +13,19 @@ from typing import Any
 from reportgen.core.errors import InputError
 from reportgen.core.run import SPLIT_NAMES
 from reportgen.core.settings import Settings, did_you_mean
+from reportgen.core.split_words import split_of
+from reportgen.core.table_files import format_suffix, is_table_file, stem
 from reportgen.inputs import names
+from reportgen.inputs.layout.file_names import NAME_LISTS, Key, key_of
 from reportgen.inputs.records import side_tables
 from reportgen.inputs.records.metric_names import higher_is_better
-from reportgen.inputs.tables.sources import is_table_file
-from reportgen.inputs.tables.streams import format_suffix, stem
 from reportgen.inputs.tables.table import read_header
 from reportgen.wording import listing
 
 ARRAY_KINDS = ("labels", "probs", "logits", "predictions")
+_NO_PARTS = (".", "~$", "_", "reportgen-schema.json")
 LOG_DEPTH = 4  # runs/classify/train/results.csv
 CROWDED = 200  # a subfolder with more entries holds data, not logs
-Key = tuple[str | None, str]  # the split, if one is named, and the kind: "table", "features", "labels", "history"...
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,23 +80,6 @@ def discover(source: Any, settings: Settings) -> Parts:
     return _lone(Part(path.name, path), stem(path), settings)
 
 
-def _key_of(part: Part, title: str) -> tuple[Key, bool] | None:
-    """What a name says, and whether it says nothing else: `val_predictions` is exact, `xgb_val_v2` is not."""
-    if kind := names.NAME_LISTS.get(names.normal(title)):
-        return (None, kind), True
-    words = names.normal(title).replace("hold_out", "holdout").replace("held_out", "heldout").split("_")
-    splits = [names.SPLIT_WORDS[word] for word in words if word in names.SPLIT_WORDS]
-    said = {names.FILE_WORDS[word] for word in words if word in names.FILE_WORDS}
-    kind = next((kind for kind in names.FILE_WORDS.values() if kind in said), None)
-    if not (splits or kind):
-        return None
-    if not part.is_array and kind in (None, "predictions", "probs", "logits") and "labels" not in said:
-        kind = "table"
-    split = max(splits, key=("val", "train", "test").index, default=None) if kind != "coefficients" else None
-    exact = all(word in names.SPLIT_WORDS or word in names.FILE_WORDS or word in names.FILLER_WORDS for word in words)
-    return ((split, kind), exact) if kind else None
-
-
 def _from_mapping(source: Mapping[Any, Any]) -> Parts:
     parts = Parts()
     for title, value in source.items():
@@ -103,12 +87,12 @@ def _from_mapping(source: Mapping[Any, Any]) -> Parts:
             continue
         is_path = isinstance(value, str | os.PathLike)
         part = Part(Path(value).name, Path(value)) if is_path else Part(str(title), value)
-        keyed = _key_of(part, str(title))
+        keyed = key_of(str(title), part.is_array)
         if kind := side_tables.kind_of_name(str(title)):
             parts.side[kind].append(part)
         elif keyed and keyed[1]:
             parts.add(keyed[0], part)
-        elif names.split_of(str(title)):
+        elif split_of(str(title)):
             raise InputError(f"{title!r} is a {type(value).__name__}, not a table. Pass a frame or a path.")
         else:
             known = [*SPLIT_NAMES, "predictions", "features", "coefficients", "classes", *side_tables.KINDS]
@@ -136,7 +120,7 @@ def _lone(part: Part, title: str, settings: Settings) -> Parts:
     if kind:
         parts.side[kind].append(part)
     else:
-        keyed = _key_of(part, title)
+        keyed = key_of(title, part.is_array)
         parts.add((keyed[0][0] if keyed and keyed[1] else None, "table"), part)
     return parts
 
@@ -148,7 +132,7 @@ def _from_folder(folder: Path, settings: Settings) -> Parts:
     for path in _files(folder, LOG_DEPTH):
         part = Part(path.relative_to(folder).as_posix(), path)
         title = f"{path.parent.relative_to(folder).as_posix()}/{stem(path)}"
-        keyed = _key_of(part, title) if _is_readable(part, title) else None
+        keyed = key_of(title, part.is_array) if _is_readable(part, title) else None
         if kind := side_tables.kind_of_file(Path(folder.name, part.name), partial(_header, part, settings)):
             parts.side[kind].append(part)
         elif keyed and _is_summary(part, title, settings):
@@ -180,7 +164,7 @@ def _add_by_columns(parts: Parts, unnamed: list[Part], loose: list[tuple[Key, Pa
             if kind not in named_sides:
                 parts.side[kind].append(part)
         elif _holds_predictions(columns, settings):
-            keyed = _key_of(part, stem(part.value))
+            keyed = key_of(stem(part.value), part.is_array)
             tables.append((keyed[0][0] if keyed else None, part))
     for split, part in tables:
         if not has_examples:
@@ -227,7 +211,7 @@ def _header(part: Part, settings: Settings) -> tuple[str, ...]:
 
 
 def _files(folder: Path, depth: int) -> Iterator[Path]:
-    entries = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$", "_")))
+    entries = sorted(path for path in folder.iterdir() if not path.name.startswith(_NO_PARTS))
     if depth < LOG_DEPTH and len(entries) > CROWDED:
         return
     for path in entries:
@@ -240,7 +224,7 @@ def _files(folder: Path, depth: int) -> Iterator[Path]:
 
 
 def _is_readable(part: Part, title: str) -> bool:
-    if names.normal(title) in names.NAME_LISTS:
+    if names.normal(title) in NAME_LISTS:
         return format_suffix(part.value) == ".txt"
     # test.json or eval.json is as likely to hold metrics as rows, so its columns decide.
     return part.is_array or (is_table_file(part.value) and format_suffix(part.value) != ".json")

@@ -11,12 +11,13 @@ import pandas as pd
 from reportgen.core.errors import InputError
 from reportgen.core.run import MISSING, SPLIT_NAMES
 from reportgen.core.settings import Settings
+from reportgen.core.split_words import split_of
 from reportgen.inputs import names
 from reportgen.inputs.layout import arrays
 from reportgen.inputs.layout.discovery import ARRAY_KINDS, Part, Parts
+from reportgen.inputs.layout.example_rows import without_margins
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.stack import Column, Field, Sheet
-from reportgen.inputs.tables.margins import without_margins
 from reportgen.inputs.tables.table import Table, read_table
 from reportgen.wording import quote
 
@@ -100,8 +101,6 @@ def _examples(parts: Parts, split: str | None, settings: Settings, notes: Notes)
     rows = max((table.rows for table in (sheet, *tables.values()) if table), default=0)
     for kind, part in given.items():
         table = tables[kind] if tables[kind].rows == rows else arrays.output_table(part, kind, settings, rows)
-        if kind == "logits":
-            notes.assume(f"The logits in {part.name} were turned into probabilities.")
         if sheet is None:
             sheet = Sheet.of(table, split)
         else:
@@ -115,7 +114,7 @@ def _by_split(sheet: Sheet, settings: Settings) -> list[Sheet]:
         (names.exactly(names.normal(settings.split)),) if settings.split else (*names.SPLIT, *names.DOUBTFUL_SPLIT)
     )
     for column in (c for name, c in sheet.columns.items() if sheet.split is None and names.matches(name, patterns)):
-        splits = _ids(column, sheet.rows).map(names.split_of, na_action="ignore")
+        splits = _ids(column, sheet.rows).map(split_of, na_action="ignore")
         if splits.notna().all():
             rows = {name: np.flatnonzero(splits == name) for name in SPLIT_NAMES}
             return [sheet.part(name, own) for name, own in rows.items() if len(own)]

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from reportgen.core.errors import InputError
+from reportgen.core.errors import InputError, private
 from reportgen.inputs.tables import limits
 from reportgen.inputs.tables.numerals import MISSING_MARKS
 from reportgen.inputs.tables.streams import may_contain, open_bytes, open_text, text_head
@@ -115,8 +115,9 @@ def _first_fault(layout: Layout) -> InputError | None:
         try:
             for row in reader:
                 if len(row) != len(layout.header) and any(map(str.strip, row)):
+                    shown = private(repr(shorten(layout.separator.join(row))), "the row")
                     problem = (
-                        f"{shorten(layout.separator.join(row))!r} has {plural(len(row), 'cell')}, but the header has "
+                        f"{shown} has {plural(len(row), 'cell')}, but the header has "
                         f"{len(layout.header)}. The file may be cut short, or a cell that holds "
                         f"{layout.separator!r} may lack its quotes"
                     )

@@ -7,6 +7,8 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.inputs.tables.nulls import null_where
+
 # What stands for "no value" among numbers and dates. Among words these are words: `None` can be a class.
 MISSING_MARKS = (
     *("", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NaT", "<NA>", "NULL", "null", "Null", "None", "none"),
@@ -43,7 +45,7 @@ def unwrapped(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 def present(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Trimmed cells, null where they mark a missing value."""
     trimmed = pc.utf8_trim_whitespace(cells)
-    return pc.if_else(pc.is_in(trimmed, pa.array(MISSING_MARKS)), None, trimmed)
+    return null_where(trimmed, pc.is_in(trimmed, pa.array(MISSING_MARKS)))
 
 
 def undecorated(cells: pa.ChunkedArray) -> pa.ChunkedArray:

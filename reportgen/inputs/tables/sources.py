@@ -15,8 +15,9 @@ import pyarrow as pa
 
 from reportgen.core.errors import InputError
 from reportgen.core.settings import Settings, did_you_mean
+from reportgen.core.table_files import format_suffix, is_table_file, part_files  # noqa: F401
 from reportgen.inputs.tables import delimited, limits
-from reportgen.inputs.tables.streams import format_suffix, open_bytes, open_text
+from reportgen.inputs.tables.streams import open_bytes, open_text
 from reportgen.wording import listing, quote
 
 SMALL_FILE = 1 << 22  # bytes; cheap to read whole just to learn what it holds
@@ -29,21 +30,6 @@ class Columns:
     decimal: str | None = "point"  # what 1.234 means where no other cell settles it
     as_written: Callable[[int], pa.ChunkedArray] | None = None  # the text of a column that was parsed as numbers
     spacers: bool = False  # whether an empty row is layout, as in a sheet, rather than an example without values
-
-
-def is_table_file(path: Path) -> bool:
-    return bool(part_files(path)) if path.is_dir() else format_suffix(path) in _READERS
-
-
-def part_files(folder: Path) -> list[Path]:
-    """The parts of a table that Spark, Dask or Arrow wrote as a folder; none for any other folder."""
-    visible = [path for path in sorted(folder.iterdir()) if not path.name.startswith(("_", "."))]
-    if visible and all(path.is_dir() and "=" in path.name for path in visible):
-        return [part for path in visible for part in part_files(path)]
-    parts = [path for path in visible if path.is_file() and format_suffix(path) in _READERS]
-    named_parts = all(path.name.startswith(("part", "chunk", "shard")) or path.name[0].isdigit() for path in parts)
-    is_table = named_parts or folder.suffix.lower() == ".parquet" or "=" in folder.name
-    return sorted(parts, key=lambda path: (len(path.name), path.name)) if is_table else []
 
 
 def from_path(path: Path, name: str, settings: Settings) -> Columns:

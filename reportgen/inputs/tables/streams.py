@@ -13,20 +13,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from reportgen.core.errors import InputError
+from reportgen.core.errors import InputError, private
+from reportgen.core.table_files import format_suffix, stem  # noqa: F401
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4", ".xz": None, ".zip": None}
 HEAD_CHARACTERS = 1 << 21
-
-
-def format_suffix(path: Path) -> str:
-    """`.csv` for val.CSV.gz."""
-    return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
-
-
-def stem(path: Path) -> str:
-    """`val` for val.csv.gz."""
-    return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).stem
 
 
 def open_bytes(path: Path) -> pa.NativeFile:
@@ -73,6 +64,8 @@ def reading(name: str, encoding: str) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except RecursionError:
+        raise InputError(f"{name} is nested too deeply to be read. Flatten it.") from None
     except UnicodeError as error:
         raise _not_text(name, encoding) from error
     except (FileNotFoundError, PermissionError) as error:
@@ -85,8 +78,9 @@ def reading(name: str, encoding: str) -> Iterator[None]:
         if "invalid UTF8" in str(error):
             raise _not_text(name, encoding) from error
         cause = str(error).rpartition("': ")[2].splitlines()[0][:200].rstrip(".") if str(error) else "no detail"
+        detail = private(f" ({cause})", "")
         raise InputError(
-            f"{name} is cut short, corrupt or not in the format that its name says ({cause}). Write it again."
+            f"{name} is cut short, corrupt or not in the format that its name says{detail}. Write it again."
         ) from error
 
 

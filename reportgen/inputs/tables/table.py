@@ -17,9 +17,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.core.errors import InputError
+from reportgen.core.errors import InputError, private
 from reportgen.core.settings import Settings
 from reportgen.inputs.tables import dates, numerals, sources
+from reportgen.inputs.tables.nulls import null_if_empty, null_where
 from reportgen.inputs.tables.streams import reading
 from reportgen.wording import quote, shorten
 
@@ -57,7 +58,7 @@ class Table:
         for column, count in Counter(names).items():
             if count > 1:
                 raise InputError(
-                    f"{name} has {count} columns called {quote(column)}. "
+                    f"{name} has {count} columns {private(f'called {quote(column)}', 'of one name')}. "
                     "Rename or remove all but one; if the first row holds values, add a header row."
                 )
         self.columns = tuple(self._positions)
@@ -97,7 +98,7 @@ class Table:
         """`row` counts from 0; `problem` continues the sentence after the cell's value and gives the remedy."""
         value = _to_strings(self._cells[column].slice(int(row), 1))[0].as_py()
         row = int(row if self._filled is None else np.flatnonzero(self._filled)[row])
-        shown = "an empty cell" if value in (None, "") else repr(shorten(str(value)))
+        shown = "an empty cell" if value in (None, "") else private(repr(shorten(str(value))))
         return InputError(f"{self.name}, column {quote(column)}, data row {row + 1:,}: {shown} {problem}")
 
     def is_empty(self, column: str) -> bool:
@@ -141,12 +142,11 @@ class Table:
         """`numbers`, with NaN for each word."""
         if self.is_numeric(column):
             return self.numbers(column)
-        return np.asarray(self._from_text(column, pc.if_else(self.non_numbers(column), None, self._strings(column))))
+        return np.asarray(self._from_text(column, null_where(self._strings(column), self.non_numbers(column))))
 
     def text(self, column: str) -> pd.Series:
         """As written: `007`, `NA` and `None` stay what they are. Only an empty cell is missing."""
-        cells = self._strings(column)
-        return pc.if_else(pc.equal(cells, ""), None, cells).to_pandas().astype("str")
+        return pd.Series(null_if_empty(self._strings(column)).to_pandas(), dtype="str")
 
     def levels(self, column: str) -> tuple[np.ndarray, list[str]]:
         """Codes into the distinct trimmed texts, in order of appearance; -1 for an empty cell."""
@@ -160,7 +160,7 @@ class Table:
             cells = self._strings(column)
         encoded = pc.dictionary_encode(cells.combine_chunks() if not _is_string(cells) else _large(cells))
         spellings = _composed(pc.utf8_trim_whitespace(_to_strings(pa.chunked_array([encoded.dictionary]))))
-        merged = pc.dictionary_encode(pc.if_else(pc.equal(spellings, ""), None, spellings).combine_chunks())
+        merged = pc.dictionary_encode(null_if_empty(spellings).combine_chunks())
         recode = np.append(merged.indices.fill_null(-1).to_numpy(), np.int32(-1))
         return recode[encoded.indices.fill_null(-1).to_numpy()], merged.dictionary.cast(pa.large_string())
 
@@ -169,7 +169,7 @@ class Table:
         cells = self._cells[column]
         start = int(np.argmin(_blank(cells))) if _blank(cells.slice(0, rows)).all() and len(cells) else 0
         texts = pc.utf8_trim_whitespace(_to_strings(cells.slice(start, rows)))
-        return texts.filter(pc.not_equal(texts, "")).to_pandas().astype("str")
+        return pd.Series(texts.filter(pc.not_equal(texts, "")).to_pandas(), dtype="str")
 
     def has_leading_zeros(self, column: str) -> bool:
         cells = self._cells[column].slice(0, SAMPLE)
@@ -286,7 +286,7 @@ def _to_strings(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     try:
         return cells.cast(pa.large_string())
     except pa.ArrowException:  # lists and raw bytes have no cast to text
-        return sources.to_arrow(cells.to_pandas().map(str, na_action="ignore").astype("str"))
+        return sources.to_arrow(cells.to_pandas().map(str, na_action="ignore")).cast(pa.large_string())
 
 
 def _blank(cells: pa.ChunkedArray) -> np.ndarray:
