@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from reportgen.core.report import InputFile
+from reportgen.core.schema import Schema
 from reportgen.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from reportgen.study.attribution.explainer import Explainer
     from reportgen.tasks.scored import Scored
 
-Task = Literal["binary", "multiclass", "regression"]
+Task = str
 SPLIT_NAMES = ("train", "val", "test")
 MISSING = -1  # the code of a missing class, group or fold
 
@@ -33,13 +34,16 @@ class Split:
     Classes are integer codes into `Run.classes`, MISSING where absent; regression values are float64, NaN where
     absent. A feature or context column is float (NaN where missing or infinite) or Categorical with string
     categories; its type and its categories are the same in every split that has it. Frames have a RangeIndex.
+
+    In a multilabel run the label and the prediction are int8, rows × classes, of 0 and 1; an absent row is all MISSING.
+    The prediction and the scores are None only where the split has no such column: an empty one is all missing.
     """
 
     name: str
     rows: int
     label: np.ndarray | None = None
     prediction: np.ndarray | None = None  # only as given; never derived from the scores
-    scores: np.ndarray | None = None  # binary: the positive class's; multiclass: rows × classes; NaN where missing
+    scores: np.ndarray | None = None  # binary: the positive class's; otherwise rows × classes; NaN where missing
     confidence: np.ndarray | None = None  # multiclass with only the predicted class's probability
     weight: np.ndarray | None = None  # not negative; NaN where missing
     ids: pd.Series | None = None  # as written, with one dtype across splits
@@ -47,6 +51,7 @@ class Split:
     fold: np.ndarray | None = None  # codes into `Run.folds`
     time: np.ndarray | None = None  # float64, NaN where missing; seconds since 1970 if `Run.time_is_date`
     text: pd.Series | None = None
+    other_inputs: np.ndarray | None = None  # uint64: a hash of the row's left-out prose and paths
     features: pd.DataFrame = field(default_factory=pd.DataFrame)
     context: pd.DataFrame = field(default_factory=pd.DataFrame)
     sparse: csr_array | None = None  # its columns are `Run.sparse_names`
@@ -71,7 +76,8 @@ class Coefficients:
 class Run:
     settings: Settings
     name: str = "model"  # never a path
-    task: Task | None = None  # None for a history, search or annotations table alone
+    schema: Schema = field(default_factory=Schema)  # how the tables were read
+    task: str | None = None  # None for a history, search or annotations table alone
     classes: tuple[str, ...] = ()  # binary: (negative, positive), so that code 1 is the positive class
     splits: Mapping[str, Split] = field(default_factory=dict)  # in the order of SPLIT_NAMES
     probabilities: bool = False  # whether `Split.scores` are probabilities; logits arrive converted
@@ -79,6 +85,7 @@ class Run:
     group_count: int = 0
     folds: tuple[str, ...] = ()
     time_is_date: bool = False
+    date_columns: frozenset[str] = frozenset()  # the features and context that hold seconds since 1970
     features_declared: bool = False  # False where every column without a role was taken for a feature
     sparse_names: tuple[str, ...] = ()
     coefficients: Coefficients | None = None

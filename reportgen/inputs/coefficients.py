@@ -9,8 +9,10 @@ import pandas as pd
 
 from reportgen.core.errors import InputError
 from reportgen.core.run import Coefficients
+from reportgen.core.schema import Schema
 from reportgen.inputs import names
-from reportgen.inputs.infer.outcomes import Outcomes
+from reportgen.inputs.answers import has_score_per_class
+from reportgen.inputs.spelling import label_key
 from reportgen.inputs.tables.table import UNNAMED, Table
 from reportgen.wording import listing, quote
 
@@ -25,12 +27,12 @@ def feature_names(table: Table) -> pd.Index:
     return pd.Index(stripped if only_padding else terms)
 
 
-def read_coefficients(table: Table, outcomes: Outcomes, columns: Sequence[str]) -> Coefficients:
+def read_coefficients(table: Table, schema: Schema, columns: Sequence[str]) -> Coefficients:
     """`columns` are the run's, since a feature can be called `bias`."""
     terms = feature_names(table)
     by_class = _weights(table, terms)
     terms = terms.unique()
-    weights = _in_class_order(table, by_class, outcomes)
+    weights = _in_class_order(table, by_class, schema)
     candidates = terms[terms.str.contains("intercept|const|bias", case=False)]
     own = set(columns)
     marked = [t for p in names.INTERCEPT for t in candidates if p.fullmatch(names.normal(t)) and t not in own]
@@ -80,25 +82,28 @@ def _finite(table: Table, column: str) -> np.ndarray:
     return values
 
 
-def _in_class_order(table: Table, by_title: dict[str, np.ndarray], outcomes: Outcomes) -> np.ndarray:
-    by_class = {_class_of(title, outcomes): weights for title, weights in by_title.items()}
-    if len(by_title) == 1 and outcomes.task != "multiclass":
+def _in_class_order(table: Table, by_title: dict[str, np.ndarray], schema: Schema) -> np.ndarray:
+    by_class = {_class_of(title, schema): weights for title, weights in by_title.items()}
+    if len(by_title) == 1 and not has_score_per_class(schema):
         ((name, weights),) = by_class.items()
-        return (-weights if (name,) == outcomes.classes[:1] else weights)[:, None]
-    if outcomes.classes and all(name in by_class for name in outcomes.classes):
-        return np.column_stack([by_class[name] for name in outcomes.classes])
+        return (-weights if (name,) == schema.classes[:1] else weights)[:, None]
+    if schema.classes and all(name in by_class for name in schema.classes):
+        return np.column_stack([by_class[name] for name in schema.classes])
     wanted = (
-        f"a column for each of {listing([*map(quote, outcomes.classes)])}"
-        if outcomes.task == "multiclass"
+        f"a column for each of {listing([*map(quote, schema.classes)])}"
+        if has_score_per_class(schema)
         else "one called coefficient"
     )
     found = f"the weight columns {listing([*map(quote, by_title)])}" if by_title else "no weight column"
     raise InputError(f"{table.name} has {found}, but this run needs {wanted}. Rename them, or remove the file.")
 
 
-def _class_of(title: str, outcomes: Outcomes) -> str:
+def _class_of(title: str, schema: Schema) -> str:
     stem, _, suffix = title.partition("_")
     prefixed = names.COEFFICIENT_VALUE.fullmatch(stem.casefold()) or stem.casefold() == "class"
     spellings = [title, suffix] if prefixed else [title]
-    known = [outcomes.vocabulary.name(spelling) for spelling in spellings if outcomes.vocabulary]
-    return next((name for name in known if name in outcomes.classes), title)
+    if exact := [spelling for spelling in spellings if spelling in schema.classes]:
+        return exact[0]
+    written = {text: name for use in schema.having("label") for text, name in use.spellings.items() if name}
+    known = {label_key(text): name for text, name in (written | {name: name for name in schema.classes}).items()}
+    return next((known[key] for key in map(label_key, spellings) if key in known), title)

@@ -16,6 +16,7 @@ import pyarrow as pa
 from reportgen.core.errors import InputError, OtherLayout
 from reportgen.core.report import InputFile
 from reportgen.core.run import Run, Split
+from reportgen.core.schema import Schema
 from reportgen.core.settings import COLUMN_ROLES, Settings
 from reportgen.inputs import coefficients
 from reportgen.inputs.infer.features import declared_features, read_columns
@@ -121,7 +122,9 @@ def _read_examples(parts: Parts, settings: Settings) -> Run:
         time_is_date=time is not None and not time.is_numeric,
         features_declared=columns.declared,
         sparse_names=sparse_names,
-        coefficients=coefficients.read_coefficients(weights, outcomes, (*stack.names, *sparse_names))
+        coefficients=coefficients.read_coefficients(
+            weights, Schema(task=outcomes.task, classes=outcomes.classes), (*stack.names, *sparse_names)
+        )
         if weights
         else None,
         left_out=notes.left_out,

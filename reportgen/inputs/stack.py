@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.core.errors import InputError
+from reportgen.core.errors import AbsentColumn, InputError
 from reportgen.core.run import MISSING
-from reportgen.inputs.layout import arrays
+from reportgen.core.schema import Use
+from reportgen.core.settings import did_you_mean, flag_of
 from reportgen.inputs.names import normal
 from reportgen.inputs.tables.table import Table
-from reportgen.wording import quote
+from reportgen.inputs.tables.vectors import is_vectors, vectors
+from reportgen.wording import listing, quote
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +49,12 @@ class Sheet:
     def of(cls, table: Table, split: str | None) -> Sheet:
         return cls(table.name, split, table.rows, {name: Column(table, name) for name in table.columns})
 
-    def part(self, split: str, rows: np.ndarray) -> Sheet:
+    def part(self, split: str | None, rows: np.ndarray) -> Sheet:
         columns = {
             name: Column(column.table, name, rows if column.order is None else column.order[rows])
             for name, column in self.columns.items()
         }
-        return Sheet(self.name, split, len(rows), columns, set(self.feature_columns))
+        return Sheet(self.name, split, len(rows), columns, set(self.feature_columns), set(self.model_inputs))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,7 @@ class Field:
     name: str
     parts: tuple[Column | None, ...]
     sizes: tuple[int, ...]
+    hidden: np.ndarray | None = None  # marks rows that read as missing
 
     @property
     def key(self) -> str:
@@ -90,18 +94,25 @@ class Field:
     def is_dates(self) -> bool:
         return not self.is_empty and all(part.table.is_dates(part.name) for part in self._filled)
 
-    @property
+    @cached_property
     def is_vectors(self) -> bool:
-        return not self.is_empty and all(arrays.is_vectors(part.table, part.name) for part in self._filled)
+        return not self.is_empty and all(is_vectors(part.table, part.name) for part in self._filled)
+
+    @property
+    def is_text(self) -> bool:
+        return any(part.table.is_text(part.name) for part in self._filled)
 
     def numbers(self) -> np.ndarray:
         return self.stacked(Table.numbers)
+
+    def numbers_among_words(self) -> np.ndarray:
+        return self.stacked(Table.numbers_among_words)
 
     def dates(self) -> np.ndarray:
         return self.stacked(Table.dates)
 
     def vectors(self) -> np.ndarray:
-        return self.stacked(arrays.vectors)
+        return self.stacked(vectors)
 
     def stacked(self, how: Callable[[Table, str], np.ndarray], blank: float = np.nan) -> np.ndarray:
         read = {part: part.read(how) for part in self._filled}
@@ -116,7 +127,11 @@ class Field:
             read[part] if part in read else np.full((size, *first.shape[1:]), blank, dtype=first.dtype)
             for part, size in zip(self.parts, self.sizes, strict=True)
         ]
-        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+        values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+        if self.hidden is not None:
+            values = values.copy()
+            values[self.hidden] = blank
+        return values
 
     def text(self) -> pd.Series:
         pieces = []
@@ -136,10 +151,25 @@ class Field:
             codes[part.table, part.name] = np.append(recode[start : start + len(texts)], np.int32(MISSING))[own]
             start += len(texts)
         stacked = self.stacked(lambda table, name: codes[table, name], MISSING).astype(np.int32, copy=False)
-        return stacked, pd.Index(merged.dictionary.to_pandas(), dtype="str")
+        words = pd.Index(merged.dictionary.to_pandas())
+        if self.hidden is None and all(part.order is None for part in self.given):
+            return stacked, words
+        used = np.bincount(stacked + 1, minlength=len(words) + 1)[1:] > 0
+        return recoded(stacked, np.cumsum(used) - 1), words[used]
+
+    def sorted_levels(self) -> tuple[np.ndarray, pd.Index]:
+        """`levels`, with codes that do not depend on the order of the rows."""
+        codes, words = self.levels
+        order = pc.sort_indices(pa.array(words, pa.large_string())).to_numpy()
+        places = np.empty(len(order), dtype=np.int32)
+        places[order] = np.arange(len(order))
+        return recoded(codes, places), words[order]
 
     def head(self, rows: int = 2000) -> pd.Series:
         """The first cells that are not empty, as text."""
+        if self.hidden is not None:
+            codes, words = self.levels
+            return pd.Series(words[codes[codes != MISSING][:rows]])
         return self._filled[0].table.head(self._filled[0].name, rows) if self._filled else pd.Series(dtype="str")
 
     def error(self, row: int, problem: str) -> InputError:
@@ -158,10 +188,15 @@ class Field:
 
     def or_else(self, other: Field) -> Field:
         """This column, and the other in the sheets that lack this one."""
-        return Field(self.name, tuple(a or b for a, b in zip(self.parts, other.parts, strict=True)), self.sizes)
+        return replace(self, parts=tuple(a or b for a, b in zip(self.parts, other.parts, strict=True)))
 
     def meets(self, other: Field) -> bool:
         return any(a and b for a, b in zip(self.parts, other.parts, strict=True))
+
+
+def recoded(codes: np.ndarray, new: Sequence[int] | np.ndarray) -> np.ndarray:
+    """`new` has an entry per code. MISSING stays."""
+    return np.append(new, MISSING).astype(np.int32)[codes]
 
 
 def finite(values: np.ndarray) -> np.ndarray:
@@ -188,7 +223,8 @@ class Stack:
         self.sheets = tuple(sheets)
         self.sizes = tuple(sheet.rows for sheet in sheets)
         self.rows = sum(self.sizes)
-        self._free = {column.name: column for column in self._fields()}
+        self.fields = {column.name: column for column in self._fields()}
+        self._free = dict(self.fields)
         self.names = tuple(self._free)
 
     def __iter__(self) -> Iterator[Field]:
@@ -200,6 +236,37 @@ class Stack:
     def take(self, fields: Iterable[Field]) -> None:
         for taken in fields:
             self._free.pop(taken.name, None)
+
+    def column(self, uses: Sequence[Use]) -> Field:
+        """The one column that these uses make up, each in the sheets that have it."""
+        return reduce(Field.or_else, (self.fields[use.column] for use in uses))
+
+    def only(self, kept: np.ndarray) -> Stack:
+        """The rows marked; a sheet with none of them is gone."""
+        pieces = zip(self.sheets, np.split(kept, np.cumsum(self.sizes)[:-1]), strict=True)
+        return Stack([sheet.part(sheet.split, np.flatnonzero(own)) for sheet, own in pieces if own.any()])
+
+    @property
+    def files(self) -> str:
+        return listing(list(dict.fromkeys(sheet.name for sheet in self.sheets)))
+
+    def named(self, option: str, name: str) -> Field:
+        """The column that an option names, in any case."""
+        wanted = unicodedata.normalize("NFC", name.strip()).casefold()
+        alike = [name] if name in self.fields else [other for other in self.names if other.casefold() == wanted]
+        if len(alike) == 1:
+            return self.fields[alike[0]]
+        raise AbsentColumn(
+            f"{flag_of(option)} names the column {name!r}, which is not in {self.files}."
+            f"{did_you_mean(name, self.names)} {self.column_list}",
+            option,
+            name,
+        )
+
+    @property
+    def column_list(self) -> str:
+        shown = [quote(name) + (" (empty)" if column.is_empty else "") for name, column in self.fields.items()]
+        return f"The columns are {listing(shown, most=25)}."
 
     def is_feature_file_column(self, column: Field) -> bool:
         return any(part.name in sheet.feature_columns for sheet, part in self._holders(column))

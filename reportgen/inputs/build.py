@@ -1,0 +1,240 @@
+"""Tables and a Schema make a Run. Nothing is guessed here."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from reportgen.core.errors import InputError, OtherLayout
+from reportgen.core.run import Run, Split, is_present
+from reportgen.core.schema import Role, Schema
+from reportgen.core.settings import COLUMN_ROLES, Settings
+from reportgen.inputs.answers import AnswerReader, has_score_per_class
+from reportgen.inputs.coefficients import read_coefficients
+from reportgen.inputs.column_values import Gaps, Values, stored_form, typed
+from reportgen.inputs.layout.discovery import Part
+from reportgen.inputs.layout.sheets import read_sparse_features, row_count_error
+from reportgen.inputs.reading import Tables, read_tables
+from reportgen.inputs.records import side_tables
+from reportgen.inputs.selection import Selection, of_model, select_splits
+from reportgen.inputs.stack import Field, Stack, finite, recoded
+from reportgen.wording import natural_order, plural, quote, split_name
+
+Frames = dict[tuple[str, str], dict[str, Values]]  # a split and a role → its columns
+_OUTPUTS = ("prediction", "scores", "confidence")
+
+
+def build_run(source: Any, schema: Schema, settings: Settings) -> Run:
+    """`source` is anything that `load_run` takes."""
+    return from_tables(read_tables(source, settings), schema, settings)
+
+
+def from_tables(tables: Tables, schema: Schema, settings: Settings) -> Run:
+    run = _examples(tables, schema, settings) if tables.stack.sheets else Run(settings)
+    for kind, found in tables.parts.side.items():
+        run = _with_side_table(run, kind, found)
+    inputs = sorted((file.result() for file in tables.fingerprints), key=lambda file: file.name)
+    return replace(run, name=tables.parts.name, inputs=tuple(inputs))
+
+
+def _with_side_table(run: Run, kind: side_tables.Kind, found: list[Part]) -> Run:
+    try:
+        record: dict[str, Any] = {kind: side_tables.read_side_table(kind, [p.value for p in found], run.settings)}
+    except OtherLayout as error:
+        if not run.splits or not isinstance(found[0].value, Path):  # what a caller passes is meant
+            raise
+        record = {"assumptions": (*run.assumptions, f"Not read: {error}")}
+    return replace(run, **record)
+
+
+def _examples(tables: Tables, schema: Schema, settings: Settings) -> Run:
+    for use in schema.uses:
+        if use.role != "left-out" and use.column not in tables.stack.fields:
+            raise InputError(f"The {use.role} column {quote(use.column)} is not in {tables.stack.files}. Add it.")
+    stack = of_model(tables.stack, schema)
+    selections = select_splits(stack, schema)
+    rows, folds = _row_values(stack, schema)
+    answers = AnswerReader(stack, schema)
+    sparse, sparse_names = read_sparse_features(tables.parts, tables.feature_names, settings)
+    group, time = (_column(stack, schema, role) for role in ("group", "time"))
+    time_is_date = time is not None and not time.is_numeric
+    frames, dates, gaps = _frames(stack, schema, selections)
+    splits, said = {}, [*tables.assumptions, *schema.assumptions, *gaps.sentences()]
+    for name, selection in selections.items():
+        own = _answers_in(selection, answers, stack, schema) | _values_in(selection, rows)
+        _check_weights(own.get("weight"), name, schema)
+        said += _missing(own, name, sealed=settings.seal_test and name == "test")
+        matrix, notes = _sparse_rows(sparse, name, selection, stack)
+        said += notes
+        features, context, shap = (
+            pd.DataFrame(frames[name, role], index=pd.RangeIndex(selection.count), copy=False)
+            for role in ("feature", "context", "shap")
+        )
+        given_shap = shap if shap.shape[1] else None
+        splits[name] = Split(
+            name, selection.count, **own, features=features, context=context, shap=given_shap, sparse=matrix
+        )
+    linear = tables.coefficients
+    return Run(
+        settings,
+        schema=schema,
+        task=schema.task,
+        classes=schema.classes,
+        splits=splits,
+        probabilities=schema.scores not in (None, "raw") and any(s.scores is not None for s in splits.values()),
+        columns=dict(_titles(schema)),
+        group_count=len(group.levels[1]) if group else 0,
+        folds=folds,
+        time_is_date=time_is_date,
+        date_columns=dates,
+        features_declared=schema.features_declared,
+        sparse_names=sparse_names,
+        coefficients=read_coefficients(linear, schema, (*stack.names, *sparse_names)) if linear else None,
+        left_out=_left_out(stack, schema),
+        assumptions=tuple(dict.fromkeys(said)),
+    )
+
+
+def _column(stack: Stack, schema: Schema, role: Role) -> Field | None:
+    uses = schema.having(role)
+    return stack.column(uses) if uses else None
+
+
+def _titles(schema: Schema) -> Iterator[tuple[str, str]]:
+    for role in COLUMN_ROLES:
+        if uses := schema.having(cast(Role, role)):
+            positive = [use for use in uses if use.classes == schema.classes[1:] and not has_score_per_class(schema)]
+            use = (positive or uses)[0]
+            yield role, use.title or use.column
+
+
+def _left_out(stack: Stack, schema: Schema) -> dict[str, str]:
+    known = {use.column for use in schema.uses}
+    unknown = {name: "not part of the run as it was described" for name in stack.names if name not in known}
+    return {use.title or use.column: use.reason for use in schema.having("left-out")} | unknown
+
+
+def _row_values(stack: Stack, schema: Schema) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """By the name of the Split field that they fill; and the folds' names."""
+    roles: tuple[Role, ...] = ("weight", "id", "group", "time", "text", "fold")
+    weight, ids, group, time, text, fold = (_column(stack, schema, role) for role in roles)
+    values: dict[str, Any] = {
+        "weight": weight and _weights(weight),
+        "ids": ids and ids.text().str.strip(),
+        "group": group and group.sorted_levels()[0],
+        "time": time and (finite(time.numbers()).astype(np.float64) if time.is_numeric else time.dates()),
+        "text": text and text.text(),
+        "other_inputs": _hashes([stack.fields[use.column] for use in schema.having("other-input")]),
+    }
+    if fold is None:
+        return values, ()
+    codes, words = fold.levels
+    spellings = schema.having("fold")[0].spellings
+    folds = sorted((word for word in words if spellings.get(word, word) is not None), key=natural_order)
+    return values | {"fold": recoded(codes, pd.Index(folds).get_indexer(words))}, tuple(folds)
+
+
+def _weights(column: Field) -> np.ndarray:
+    weights = finite(column.numbers()).astype(np.float64)
+    if (weights < 0).any():
+        problem = "is a negative weight. Correct it, or leave the column out with --drop."
+        raise column.error(int(np.argmax(weights < 0)), problem)
+    return weights
+
+
+def _hashes(columns: list[Field]) -> np.ndarray | None:
+    """Of the columns that every table has, since the others would set equal rows apart."""
+    hashes = {}
+    for column in (column for column in columns if all(column.parts)):
+        codes, words = column.levels
+        hashes[column.name] = np.append(pd.util.hash_array(words.to_numpy(object), categorize=False), np.uint64(0))[
+            codes
+        ]
+    return pd.util.hash_pandas_object(pd.DataFrame(hashes), index=False).to_numpy() if hashes else None
+
+
+def _answers_in(selection: Selection, reader: AnswerReader, stack: Stack, schema: Schema) -> dict[str, Any]:
+    """An output that is wholly missing stays, since a model that failed on every row is not one that was not asked."""
+    answers = reader.of(selection.rows)
+    own = {}
+    if answers.label is not None and is_present(answers.label).any():
+        own["label"] = answers.label
+    for name in _OUTPUTS:
+        uses = schema.having("prediction" if name == "prediction" else "score")
+        if getattr(answers, name) is not None and any(selection.has(stack.fields[use.column]) for use in uses):
+            own[name] = getattr(answers, name)
+    return own
+
+
+def _values_in(selection: Selection, rows: Mapping[str, Any]) -> dict[str, Any]:
+    """A split's share of each array; none of an array that is wholly missing there."""
+    selected: dict[str, Any] = {}
+    for name, values in rows.items():
+        if isinstance(values, pd.Series):
+            own = values.iloc[selection.rows].reset_index(drop=True)
+            selected[name] = own if own.notna().any() else None
+        elif values is not None and (name == "other_inputs" or is_present(values[selection.rows]).any()):
+            selected[name] = values[selection.rows]
+    return selected
+
+
+def _check_weights(weights: np.ndarray | None, split: str, schema: Schema) -> None:
+    if weights is not None and not (weights > 0).any():
+        raise InputError(
+            f"The weight {quote(schema.having('weight')[0].column)} is zero throughout the {split_name(split)} split. "
+            "Correct it, or pass it to --drop."
+        )
+
+
+def _missing(own: Mapping[str, Any], split: str, sealed: bool) -> Iterator[str]:
+    for name in ("label", *(() if sealed else _OUTPUTS), "weight", "group", "fold", "time"):
+        if name in own and (gaps := int(np.sum(~is_present(own[name])))):
+            yield (
+                f"In the {split_name(split)} split, the {name.removesuffix('s')} is missing or infinite in "
+                f"{plural(gaps, 'row')}; each analysis that needs it leaves those rows out."
+            )
+
+
+def _frames(stack: Stack, schema: Schema, selections: Mapping[str, Selection]) -> tuple[Frames, frozenset[str], Gaps]:
+    """Columns are cut into their splits as they are read, so that no second copy of the whole run is held."""
+    frames: Frames = defaultdict(dict)
+    dates, gaps = set(), Gaps()
+    uses = [use for use in schema.uses if use.role in ("feature", "context", "shap")]
+    last = {use.column: use for use in uses}
+    for use in uses:
+        column, title = stack.fields[use.column], use.title or use.column
+        form = use.form or stored_form(column)
+        if form == "date":
+            dates.add(title)
+        named = [(title, finite(column.numbers()))] if use.role == "shap" else typed(column, title, form, gaps)
+        for name, values in named:
+            for split, selection in selections.items():
+                if selection.has(column):
+                    frames[split, use.role][name] = values[selection.rows]
+        if last[use.column] is use:
+            column.release()
+    return frames, frozenset(dates), gaps
+
+
+def _sparse_rows(
+    matrices: Mapping[str | None, tuple[Part, Any]], name: str, selection: Selection, stack: Stack
+) -> tuple[Any, list[str]]:
+    if name not in matrices and None not in matrices:
+        return None, []
+    part, matrix = matrices.get(name) or matrices[None]
+    if name in matrices:
+        expected, holder = selection.count, f"the {split_name(name)} split"
+    else:
+        expected, holder = stack.rows, stack.files
+    if matrix.shape[0] != expected:
+        raise row_count_error(part.name, matrix.shape[0], holder, expected)
+    gaps = ~np.isfinite(matrix.data)
+    matrix.data[gaps] = 0
+    said = [f"Treated as 0: {plural(int(gaps.sum()), 'cell')} (NaN or infinite) in {part.name}."] if gaps.any() else []
+    return matrix if name in matrices else matrix[selection.rows], said
