@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 from scipy.special import expit, softmax
 
-from reportgen.tasks import metrics
+from reportgen.tasks import metrics, task_named
 from reportgen.tasks.scored import Scored
 
 SOURCES = ("binary", "rare positives", "sharp binary", "multiclass", "regression", "heavy tails")
@@ -29,17 +29,25 @@ def draw(rng, source, design, rows):
     common = {"rows": np.arange(rows), "weight": weight, "group": group if size > 1 else None}
     if source in ("regression", "heavy tails"):
         signal, error = 2 * noise(), noise() * (np.exp(0.4 * rng.normal(size=rows)) if source == "heavy tails" else 1)
-        return Scored("regression", 0, label=signal + error, prediction=signal, **common)
+        return Scored(task_named("regression"), 0, label=signal + error, prediction=signal, **common)
     if source == "multiclass":
         logits = 2 * noise(4) + [0.8, 0.3, 0, -0.5]
         label, scores = (logits + 1.3 * noise(4)).argmax(axis=1), softmax(logits, axis=1)
         return Scored(
-            "multiclass", 4, label=label, prediction=logits.argmax(axis=1), scores=scores, probabilities=True, **common
+            task_named("multiclass"),
+            4,
+            label=label,
+            prediction=logits.argmax(axis=1),
+            scores=scores,
+            probabilities=True,
+            **common,
         )
     slope, offset = {"binary": (2, -0.8), "rare positives": (2, -4), "sharp binary": (7, -1)}[source]
     logit = slope * noise() + offset
     label, prediction = (logit + 1.7 * noise() > 0).astype(int), (logit > 0).astype(int)
-    return Scored("binary", 2, label=label, prediction=prediction, scores=expit(logit), probabilities=True, **common)
+    return Scored(
+        task_named("binary"), 2, label=label, prediction=prediction, scores=expit(logit), probabilities=True, **common
+    )
 
 
 def coverages(source, design, rows, samples, truth):

@@ -3,6 +3,7 @@
 from reportgen.api import ModelReport, build, from_estimator
 from reportgen.core.errors import InputError
 from reportgen.core.report import Finding
+from reportgen.custom import maximize, minimize
 from reportgen.version import __version__
 
-__all__ = ["Finding", "InputError", "ModelReport", "__version__", "build", "from_estimator"]
+__all__ = ["Finding", "InputError", "ModelReport", "__version__", "build", "from_estimator", "maximize", "minimize"]

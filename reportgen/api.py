@@ -113,9 +113,19 @@ def _report(
     analyzers: Functions,
     on_section: Callable[[Section], None] = lambda section: None,
 ) -> ModelReport:
+    from reportgen.analyzers.registry import ANALYZERS
     from reportgen.assembly.assemble import assemble
-    from reportgen.custom import custom_analyzers, custom_metrics
+    from reportgen.assembly.gate import check_options
+    from reportgen.assembly.sections import analyze
+    from reportgen.comparing.baseline import baseline_of
+    from reportgen.comparing.section import with_baseline
+    from reportgen.custom.analyzers import custom_analyzers
+    from reportgen.custom.metrics import custom_metrics
     from reportgen.study import Study
 
-    report = assemble(Study(run, custom_metrics(metrics, run)), custom_analyzers(analyzers), on_section)
+    study, own = Study(run, custom_metrics(metrics, run)), custom_analyzers(analyzers)
+    check_options(study, own)
+    baseline = baseline_of(study, ANALYZERS)
+    sections = analyze(study, [*ANALYZERS, *own], on_section)
+    report = assemble(study, *with_baseline(study, baseline, sections, on_section))
     return ModelReport(**vars(report), run=run, source=source)

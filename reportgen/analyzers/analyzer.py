@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from reportgen.core.blocks import Block
 from reportgen.core.report import Finding
@@ -23,7 +23,7 @@ class NotApplicable(Skipped):
 
 @dataclass(frozen=True)
 class Result:
-    """What an analyzer found; see `Section` for the fields."""
+    """What an analyzer found; see `Section` for the fields. Both kinds of values are Records."""
 
     verdict: str
     next_step: str = ""
@@ -31,6 +31,8 @@ class Result:
     findings: Sequence[Finding] = ()
     values: Mapping[str, Any] = field(default_factory=dict)
     private_values: Mapping[str, list[Any]] = field(default_factory=dict)
+    # Without a finding: "passed" only where the check could have fired and had the rows to.
+    outcome: Literal["passed", "unclear", "informs"] = "informs"
 
 
 @dataclass(frozen=True)
@@ -40,3 +42,5 @@ class Analyzer:
     how_to_read: str
     analyze: Callable[[Study], Result]
     raises: Sequence[str] = ()  # the ids of the findings that it can raise
+    needs: Sequence[Callable[[Study], None]] = ()  # from `needs`; each skips the analysis unless it is met
+    leak: str = ""  # the kind of leak that it looks for, as the verdict names it

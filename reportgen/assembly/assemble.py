@@ -3,36 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from reportgen.analyzers.analyzer import Analyzer
-from reportgen.analyzers.registry import ANALYZERS
 from reportgen.assembly import summary
 from reportgen.assembly.findings import rank_findings
 from reportgen.assembly.gate import check_limits
-from reportgen.assembly.sections import analyze
-from reportgen.comparing import section as comparison
-from reportgen.comparing.baseline import baseline_of
 from reportgen.core.errors import InputError
-from reportgen.core.report import Report, Section
-from reportgen.core.settings import OPTIONS, Settings, did_you_mean
+from reportgen.core.report import Comparison, Report, Section
+from reportgen.core.settings import OPTIONS, Settings
 from reportgen.study import Study
 
 
-def assemble(
-    study: Study, custom: Sequence[Analyzer] = (), on_section: Callable[[Section], None] = lambda section: None
-) -> Report:
+def assemble(study: Study, sections: Sequence[Section], comparison: Comparison | None) -> Report:
     run, settings = study.run, study.settings
-    if not custom:
-        _check_ignored(settings)
     limits = check_limits(study)
-    baseline = baseline_of(study, ANALYZERS)
-    sections = analyze(study, [*ANALYZERS, *custom], on_section)
-    (compared,) = analyze(study, [comparison.analyzer(baseline, sections)], on_section)
-    sections = [sections[0], compared, *sections[1:]]  # after the metrics
     findings = rank_findings(sections, settings.ignore)
     headline = summary.headline_of(study)
     return Report(
@@ -47,21 +34,12 @@ def assemble(
         splits=summary.summarise_splits(study),
         findings=findings,
         sections={section.id: section for section in sections},
-        comparison=comparison.comparison_of(compared),
+        comparison=comparison,
         limits=limits,
         settings=_shareable(settings),
         assumptions=summary.assumptions_of(study),
         inputs=run.inputs,
     )
-
-
-def _check_ignored(settings: Settings) -> None:
-    known = sorted({comparison.FINDING, *(id for analyzer in ANALYZERS for id in analyzer.raises)})
-    for id in settings.ignore:
-        if id not in known:
-            raise InputError(
-                f"--ignore names {id!r}, which is no finding.{did_you_mean(id, known)} Choose from {', '.join(known)}."
-            )
 
 
 def _now() -> str:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from reportgen.analyzers.analyzer import Analyzer
+from reportgen.analyzers.registry import ANALYZERS
 from reportgen.core.errors import InputError
 from reportgen.core.report import Limit
 from reportgen.core.run import SPLIT_NAMES
-from reportgen.core.settings import did_you_mean
+from reportgen.core.settings import Settings, did_you_mean
 from reportgen.study import Study
 from reportgen.wording import metric_name, split_name
 
@@ -46,3 +50,18 @@ def _same_side(value: float, digits: int, limit: float) -> bool:
     """Whether rounding leaves the value on its side of the limit."""
     rounded = float(f"{value:.{digits}g}")
     return (rounded < limit, rounded > limit) == (value < limit, value > limit)
+
+
+def check_options(study: Study, own: Sequence[Analyzer]) -> None:
+    if not own:
+        _check_ignored(study.settings)
+    check_limits(study)
+
+
+def _check_ignored(settings: Settings) -> None:
+    known = sorted({"worse-than-baseline", *(id for analyzer in ANALYZERS for id in analyzer.raises)})
+    for id in settings.ignore:
+        if id not in known:
+            raise InputError(
+                f"--ignore names {id!r}, which is no finding.{did_you_mean(id, known)} Choose from {', '.join(known)}."
+            )

@@ -32,9 +32,11 @@ def analyze(study: Study, analyzers: Sequence[Analyzer], on_section: Callable[[S
 
 
 def section_of(analyzer: Analyzer, study: Study) -> Section:
-    empty = Section(analyzer.id, analyzer.title)
+    empty = Section(analyzer.id, analyzer.title, leak=analyzer.leak)
     try:
-        outcome = analyzer.analyze(study)
+        for need in analyzer.needs:
+            need(study)
+        result = analyzer.analyze(study)
     except Skipped as reason:
         return replace(empty, status="skipped", reason=str(reason), applicable=not isinstance(reason, NotApplicable))
     except InputError:
@@ -43,7 +45,9 @@ def section_of(analyzer: Analyzer, study: Study) -> Section:
         # The message may quote a cell or a path.
         message = "" if study.settings.redact else ": " + shorten(_PATH.sub("…", str(error)), 300)
         return replace(empty, status="failed", reason=f"The analysis crashed with {type(error).__name__}{message}")
-    section = replace(empty, how_to_read=analyzer.how_to_read, **vars(outcome))
+    section = replace(empty, how_to_read=analyzer.how_to_read, **vars(result))
+    if section.findings:
+        section = replace(section, outcome="flagged")
     return _redacted(section) if study.settings.redact else unnamed_in(section, study.rare_classes)
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.assembly.sections import analyze
 from reportgen.comparing import curves
 from reportgen.comparing.baseline import Baseline, EarlierRun, checks_of, only_in
 from reportgen.comparing.changes import Match, deciding_metric, matches, measure_changes
@@ -25,6 +26,14 @@ from reportgen.wording import capital, metric_name, p_value, quote, show, split_
 FINDING = "worse-than-baseline"
 LISTED_ROWS = 10
 LEAST_DROP, LEAST_DROP_NEAR_AN_END, LEAST_RELATIVE_RISE = 0.01, 0.002, 0.02
+
+
+def with_baseline(
+    study: Study, baseline: Baseline | None, sections: Sequence[Section], on_section: Callable[[Section], None]
+) -> tuple[list[Section], Comparison | None]:
+    """The sections with the comparison among them, after the metrics."""
+    (compared,) = analyze(study, [analyzer(baseline, sections)], on_section)
+    return [sections[0], compared, *sections[1:]], comparison_of(compared)
 
 
 def analyzer(baseline: Baseline | None, others: Sequence[Section]) -> Analyzer:

@@ -10,6 +10,12 @@ from reportgen.core.blocks import Block, Estimate
 
 Severity = Literal["critical", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("critical", "warning", "note")
+# What a finding does to the scores, in the order in which findings of one severity are listed:
+# they leave rows out; they are too good; the model is not fit for use; it could be better; they are too uncertain.
+Effect = Literal["voids", "inflates", "breaks", "harms", "blurs"]
+EFFECTS: tuple[Effect, ...] = ("voids", "inflates", "breaks", "harms", "blurs")
+# A section raised a finding; could have, and had the rows to; has too few rows or only a sign; or never judges.
+Outcome = Literal["flagged", "passed", "unclear", "informs"]
 MIN_NAMED_ROWS = 10  # a slice or level with fewer rows is named only in private blocks and values
 
 
@@ -24,10 +30,13 @@ class Finding:
     columns: Sequence[str] = ()
     evidence: Mapping[str, Any] = field(default_factory=dict)
     explained_by: Sequence[str] = ()  # ids of findings that, when present, make this one their consequence
+    effect: Effect = "harms"
+    heading: str = ""  # a few words that become the verdict's title where this finding leads
     # Filled in when the report is assembled:
     section: str = ""
     consequences: Sequence[str] = ()
     accepted: bool = False
+    in_baseline: bool = False  # the baseline run has it too, on the same columns and at least as severely
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,8 @@ class Section:
     findings: Sequence[Finding] = ()
     values: Mapping[str, Any] = field(default_factory=dict)  # for the JSON report; may hold NumPy scalars and NaN
     private_values: Mapping[str, list[Any]] = field(default_factory=dict)  # join `values`; --redact empties them
+    outcome: Outcome | None = None  # None unless it ran
+    leak: str = ""  # the kind of leak that it looks for, if any
     status: Literal["ran", "skipped", "failed"] = "ran"
     reason: str | None = None  # skipped: what to supply; failed: what crashed
     applicable: bool = True  # False for a skipped section that no input would unlock
@@ -133,6 +144,11 @@ class Report:
     settings: Mapping[str, Any] = field(default_factory=dict)  # every option, without paths
     assumptions: Sequence[str] = ()  # each default used, and the columns and rows left out
     inputs: Sequence[InputFile] = ()
+    metric_labels: Mapping[str, str] = field(default_factory=dict)
+    key_metrics: Sequence[str] = ()  # the few that a comment or an email has room for, the headline first
+
+    def metric_label(self, name: str) -> str:
+        return self.metric_labels.get(name, name)
 
     def trips_gate(self, finding: Finding) -> bool:
         fail_on = self.settings.get("fail_on")

@@ -49,7 +49,8 @@ class Settings:
     date_order: str | None = _choice("How to read dates such as 01/02/2024.", "day-first", "month-first")
     sheet: str | None = _option("text", "NAME", "The worksheet to read from a workbook that has several.")
 
-    task: str | None = _choice("Override the inferred task.", "binary", "multiclass", "regression")
+    model: str | None = _option("text", "NAME", "The one model to take from a table that holds several.")
+    task: str | None = _choice("Override the inferred task.", "binary", "multiclass", "multilabel", "regression")
     positive: str | None = _option("text", "LABEL", "The positive class.")
     metric: str | None = _option("text", "NAME", "The headline metric.")
     threshold: float | None = _option("number", "T", "Predict positive when score >= T.")
@@ -60,7 +61,11 @@ class Settings:
 
     baseline: str | None = _option("text", "PATH", "An earlier run, or an earlier JSON report, to compare with.")
     fail_on: str | None = _choice("Exit 1 on a finding at least this severe.", "critical", "warning")
-    ignore: tuple[str, ...] = _option("list", "FINDING", "Accept a finding: it stays listed, off the gate. Repeats.")
+    ignore: tuple[str, ...] = _option(
+        "list", "FINDING[:COLUMN]", "Accept a finding, or accept it for one column. Repeats."
+    )
+    only_new: bool = _option("flag", "", "With --baseline, only findings that the baseline lacks trip --fail-on.")
+    min_change: Mapping[str, float] = _option("limits", "METRIC=VALUE", "The smallest drop that matters. Repeats.")
     min: Mapping[str, float] = _option("limits", "METRIC=VALUE", "Exit 1 if a metric is below this. Repeats.")
     max: Mapping[str, float] = _option("limits", "METRIC=VALUE", "Exit 1 if a metric is above this. Repeats.")
 

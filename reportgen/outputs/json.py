@@ -50,11 +50,11 @@ def _headline(headline: Headline) -> dict[str, Any]:
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
-    return {name: value for name, value in vars(finding).items() if name != "explained_by"}
+    return {name: value for name, value in vars(finding).items() if name not in ("explained_by", "effect", "heading")}
 
 
 def _section(section: Section) -> dict[str, Any]:
-    told = {name: getattr(section, name) for name in ("title", "status", "reason", "verdict", "next_step")}
+    told = {name: getattr(section, name) for name in ("title", "status", "outcome", "reason", "verdict", "next_step")}
     raised = [finding.id for finding in section.findings]
     return told | {"raised": raised, "values": {**section.values, **section.private_values}}
 
@@ -71,7 +71,7 @@ def _plain(value: Any) -> Any:
         return _plain(value.value)
     if isinstance(value, Estimate):
         return {name: _plain(item) for name, item in vars(value).items() if name != "reason" or item}
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, Mapping):
         value = vars(value)
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}

@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from reportgen.core.run import MISSING, Run, Split
-from reportgen.stats.binning import is_numeric
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from reportgen.stats.hashing import ODD, column_bits, float_bits, mixed, sparse_hash
 
 DISTINCTIVE_TEXT = 40  # characters; shorter texts, such as "Great phone", recur without being copies
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +42,7 @@ def _with_label(keys: RowKeys, splits: list[Split]) -> RowKeys | None:
     if keys.distinctive.all() or len(labels) < len(splits):
         return None
     features = np.concatenate(list(keys.codes.values())).astype(np.uint64)
-    codes, distinct = pd.factorize(_mixed(features * _ODD, _float_bits(np.concatenate(labels))))
+    codes, distinct = pd.factorize(mixed(features * ODD, float_bits(np.concatenate(labels))))
     return RowKeys("features and label", _per_split(codes, splits), np.zeros(len(distinct), bool))
 
 
@@ -67,9 +61,9 @@ def _by_features(splits: list[Split], by_text: RowKeys | None) -> RowKeys | None
     if not names and not sparse:
         return None
     halves = [np.concatenate([_half_hash(split, names, half, sparse) for split in splits]) for half in (0, 1)]
-    whole = _mixed(halves[0].copy(), halves[1])
+    whole = mixed(halves[0].copy(), halves[1])
     if by_text is not None and all(split.name in by_text.codes for split in splits):
-        whole = _mixed(whole, np.concatenate([by_text.codes[split.name] for split in splits]).astype(np.uint64))
+        whole = mixed(whole, np.concatenate([by_text.codes[split.name] for split in splits]).astype(np.uint64))
     codes, distinct = pd.factorize(whole)
     distinctive = np.ones(len(distinct), bool)
     if len(distinct) < len(codes):
@@ -88,33 +82,8 @@ def _per_split(codes: np.ndarray, splits: list[Split]) -> dict[str, np.ndarray]:
 
 
 def _half_hash(split: Split, names: list[str], half: int, sparse: bool) -> np.ndarray:
-    """A 64-bit hash of every second column. pandas' own is several times slower, having to suit any type."""
-    hashed = _sparse_hash(split.sparse, half) if sparse and split.sparse is not None else np.ones(split.rows, np.uint64)
-    for bits in _bits(split.feature_columns[name] for name in names[half::2]):
-        _mixed(hashed, bits)
+    """A 64-bit hash of every second column."""
+    hashed = sparse_hash(split.sparse, half) if sparse and split.sparse is not None else np.ones(split.rows, np.uint64)
+    for name in names[half::2]:
+        mixed(hashed, column_bits(split.feature_columns[name]))
     return hashed
-
-
-def _bits(columns: Iterable[pd.Series]) -> Iterable[np.ndarray]:
-    for column in columns:
-        yield _float_bits(column.to_numpy()) if is_numeric(column) else column.cat.codes.to_numpy().astype(np.uint64)
-
-
-def _float_bits(values: np.ndarray) -> np.ndarray:
-    """Adding zero makes -0.0 equal to 0.0."""
-    return np.add(values, 0.0, dtype=np.float64).view(np.uint64)
-
-
-def _mixed(hashed: np.ndarray, bits: np.ndarray) -> np.ndarray:
-    hashed ^= bits
-    hashed ^= hashed >> np.uint64(31)
-    hashed *= _ODD
-    hashed ^= hashed >> np.uint64(29)
-    return hashed
-
-
-def _sparse_hash(matrix: csr_array, half: int) -> np.ndarray:
-    cells = _mixed((matrix.indices.astype(np.uint64) + np.uint64(1)) * _ODD, _float_bits(matrix.data))
-    cells[(matrix.indices % 2 != half) | (matrix.data == 0)] = 0
-    running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(cells)])
-    return np.diff(running[matrix.indptr])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from reportgen.core.report import MIN_NAMED_ROWS
 from reportgen.core.run import MISSING, Run, Split, is_present, weights_of
 from reportgen.stats.association import association
 from reportgen.stats.binning import PRESENCE, Bins, find_bins
+from reportgen.stats.hashing import smallest
 from reportgen.study.once import once
 
 MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 30_000, 3_000, 5_000_000
@@ -24,7 +26,7 @@ def sample_rows(rows: int, most: int) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class SampledSplit:
-    rows: np.ndarray  # positions in the split
+    rows: np.ndarray  # positions in the split, in random order, so that the first few are a sample too
     columns: dict[str, pd.Series]  # features and context
 
 
@@ -38,8 +40,8 @@ class Labelled:
 
 
 class FeatureSample:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, tickets: Mapping[str, np.ndarray]) -> None:
+        self._run, self._tickets = run, tickets
         self._sparse = _frequent_columns(run)
         splits = run.splits.values()
         dense = dict.fromkeys(name for split in splits for name in split.features)
@@ -108,10 +110,9 @@ class FeatureSample:
         return np.array(codes, dtype=np.uint8).reshape(len(names), len(self.splits[split].rows))
 
     def _sampled(self, split: Split) -> SampledSplit:
-        rows = sample_rows(split.rows, self.limit)
+        rows = smallest(self._tickets[split.name], self.limit)
         columns = split.feature_columns | dict(split.context.items())
-        if len(rows) < split.rows:
-            columns = {name: pd.Series(column.values[rows], copy=False) for name, column in columns.items()}
+        columns = {name: pd.Series(column.values[rows], copy=False) for name, column in columns.items()}
         if split.sparse is not None and self._sparse:
             dense = split.sparse[rows][:, list(self._sparse.values())].toarray()
             columns |= dict(pd.DataFrame(dense, columns=list(self._sparse), dtype=float).items())

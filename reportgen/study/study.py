@@ -2,87 +2,135 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Sequence
 
 import numpy as np
 
 from reportgen.analyzers.analyzer import NotApplicable, Skipped
 from reportgen.core.blocks import Estimate
 from reportgen.core.errors import InputError
-from reportgen.core.run import Run, Split, is_present, weights_of
+from reportgen.core.run import Run, is_present, weights_of
 from reportgen.core.settings import did_you_mean
-from reportgen.stats.sweep import Sweep, rank
 from reportgen.study.identity import RowKeys, identify_rows
+from reportgen.study.lottery import draw_tickets
 from reportgen.study.once import once
 from reportgen.study.rare_classes import rare_classes, renamed
 from reportgen.study.sample import FeatureSample
-from reportgen.tasks import metrics
+from reportgen.study.scoring import Coverage, coverage_of, operating_point, scored_rows
+from reportgen.tasks import task_named
+from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
-
-RARE_POSITIVES = 0.1
-
-
-@dataclass(frozen=True)
-class OperatingPoint:
-    source: Literal["option", "prediction", "half", "youden"]
-    threshold: float | None  # None where no known threshold gives the prediction column
+from reportgen.tasks.task import Task
 
 
 class Study:
     """A sealed test split is absent from `scored`, so no analyzer can report its performance by accident."""
 
-    def __init__(self, run: Run, custom_metrics: Mapping[str, Callable[[Scored], Estimate]] | None = None) -> None:
+    def __init__(self, run: Run, own_metrics: Sequence[Metric] = ()) -> None:
         self.given_classes, self.rare_classes = run.classes, rare_classes(run)
         self.run = renamed(run, self.rare_classes) if run.settings.redact else run
         self.settings = run.settings
-        self.custom_metrics = custom_metrics or {}
+        self.own_metrics = own_metrics
         self._estimates: dict[tuple[str, str], Estimate] = {}
-        self._usable = {
-            name: rows
+        self.tickets = {name: draw_tickets(split, self.is_sealed(name)) for name, split in run.splits.items()}
+        # Every unsealed split that has labels and a prediction column, however many of its predictions are missing.
+        self.coverage: dict[str, Coverage] = {
+            name: coverage
             for name, split in run.splits.items()
-            if not self.is_sealed(name) and len(rows := _usable_rows(split))
+            if not self.is_sealed(name) and (coverage := coverage_of(split))
         }
+        usable = {name: coverage.usable for name, coverage in self.coverage.items() if len(coverage.usable)}
         # Choices are made on `search_split`; the headline is read from `final_split`.
-        self.search_split = next((name for name in ("val", "test", "train") if name in self._usable), "")
-        self.final_split = next((name for name in ("test", "val", "train") if name in self._usable), "")
-        self.operating_point = self._operating_point()
-        self.scored = {name: self._score(run.splits[name], rows) for name, rows in self._usable.items()}
+        self.search_split = next((name for name in ("val", "test", "train") if name in usable), "")
+        self.final_split = next((name for name in ("test", "val", "train") if name in usable), "")
+        self.operating_point = operating_point(run, usable, self.search_split)
+        self.scored = {
+            name: scored_rows(run, name, rows, self.operating_point, self.tickets[name])
+            for name, rows in usable.items()
+        }
         self.held_out = [name for name in self.scored if name != "train"]
-        self.metric = self._headline_metric()
+        if self.scored:
+            self.headline, self.headline_reason = self._headline()
+
+    @property
+    def task(self) -> Task:
+        """Of a run that has splits."""
+        assert self.run.task
+        return task_named(self.run.task)
 
     def is_sealed(self, split: str) -> bool:
         return split == "test" and self.settings.seal_test
 
     def searched(self, *tasks: str) -> Scored:
-        """The rows that choices are made on. Skips the analysis if there are none, or the task is not in `tasks`."""
-        if tasks and self.run.task and self.run.task not in tasks:
+        """The rows that choices are made on."""
+        if tasks and self.run.task and self.run.task not in tasks:  # TRANSITIONAL
             raise NotApplicable(f"It does not apply to a {self.run.task} run.")
-        if not self.search_split:
+        if not self.search_split:  # TRANSITIONAL
             raise Skipped("Supply a validation split with labels and predictions.")
         return self.scored[self.search_split]
 
-    def estimate(self, split: str, metric: str) -> Estimate:
-        if (split, metric) not in self._estimates:
-            self._estimates[split, metric] = self.measure(self.scored[split], metric)
-        return self._estimates[split, metric]
+    def metrics_of(self, split: str) -> list[Metric]:
+        return [*self.task.metrics_for(self.scored[split]), *self.own_metrics]
 
-    def measure(self, scored: Scored, metric: str) -> Estimate:
-        """A built-in or custom metric on any rows."""
-        custom = self.custom_metrics.get(metric)
-        return custom(scored) if custom else metrics.estimate(metric, scored)
+    def metric_named(self, name: str, split: str, option: str) -> Metric:
+        """The metric that an option names."""
+        metrics = {metric.name: metric for metric in self.metrics_of(split)}
+        if name not in metrics:
+            raise InputError(
+                f"{option} names {name!r}, which this run does not have.{did_you_mean(name, metrics)} "
+                f"Choose one of {', '.join(metrics)}."
+            )
+        return metrics[name]
 
-    def metric_names(self, split: str) -> list[str]:
-        return [*metrics.available(self.scored[split]), *self.custom_metrics]
+    def estimate(self, split: str, metric: Metric | str) -> Estimate:
+        if isinstance(metric, str):  # TRANSITIONAL
+            return (
+                self.estimate(split, m)
+                if (m := self._named(metric))
+                else Estimate(None, reason="these rows lack the scores that it needs")
+            )
+        if (split, metric.name) not in self._estimates:
+            self._estimates[split, metric.name] = metric.estimate(self.scored[split])
+        return self._estimates[split, metric.name]
+
+    def _named(self, name: str) -> Metric | None:  # TRANSITIONAL
+        return next((m for m in (*self.task.metrics, *self.own_metrics) if m.name == name), None)
+
+    def measure(self, scored: Scored, metric: str) -> Estimate:  # TRANSITIONAL
+        return (
+            m.estimate(scored)
+            if (m := self._named(metric))
+            else Estimate(None, reason="these rows lack the scores that it needs")
+        )
+
+    def metric_names(self, split: str) -> list[str]:  # TRANSITIONAL
+        return [metric.name for metric in self.metrics_of(split)]
+
+    @once
+    def metric(self) -> str:  # TRANSITIONAL
+        return self.headline.name if self.scored else ""
+
+    @once
+    def fair_metric(self) -> str:  # TRANSITIONAL
+        return self.fair.name if self.scored else "rmse"
+
+    def least_change(self, metric: Metric, value: float, usual: float | None = None) -> float:
+        """The smallest drop from `value` that matters: the user's own, else the check's `usual` one or the metric's."""
+        return self.settings.min_change.get(metric.name, metric.least_change(value) if usual is None else usual)
+
+    def accepts(self, finding: str, column: str) -> bool:
+        """Whether --ignore accepts the finding for this column, so that a finding should lead with another."""
+        return f"{finding}:{column}" in self.settings.ignore
+
+    @once
+    def fair(self) -> Metric:
+        """The metric for comparing sets of rows whose labels may be mixed differently."""
+        return self.task.fair_metric(self.headline if self.scored else self.task.metrics[0], [*self.scored.values()])
 
     @once
     def trivial(self) -> dict[str, dict[str, float | None]]:
-        """Per split, the metrics of always predicting that split's majority class or mean."""
-        return {
-            name: metrics.trivial(rows, rows.prevalence if rows.classes else rows.mean(rows.label))
-            for name, rows in self.scored.items()
-        }
+        """Per split and metric's name, the score of the task's trivial model."""
+        return {name: self.task.trivial_scores(rows) for name, rows in self.scored.items()}
 
     @once
     def class_shares(self) -> dict[str, np.ndarray]:
@@ -90,122 +138,33 @@ class Study:
         shares = {}
         for name, split in self.run.splits.items():
             if self.run.classes and split.label is not None:
-                totals = np.bincount(split.label + np.intp(1), weights_of(split), len(self.run.classes) + 1)[1:]
-                if totals.any():
-                    shares[name] = totals / totals.sum()
+                labelled = is_present(split.label)
+                if (weight := weights_of(split)[labelled]).any():
+                    shares[name] = self.task.label_shares(split.label[labelled], weight, len(self.run.classes))
         return shares
 
     @once
-    def fair_metric(self) -> str:
-        """The metric for comparing sets of rows whose class shares may differ."""
-        if self.run.task == "regression":
-            return "mae" if self.metric == "mae" else "rmse"
-        if self.run.task == "binary" and all(rows.scores is not None for rows in self.scored.values()):
-            return "roc_auc"
-        return "balanced_accuracy"
-
-    @once
     def sample(self) -> FeatureSample:
-        return FeatureSample(self.run)
+        return FeatureSample(self.run, self.tickets)
 
     def sampled(self, split: str) -> tuple[Scored, np.ndarray]:
-        """The scored rows that are in the feature sample, and their positions in it."""
+        """The scored rows that are in the feature sample, in its order, and their positions in it."""
         scored, rows = self.scored[split], self.sample.splits[split].rows
         found = np.minimum(np.searchsorted(scored.rows, rows), len(scored) - 1)
         positions = np.flatnonzero(scored.rows[found] == rows)
-        return scored if len(positions) == len(scored) else scored.take(found[positions]), positions
+        return scored.take(found[positions]), positions
 
     @once
     def row_keys(self) -> list[RowKeys]:
         return identify_rows(self.run)
 
-    def _operating_point(self) -> OperatingPoint | None:
-        split = self.run.splits.get(self.search_split)
-        if split is None:
-            return None
-        has_scores = self.run.task == "binary" and split.scores is not None
-        if self.settings.threshold is not None:
-            if not has_scores:
-                raise InputError(
-                    "--threshold needs a binary run with scores, and this run has none. "
-                    "Name the score column with --score, or drop the option."
-                )
-            return OperatingPoint("option", self.settings.threshold)
-        if self.run.task != "binary":
-            return None
-        rows = self._usable[split.name]
-        if split.prediction is not None:
-            cut_at_half = (
-                split.scores is not None
-                and self.run.probabilities
-                and np.array_equal(split.prediction[rows] == 1, split.scores[rows] >= 0.5)
+    def _headline(self) -> tuple[Metric, str]:
+        if not self.settings.metric:
+            return self.task.headline(self.scored[self.final_split], self.searched())
+        metric = self.metric_named(self.settings.metric, self.final_split, "--metric")
+        if metric.higher_is_better is None:
+            raise InputError(
+                f"metric is {metric.name!r}, but nothing says which way it improves. "
+                "Wrap the function in reportgen.maximize(...) or reportgen.minimize(...)."
             )
-            return OperatingPoint("prediction", 0.5 if cut_at_half else None)
-        return OperatingPoint("half" if self.run.probabilities else "youden", self._default_threshold)
-
-    @once
-    def _default_threshold(self) -> float:
-        if self.run.probabilities:
-            return 0.5
-        names = [self.search_split, *self._usable]
-        split = next(self.run.splits[name] for name in names if self.run.splits[name].scores is not None)
-        rows = self._usable[split.name]
-        assert split.scores is not None and split.label is not None
-        sweep = Sweep(rank(split.scores[rows]), split.label[rows] == 1, weights_of(split, rows))
-        return sweep.youden_threshold()
-
-    def _score(self, split: Split, rows: np.ndarray) -> Scored:
-        assert self.run.task and split.label is not None
-        scored = Scored(
-            self.run.task,
-            len(self.run.classes),
-            rows=np.arange(split.rows),
-            label=split.label,
-            prediction=self._prediction(split),
-            weight=weights_of(split),
-            scores=split.scores,
-            probabilities=self.run.probabilities,
-            confidence=split.confidence,
-            group=split.group,
-        )
-        if split.confidence is not None and np.isnan(split.confidence[rows]).any():
-            scored = replace(scored, confidence=None)
-        return scored if len(rows) == split.rows else scored.take(rows)
-
-    def _prediction(self, split: Split) -> np.ndarray:
-        threshold = self.settings.threshold
-        if split.scores is None or (split.prediction is not None and threshold is None):
-            assert split.prediction is not None
-            return split.prediction
-        if split.scores.ndim == 2:
-            return split.scores.argmax(axis=1)
-        # As float64, so that a float32 score meets the threshold exactly as it does in the sweep.
-        cut = np.float64(self._default_threshold if threshold is None else threshold)
-        return (split.scores >= cut).astype(np.int8)
-
-    def _headline_metric(self) -> str:
-        if not self.scored:
-            return ""
-        names = self.metric_names(self.final_split)
-        if chosen := self.settings.metric:
-            if chosen not in names:
-                raise InputError(
-                    f"--metric is {chosen!r}, which this run does not have.{did_you_mean(chosen, names)} "
-                    f"Choose one of {', '.join(names)}."
-                )
-            return chosen
-        if self.run.task != "binary":
-            return "rmse" if self.run.task == "regression" else "macro_f1"
-        if not self.scored[self.final_split].prevalence.all():
-            return "accuracy"
-        if "roc_auc" not in names:
-            return "balanced_accuracy"
-        return "average_precision" if self.searched().prevalence[1] < RARE_POSITIVES else "roc_auc"
-
-
-def _usable_rows(split: Split) -> np.ndarray:
-    predicted = [array for array in (split.prediction, split.scores) if array is not None]
-    if split.label is None or not predicted:
-        return np.arange(0)
-    usable = np.logical_and.reduce([is_present(array) for array in (split.label, *predicted)])
-    return np.flatnonzero(usable if split.weight is None else usable & (split.weight > 0))
+        return metric, ""

@@ -34,7 +34,7 @@ def _require_both_classes(scored: Scored) -> None:
         raise Undefined("only one class occurs in these rows")
 
 
-def _mean(scored: Scored, values: np.ndarray) -> Linearised:
+def row_mean(scored: Scored, values: np.ndarray) -> Linearised:
     mean = scored.mean(values)
     return Linearised(mean, lambda: (values - mean) / scored.total, scored.clusters.count)
 
@@ -126,7 +126,8 @@ def mcc(scored: Scored) -> Linearised:
 
 def roc_auc(scored: Scored) -> Linearised:
     _require_both_classes(scored)
-    if scored.task == "binary":
+    assert scored.scores is not None
+    if scored.scores.ndim == 1:
         return Linearised(scored.sweep.auc(), scored.sweep.auc_influence, scored.rarest_draws)
     if not scored.prevalence.all():
         raise Undefined("a class has no rows here")
@@ -145,15 +146,15 @@ def average_precision(scored: Scored) -> Linearised:
 def log_loss(scored: Scored) -> Linearised:
     assert scored.scores is not None
     tiny = float(np.finfo(scored.scores.dtype).eps)
-    return _mean(scored, -np.log(np.clip(scored.label_probability, tiny, 1 - tiny)))
+    return row_mean(scored, -np.log(np.clip(scored.label_probability, tiny, 1 - tiny)))
 
 
 def brier(scored: Scored) -> Linearised:
     assert scored.scores is not None
-    if scored.task == "binary":
-        return _mean(scored, (1 - scored.label_probability) ** 2)
+    if scored.scores.ndim == 1:
+        return row_mean(scored, (1 - scored.label_probability) ** 2)
     squares = np.einsum("ij,ij->i", scored.scores, scored.scores, dtype=float)
-    return _mean(scored, squares - 2 * scored.label_probability + 1)
+    return row_mean(scored, squares - 2 * scored.label_probability + 1)
 
 
 def calibration_bin(stated: np.ndarray) -> np.ndarray:
@@ -168,11 +169,11 @@ def ece(scored: Scored) -> Linearised:
 
 
 def mse(scored: Scored) -> Linearised:
-    return _mean(scored, scored.loss**2)
+    return row_mean(scored, scored.loss**2)
 
 
 def mae(scored: Scored) -> Linearised:
-    return _mean(scored, scored.loss)
+    return row_mean(scored, scored.loss)
 
 
 def unexplained_variance(scored: Scored) -> Linearised:

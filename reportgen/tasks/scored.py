@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from reportgen.stats.hashing import smallest
 from reportgen.stats.intervals import Clusters
 from reportgen.stats.sweep import Ranking, Sweep, rank
+
+if TYPE_CHECKING:
+    from reportgen.tasks.task import Task
 
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    task: str
+    task: Task
     classes: int  # 0 for regression
     rows: np.ndarray  # each row's position in its split
     label: np.ndarray
@@ -23,6 +28,7 @@ class Scored:
     probabilities: bool = False
     confidence: np.ndarray | None = None  # multiclass: the predicted class's probability, where that is all there is
     group: np.ndarray | None = None
+    ticket: np.ndarray | None = None  # random, and the same for a row wherever it stands in its file
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -30,13 +36,20 @@ class Scored:
     def take(self, chosen: np.ndarray) -> Scored:
         """The rows picked by a mask or by indices."""
         indices = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        names = ("rows", "label", "prediction", "weight", "scores", "confidence", "group")
+        names = ("rows", "label", "prediction", "weight", "scores", "confidence", "group", "ticket")
         return replace(self, **{name: array[indices] for name in names if (array := getattr(self, name)) is not None})
+
+    def drawn(self, most: int) -> np.ndarray:
+        """The places of a random sample, in random order. Neither depends on the order of the rows."""
+        return smallest(np.random.default_rng(0).permutation(len(self)) if self.ticket is None else self.ticket, most)
+
+    def sample(self, most: int) -> Scored:
+        return self.take(self.drawn(most))
 
     def reweighted(self, weight: np.ndarray) -> Scored:
         """The same rows under other weights, as a bootstrap needs, without sorting again."""
         other = replace(self, weight=weight)
-        if self.task == "binary" and self.scores is not None:
+        if self.scores is not None and self.scores.ndim == 1:
             vars(other)["ranking"] = self.ranking
         return other
 
@@ -84,7 +97,7 @@ class Scored:
 
     @cached_property
     def correct(self) -> np.ndarray:
-        return self.label == self.prediction
+        return self.loss == 0
 
     @cached_property
     def cell(self) -> np.ndarray:
@@ -123,20 +136,15 @@ class Scored:
     def label_probability(self) -> np.ndarray:
         """The probability that the model gave to each row's true class."""
         assert self.scores is not None
-        if self.task == "binary":
+        if self.scores.ndim == 1:
             return np.where(self.label == 1, self.scores, 1 - self.scores.astype(float))
         return self.scores[np.arange(len(self)), self.label].astype(float)
 
     @cached_property
     def forecast(self) -> tuple[np.ndarray, np.ndarray] | None:
         """Stated probabilities and whether each came true: of the positive class, or else of the top label."""
-        if self.scores is None or not self.probabilities:
-            return None if self.confidence is None else (self.confidence, self.correct)
-        if self.task == "binary":
-            return self.scores, self.label == 1
-        return self.scores.max(axis=1), self.scores.argmax(axis=1) == self.label
+        return self.task.forecast(self)
 
     @cached_property
     def loss(self) -> np.ndarray:
-        """Per row: 1 for a wrong class, or the absolute error."""
-        return np.abs(self.prediction - self.label) if self.task == "regression" else (~self.correct).astype(float)
+        return self.task.loss(self)

@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score
 
 from reportgen.comparing import paired
 from reportgen.comparing.resampling import Draws, Resampled
-from reportgen.tasks import metrics
+from reportgen.tasks import metrics, task_named
 from reportgen.tasks.scored import Scored
 
 
@@ -26,7 +26,9 @@ def two_models(rows, seed=0, noises=(1, 1), groups=None):
     label = (random.random(rows) < expit(signal)).astype(int)
     scores = [expit(signal + noise * draw()) for noise in noises]
     return [
-        Scored("binary", 2, np.arange(rows), label, (each >= 0.5) * 1, np.ones(rows), each, True, group=group)
+        Scored(
+            task_named("binary"), 2, np.arange(rows), label, (each >= 0.5) * 1, np.ones(rows), each, True, group=group
+        )
         for each in scores
     ]
 
@@ -71,12 +73,14 @@ def weighted_model(task, rows=40):
     random = np.random.default_rng(3)
     weight, each = random.integers(1, 4, rows) / 2, np.arange(rows)
     if task == "regression":
-        return Scored(task, 0, each, *random.normal(size=(2, rows)), weight)
+        return Scored(task_named(task), 0, each, *random.normal(size=(2, rows)), weight)
     if task == "binary":
         scores = random.random(rows).round(1)
-        return Scored(task, 2, each, (each < 3) * 1, (scores > 0.85) * 1, weight, scores, True)
+        return Scored(task_named(task), 2, each, (each < 3) * 1, (scores > 0.85) * 1, weight, scores, True)
     scores = random.dirichlet(np.ones(12), rows)
-    return Scored(task, 12, each, random.integers(12, size=rows), scores.argmax(axis=1), weight, scores, True)
+    return Scored(
+        task_named(task), 12, each, random.integers(12, size=rows), scores.argmax(axis=1), weight, scores, True
+    )
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])

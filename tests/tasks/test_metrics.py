@@ -10,7 +10,7 @@ from sklearn.dummy import DummyClassifier
 
 from benchmarks.coverage import coverages, draw
 from reportgen.stats.shares import distribution_z, share_z
-from reportgen.tasks import metrics
+from reportgen.tasks import metrics, task_named
 from reportgen.tasks.scored import Scored
 
 
@@ -21,12 +21,14 @@ def random_rows(task, seed):
     common = {"rows": np.arange(rows), "weight": rng.uniform(0.1, 4, rows) if seed % 2 else np.ones(rows)}
     if task == "regression":
         label = rng.normal(size=rows).round(1)
-        return Scored(task, 0, label=label, prediction=label + rng.normal(size=rows), **common)
+        return Scored(task_named(task), 0, label=label, prediction=label + rng.normal(size=rows), **common)
     classes = 2 if task == "binary" else 4
     label = rng.permutation(np.arange(rows) % classes)
     scores = softmax((np.eye(classes)[label] + rng.normal(size=(rows, classes))).round(), axis=1)
     prediction, scores = scores.argmax(axis=1), scores[:, 1] if task == "binary" else scores
-    return Scored(task, classes, label=label, prediction=prediction, scores=scores, probabilities=True, **common)
+    return Scored(
+        task_named(task), classes, label=label, prediction=prediction, scores=scores, probabilities=True, **common
+    )
 
 
 def by_scikit_learn(scored):
@@ -103,7 +105,7 @@ def test_the_trivial_model_scores_as_a_dummy_classifier_does(task):
     constant = replace(
         scored, prediction=dummy.predict(scored.rows), scores=scores[:, 1] if task == "binary" else scores
     )
-    found = metrics.trivial(scored, scored.prevalence)
+    found = scored.task.trivial_scores(scored)
     for name, value in by_scikit_learn(constant).items():
         assert (found[name] or 0) == pytest.approx(value, abs=1e-12), name
 

@@ -1,11 +1,18 @@
 """Overfitting and underfitting."""
 
 import numpy as np
+import pandas as pd
 from sklearn.datasets import make_circles, make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from tests.runs import alarms, finding
+from tests.runs import alarms, build, finding
+
+
+def fitted(model, x, y):
+    half = len(y) // 2
+    frame = pd.DataFrame(x).add_prefix("x").assign(y_true=y, y_pred=model.fit(x[:half], y[:half]).predict(x))
+    return build({"train": frame[:half], "val": frame[half:]})
 
 
 def test_a_forest_that_is_perfect_on_training_and_nearly_so_on_validation_is_no_alarm():

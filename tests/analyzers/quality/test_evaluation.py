@@ -84,12 +84,6 @@ def test_folds_are_pooled_with_their_own_figures_beside():
         assert figures["roc_auc"].value == pytest.approx(roc_auc_score(part.y_true, part.y_score))
 
 
-def fitted(model, x, y):
-    half = len(y) // 2
-    frame = pd.DataFrame(x).add_prefix("x").assign(y_true=y, y_pred=model.fit(x[:half], y[:half]).predict(x))
-    return build({"train": frame[:half], "val": frame[half:]})
-
-
 def test_regression_outliers_are_counted():
     rng = np.random.default_rng(0)
     label = rng.normal(size=500)

@@ -1,0 +1,23 @@
+"""This chapter's analyzers, in the order of their sections."""
+
+from reportgen.analyzers.trust import (
+    design,
+    drift,
+    duplicates,
+    groups,
+    label_shift,
+    preprocessing,
+    target_leak,
+    time_order,
+)
+
+ANALYZERS = (
+    target_leak.ANALYZER,
+    groups.ANALYZER,
+    duplicates.ANALYZER,
+    time_order.ANALYZER,
+    preprocessing.ANALYZER,
+    label_shift.ANALYZER,
+    drift.ANALYZER,
+    design.ANALYZER,
+)

@@ -1,0 +1,49 @@
+"""64-bit hashes of rows, a column at a time. pandas' own are several times slower, having to suit any type."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from reportgen.stats.binning import is_numeric
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def column_bits(column: pd.Series) -> np.ndarray:
+    return float_bits(column.to_numpy()) if is_numeric(column) else column.cat.codes.to_numpy().astype(np.uint64)
+
+
+def float_bits(values: np.ndarray) -> np.ndarray:
+    """Adding zero makes -0.0 equal to 0.0."""
+    return np.add(values, 0.0, dtype=np.float64).view(np.uint64)
+
+
+def mixed(hashed: np.ndarray, bits: np.ndarray) -> np.ndarray:
+    """Folds `bits` into `hashed`, in place."""
+    hashed ^= bits
+    hashed ^= hashed >> np.uint64(31)
+    hashed *= ODD
+    hashed ^= hashed >> np.uint64(29)
+    return hashed
+
+
+def sparse_hash(matrix: csr_array, half: int) -> np.ndarray:
+    """Of the even columns or of the odd ones."""
+    cells = mixed((matrix.indices.astype(np.uint64) + np.uint64(1)) * ODD, float_bits(matrix.data))
+    cells[(matrix.indices % 2 != half) | (matrix.data == 0)] = 0
+    running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(cells)])
+    return np.diff(running[matrix.indptr])
+
+
+def smallest(keys: np.ndarray, most: int) -> np.ndarray:
+    """The positions of the `most` smallest keys, smallest first."""
+    if len(keys) <= most:
+        return np.argsort(keys)
+    chosen = np.argpartition(keys, most)[:most]
+    return chosen[np.argsort(keys[chosen])]

@@ -1,0 +1,49 @@
+"""A random ticket for each row that depends on what the row holds and not on where it stands.
+
+Samples take the rows with the lowest tickets, so the same rows give the same findings in any order.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+import pandas as pd
+
+from reportgen.core.run import Split
+from reportgen.stats.hashing import ODD, column_bits, float_bits, mixed, sparse_hash
+
+
+def draw_tickets(split: Split, sealed: bool) -> np.ndarray:
+    """Columns are folded in until they tell all rows apart. Rows that nothing tells apart are interchangeable."""
+    tickets, next_check = np.full(split.rows, ODD), 4
+    for used, bits in zip(count(1), _contents(split, sealed)):
+        mixed(tickets, bits)
+        if used == next_check:
+            if len(pd.unique(tickets)) == split.rows:
+                return mixed(tickets, tickets >> np.uint64(17))
+            next_check *= 2
+    # Without a number each, equal rows would enter a sample all together or not at all.
+    repeat = pd.Series(tickets).groupby(tickets, sort=False).cumcount().to_numpy().astype(np.uint64)
+    mixed(tickets, repeat * ODD)
+    return mixed(tickets, tickets >> np.uint64(17))
+
+
+def _contents(split: Split, sealed: bool) -> Iterator[np.ndarray]:
+    """What the model says comes late, so that two models' samples of the same rows mostly agree."""
+    yield from _numbers(split.label, split.time, split.group, split.weight, split.fold)
+    for column in (*split.feature_columns.values(), *dict(split.context.items()).values()):
+        yield column_bits(column)
+    if split.sparse is not None:
+        yield from (sparse_hash(split.sparse, half) for half in (0, 1))
+    if split.text is not None:
+        yield pd.util.hash_pandas_object(split.text, index=False, categorize=False).to_numpy()
+    if not sealed:
+        yield from _numbers(split.prediction, split.confidence, split.scores)
+
+
+def _numbers(*arrays: np.ndarray | None) -> Iterator[np.ndarray]:
+    for array in arrays:
+        if array is not None:
+            yield from map(float_bits, array.reshape(len(array), -1).T)

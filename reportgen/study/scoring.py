@@ -1,0 +1,117 @@
+"""Which rows can be scored, and what counts as each one's prediction."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from reportgen.core.errors import InputError
+from reportgen.core.run import Run, Split, is_present, weights_of
+from reportgen.stats.sweep import Sweep, rank
+from reportgen.tasks import task_named
+from reportgen.tasks.scored import Scored
+
+# Single precision ends here, and it is what an infinity becomes when it is clipped.
+OVERFLOW = 3.4e38
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    """A split's rows that have a label and some weight, by whether the model answered them."""
+
+    usable: np.ndarray
+    unanswered: np.ndarray  # the prediction or a score is missing, infinite or overflowing
+
+    @property
+    def unanswered_share(self) -> float:
+        return len(self.unanswered) / (len(self.usable) + len(self.unanswered))
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    source: Literal["option", "prediction", "half", "youden"]
+    threshold: float | None  # None where no known threshold gives the prediction column
+    fallback: float  # for a split that has scores and no prediction column
+
+
+def coverage_of(split: Split) -> Coverage | None:
+    """None without labelled rows, or without a column that could answer them."""
+    answers = [array for array in (split.prediction, split.scores) if array is not None]
+    if split.label is None or not answers:
+        return None
+    asked = is_present(split.label)
+    if split.weight is not None:
+        asked &= split.weight > 0
+    if not asked.any():
+        return None
+    answered = np.logical_and.reduce([_is_usable(array, split.label) for array in answers])
+    return Coverage(np.flatnonzero(asked & answered), np.flatnonzero(asked & ~answered))
+
+
+def _is_usable(answers: np.ndarray, label: np.ndarray) -> np.ndarray:
+    if answers.dtype.kind != "f":
+        return is_present(answers)
+    # Labels can be astronomical too, and then their predictions have not overflowed.
+    limit = max(OVERFLOW, 1e6 * float(np.nanmax(np.abs(label)))) if label.dtype.kind == "f" else OVERFLOW
+    within = np.abs(answers) < limit
+    return within.all(axis=1) if answers.ndim == 2 else within
+
+
+def operating_point(run: Run, usable: Mapping[str, np.ndarray], searched: str) -> OperatingPoint | None:
+    if not searched or run.task is None:
+        return None
+    split, rows, has_threshold = run.splits[searched], usable[searched], task_named(run.task).has_threshold
+    if (threshold := run.settings.threshold) is not None:
+        if not has_threshold or split.scores is None:
+            raise InputError(
+                "--threshold needs a binary or multilabel run with scores, and this run has none. "
+                "Name the score column with --score, or drop the option."
+            )
+        return OperatingPoint("option", threshold, threshold)
+    if not has_threshold:
+        return None
+    default = 0.5 if run.probabilities else _youden_threshold(run, usable, searched)
+    if split.prediction is None:
+        return OperatingPoint("half" if run.probabilities else "youden", default, default)
+    if split.scores is None or not run.probabilities:
+        return OperatingPoint("prediction", None, default)
+    cut_at_half = np.array_equal(split.prediction[rows] == 1, split.scores[rows] >= 0.5)
+    return OperatingPoint("prediction", 0.5 if cut_at_half else None, default)
+
+
+def _youden_threshold(run: Run, usable: Mapping[str, np.ndarray], searched: str) -> float:
+    for name in (searched, *usable):
+        split, rows = run.splits[name], usable[name]
+        if split.scores is not None and split.label is not None:
+            scores, label = split.scores[rows].ravel(), split.label[rows].ravel()
+            weight = np.repeat(weights_of(split, rows), len(scores) // len(rows))
+            return Sweep(rank(scores), label == 1, weight).youden_threshold()
+    return 0.5
+
+
+def scored_rows(run: Run, name: str, rows: np.ndarray, point: OperatingPoint | None, tickets: np.ndarray) -> Scored:
+    split = run.splits[name]
+    assert run.task and split.label is not None
+    task, prediction = task_named(run.task), split.prediction
+    if split.scores is not None and (prediction is None or run.settings.threshold is not None):
+        prediction = task.predict(split.scores, point.fallback if point else 0.5)
+    assert prediction is not None
+    scored = Scored(
+        task,
+        len(run.classes),
+        rows=np.arange(split.rows),
+        label=split.label,
+        prediction=prediction,
+        weight=weights_of(split),
+        scores=split.scores,
+        probabilities=run.probabilities,
+        confidence=split.confidence,
+        group=split.group,
+        ticket=tickets,
+    )
+    if split.confidence is not None and np.isnan(split.confidence[rows]).any():
+        scored = replace(scored, confidence=None)
+    return scored if len(rows) == split.rows else scored.take(rows)
