@@ -9,18 +9,19 @@ import numpy as np
 
 from reportgen.core.blocks import Chart
 from reportgen.core.report import MIN_NAMED_ROWS, Section
-from reportgen.core.run import MISSING, Run
+from reportgen.core.run import Run, is_present
+from reportgen.tasks import task_named
 from reportgen.wording import quote
 
 
 def rare_classes(run: Run) -> list[str]:
     """A binary run's two classes say what the task is, so they are always named."""
-    if run.task != "multiclass":
+    if not run.task or not run.classes or (task := task_named(run.task)).has_positive_class:
         return []
-    rows = np.zeros(len(run.classes), dtype=int)
+    rows = np.zeros(len(run.classes))
     for split in run.splits.values():
-        if split.label is not None:
-            rows += np.bincount(split.label[split.label != MISSING], minlength=len(rows))
+        if split.label is not None and len(label := split.label[is_present(split.label)]):
+            rows += (task.label_shares(label, np.ones(len(label)), len(rows)) * len(label)).round()
     return [name for name, count in zip(run.classes, rows, strict=True) if count < MIN_NAMED_ROWS]
 
 

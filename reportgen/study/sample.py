@@ -78,8 +78,8 @@ class FeatureSample:
 
     @once
     def strongest(self) -> dict[str, float]:
-        """Each feature's association with the label, strongest first."""
-        if not self.described or not len((rows := self.labelled(self.described)).positions):
+        """Each feature's association with the label, strongest first; none where a row has several labels."""
+        if not self.described or not len((rows := self.labelled(self.described)).positions) or rows.label.ndim > 1:
             return {}
         names = self.shared(self.features, self.described)
         codes = self.codes(self.described, names)[:, rows.positions]

@@ -2,10 +2,11 @@
 
 from reportgen.tasks.binary import BINARY
 from reportgen.tasks.multiclass import MULTICLASS
+from reportgen.tasks.multilabel import MULTILABEL
 from reportgen.tasks.regression import REGRESSION
 from reportgen.tasks.task import Task
 
-TASKS = {task.name: task for task in (BINARY, MULTICLASS, REGRESSION)}
+TASKS = {task.name: task for task in (BINARY, MULTICLASS, MULTILABEL, REGRESSION)}
 _LABELS = {metric.name: metric.label for task in TASKS.values() for metric in task.metrics}
 
 
