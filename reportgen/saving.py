@@ -26,7 +26,7 @@ from reportgen.inputs.names import NAME_LISTS
 from reportgen.inputs.records.boosting_logs import is_evals_result
 from reportgen.inputs.records.side_tables import KINDS, kind_of_name
 from reportgen.inputs.tables import sources
-from reportgen.tasks.metrics import METRICS
+from reportgen.tasks import TASKS
 from reportgen.wording import listing
 
 MANIFEST = ".reportgen-files"  # what an earlier save wrote, and so may replace
@@ -49,8 +49,9 @@ def _lone_name(run: Run) -> str:
 def _options(settings: Settings) -> dict[str, Any]:
     """Without the baseline's path, and without what names a function that is not saved."""
     findings = {"worse-than-baseline", *(id for analyzer in ANALYZERS for id in analyzer.raises)}
+    metrics = {metric.name for task in TASKS.values() for metric in task.metrics}
     lower, upper = (
-        {key: limit for key, limit in limits.items() if key.rpartition(".")[2] in METRICS}
+        {key: limit for key, limit in limits.items() if key.rpartition(".")[2] in metrics}
         for limits in (settings.min, settings.max)
     )
     ignore = tuple(id for id in settings.ignore if id in findings)

@@ -13,12 +13,15 @@ from reportgen.core.run import Coefficients, Run
 from reportgen.estimators import shapley
 from reportgen.estimators.data import Data, class_names, is_text, row_count, take
 from reportgen.estimators.predictor import Predictor, library_of
+from reportgen.stats.hashing import smallest
 from reportgen.study.attribution.design import Design
 from reportgen.study.attribution.explainer import Attribution, Explainer, affordable_rows, contrast
 from reportgen.study.attribution.linear import linear_explainer, rows_to_check, verify
 from reportgen.study.attribution.links import best_match
-from reportgen.study.sample import sample_rows
+from reportgen.study.lottery import draw_tickets
+from reportgen.tasks import task_named
 from reportgen.tasks.scored import Scored
+from reportgen.tasks.task import Task
 from reportgen.wording import split_name
 
 MEAN_ROWS, GROUPED_ROWS = 20_000, 5_000
@@ -48,6 +51,14 @@ class ModelExplainer:
     data: Mapping[str, Data]
     run: Run
 
+    @property
+    def task(self) -> Task:
+        assert self.run.task
+        return task_named(self.run.task)
+
+    def _sample(self, split: str, most: int) -> np.ndarray:
+        return smallest(draw_tickets(self.run.splits[split], sealed=False), most)
+
     def choose(self, split: str, scored: Scored) -> Explainer:
         first = take(self.data[split].X, np.arange(1))
         transformed = self.predictor.transform(first)
@@ -64,12 +75,12 @@ class ModelExplainer:
         """The model's additive outputs (the last axis) as the run's; None if they are not one or one per class."""
         own, classes = self.predictor.classes or list(self.run.classes), self.run.classes
         if outputs.shape[-1] == 1:
-            flipped = self.run.task == "binary" and self.predictor.classes[:1] == [classes[1]]
-            return None if self.run.task == "multiclass" else -outputs if flipped else outputs
+            flipped = self.task.has_positive_class and self.predictor.classes[:1] == [classes[1]]
+            return None if len(classes) > 2 else -outputs if flipped else outputs
         if outputs.shape[-1] != len(own) or not set(classes) <= set(own):
             return None
         ordered = outputs[..., [own.index(name) for name in classes]]
-        return np.diff(ordered, axis=-1) if self.run.task == "binary" else ordered
+        return np.diff(ordered, axis=-1) if self.task.has_positive_class else ordered
 
     def _transformed(self, split: str, rows: np.ndarray) -> Any:
         return self.predictor.transform(take(self.data[split].X, rows))
@@ -83,7 +94,7 @@ class ModelExplainer:
         if weights is None:
             return None
         model, base = Coefficients(own.names, weights, self._aligned(own.intercept)), self._training(split)
-        sample = self._transformed(base, sample_rows(self.data[base].rows, 500))
+        sample = self._transformed(base, self._sample(base, 500))
         dense = np.arange(len(own.names))
         if sparse.issparse(sample):
             filled = np.bincount(sample.tocsr().indices, minlength=len(dense)) / row_count(sample)
@@ -97,7 +108,7 @@ class ModelExplainer:
         match = verify(model, design(split, rows.rows), rows, np.arange(len(rows)))
         if match is None or not match.holds:
             return None
-        centres = design(base, sample_rows(self.data[base].rows, MEAN_ROWS)).centres() if len(dense) else {}
+        centres = design(base, self._sample(base, MEAN_ROWS)).centres() if len(dense) else {}
         return linear_explainer(
             model,
             match,
@@ -111,7 +122,7 @@ class ModelExplainer:
         def values(rows: Scored) -> np.ndarray | None:
             return self._aligned(_tree_contributions(self.predictor.final, self._transformed(split, rows.rows)))
 
-        few = scored.take(sample_rows(len(scored), 10))
+        few = scored.sample(10)
         if (checked := values(few)) is None:
             return self._sampled(split, scored)
         match = best_match(checked.sum(axis=1), np.zeros(checked.shape[2]), few)
@@ -132,7 +143,7 @@ class ModelExplainer:
         names = [] if is_text(X) else self.predictor.input_names(X)
         # Kernel and neighbour models slow down as their training data grows, so large runs get fewer questions.
         questions = int(np.clip(5e8 / base.rows, 5_000, 60_000))
-        picks = np.random.default_rng(0).permutation(base.rows)[:MOST_STARTS]
+        picks = self._sample(self._training(split), MOST_STARTS)
         background = take(base.X, picks)
 
         def explain(rows: Scored) -> Attribution:
@@ -166,11 +177,11 @@ class ModelExplainer:
             own = self.predictor.classes or [str(code) for code in range(outputs.shape[1])]
             padded = np.column_stack([outputs, np.zeros(len(outputs))])
             outputs = padded[:, [own.index(name) if name in own else -1 for name in classes]]
-        return outputs[:, 1:].astype(float) if self.run.task == "binary" else outputs.astype(float)
+        return outputs[:, 1:].astype(float) if self.task.has_positive_class else outputs.astype(float)
 
 
 def _units(scored: Scored) -> str:
-    if scored.task == "regression":
+    if scored.task.has_quantity:
         return "the target's units"
     if scored.scores is None:
         return "shares of the predicted label"

@@ -26,8 +26,6 @@ from reportgen.estimators.folds import Folds
 from reportgen.estimators.parameter import varied
 from reportgen.estimators.predictor import Predictor, is_search
 from reportgen.study import Study
-from reportgen.study.sample import sample_rows
-from reportgen.tasks import metrics
 from reportgen.tasks.scored import Scored
 
 SHARES = (0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
@@ -63,7 +61,7 @@ class _Plan:
 
     def __init__(self, study: Study, model: Any, train: Data, vary: Any) -> None:
         assert train.y is not None
-        self.run, self.scored, self.metric = study.run, study.scored["train"], study.metric
+        self.run, self.scored, self.metric = study.run, study.scored["train"], study.headline
         self.X, self.y = take(train.X, self.scored.rows), train.y[self.scored.rows]
         predictor, time = Predictor(model), self.run.splits["train"].time
         self.search = model if is_search(model) else None
@@ -99,7 +97,7 @@ class _Plan:
     def _fit(
         self, key: Hashable, parameters: dict[str, Any], train: np.ndarray, asked: list[np.ndarray]
     ) -> tuple[Hashable, Job]:
-        self._asked[key] = [rows[sample_rows(len(rows), SCORED_ROWS)] for rows in asked]
+        self._asked[key] = [rows[self.scored.take(rows).drawn(SCORED_ROWS)] for rows in asked]
         return key, Job(
             fit_and_predict, (self.model, self.X, self.y, self.per_row, parameters, train, self._asked[key])
         )
@@ -138,7 +136,7 @@ class _Plan:
         prediction = scores.argmax(axis=1) if labels is None else class_names(labels).set_categories(classes).codes
         if (threshold := self.run.settings.threshold) is not None:
             prediction = (scores[:, 1] >= threshold).astype(np.int8)
-        return replace(known, prediction=prediction, scores=scores[:, 1] if self.run.task == "binary" else scores)
+        return replace(known, prediction=prediction, scores=scores[:, 1] if known.task.has_positive_class else scores)
 
     def _scores(self, results: dict[Hashable, Any], kind: str, points: list[int]) -> np.ndarray:
         """(Training, held-out) × points × folds, without folds that time cut short."""
@@ -146,7 +144,7 @@ class _Plan:
         scores = np.full((2, len(points), len(folds)), np.nan)
         for (i, j), _ in np.ndenumerate(scores[0]):
             if answers := self._answers(results, (kind, points[i], folds[j])):
-                scores[:, i, j] = [metrics.point(self.metric, rows) for rows in answers]
+                scores[:, i, j] = [self.metric.point(rows) for rows in answers]
         return scores
 
     def learning_curve(self, results: dict[Hashable, Any]) -> LearningCurve | None:
@@ -157,9 +155,7 @@ class _Plan:
         if val.shape[1] < len(self.folds.pairs):
             note += f" The time budget allowed {val.shape[1]} of them."
         sizes = np.repeat(self.sizes, val.shape[1]).astype(float)
-        return LearningCurve(
-            sizes, val.ravel(), train.ravel(), self.metric, metrics.better_sign(self.metric) > 0, (note,)
-        )
+        return LearningCurve(sizes, val.ravel(), train.ravel(), self.metric.name, self.metric.sign > 0, (note,))
 
     def validation_curve(self, results: dict[Hashable, Any]) -> ValidationCurve | str:
         if not self.values:
@@ -174,7 +170,7 @@ class _Plan:
         ]
         bias, variance = np.array([bias_and_variance(answers) for answers in refitted]).T
         bootstraps = max(map(len, refitted))
-        return ValidationCurve(self.parameter, self.values, self.metric, train, val, bias, variance, bootstraps)
+        return ValidationCurve(self.parameter, self.values, self.metric.name, train, val, bias, variance, bootstraps)
 
     def nested(self, results: dict[Hashable, Any]) -> NestedScores | str:
         if self.search is None:
@@ -195,7 +191,11 @@ def bias_and_variance(answers: list[Scored]) -> tuple[float, float]:
     rows = answers[0]
 
     def encoded(values: np.ndarray) -> np.ndarray:
-        return np.eye(rows.classes)[values] if rows.task == "multiclass" else values.astype(float)
+        return (
+            np.eye(rows.classes)[values]
+            if rows.task.has_classes and not rows.task.has_positive_class
+            else values.astype(float)
+        )
 
     stated = rows.probabilities and rows.scores is not None
     outputs = np.array([each.scores if stated else encoded(each.prediction) for each in answers])
