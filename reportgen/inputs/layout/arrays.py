@@ -1,7 +1,8 @@
-"""NumPy arrays, sparse matrices, list-valued columns and lists of names."""
+"""NumPy arrays, sparse matrices and lists of names."""
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter
 from pathlib import Path
@@ -11,14 +12,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from reportgen.core.errors import InputError
+from reportgen.core.errors import InputError, private
 from reportgen.core.settings import Settings
-from reportgen.inputs.layout.discovery import Part
+from reportgen.inputs.layout.archives import read_archive
+from reportgen.inputs.layout.parts import Part
 from reportgen.inputs.names import LABEL, PREDICTION, matches
 from reportgen.inputs.tables import limits
-from reportgen.inputs.tables.streams import open_text, reading
+from reportgen.inputs.tables.numpy_files import as_column, load_array, shapes_in
+from reportgen.inputs.tables.streams import check_archive, lines_of, open_text, reading
 from reportgen.inputs.tables.table import UNNAMED, Table, read_table
-from reportgen.inputs.tables.vectors import is_vectors, vectors  # noqa: F401
+from reportgen.inputs.tables.vectors import is_vectors, vectors
 from reportgen.wording import quote
 
 if TYPE_CHECKING:
@@ -30,38 +33,36 @@ _COLUMN = {"labels": "y_true", "predictions": "y_pred", "probs": "y_score", "log
 
 def read_names(part: Part, settings: Settings) -> tuple[str, ...]:
     """Class or feature names, one to a line."""
-    if isinstance(part.value, Path):
+    if part.names is not None:
+        names = list(part.names)
+    elif isinstance(part.value, Path):
         with reading(part.name, settings.encoding), open_text(part.value, settings.encoding) as file:
-            names = [line.strip("\r\n\ufeff") for line in file]
+            lines = itertools.islice(lines_of(file, part.name), limits.MOST["sparse columns"] + 1)
+            names = [line.strip("\r\n\ufeff") for line in lines]
         while names and not names[-1].strip():
             names.pop()
     else:
         names = [str(name) for name in part.value]
     for name, count in Counter(names).most_common(1):
         if count > 1:
-            raise InputError(f"{part.name} lists {quote(name)} {count} times. Give each its own name, one to a line.")
+            shown = private(quote(name), "a name")
+            raise InputError(f"{part.name} lists {shown} {count} times. Give each its own name, one to a line.")
     return tuple(names)
 
 
-def read_array(part: Part, settings: Settings) -> np.ndarray:
-    if not isinstance(part.value, Path):
-        return np.asarray(part.value)
-    with reading(part.name, settings.encoding):
-        try:
-            loaded = np.load(part.value, allow_pickle=False)
-        except ValueError as error:
-            if "pickle" not in str(error):
-                raise
-            raise InputError(
-                f"{part.name} is not a plain array, and pickled objects are never opened because they can run code. "
-                "Save numbers or fixed-width text: numpy.save(path, values.astype(float)), or astype(str)."
-            ) from error
-        if isinstance(loaded, np.ndarray):
-            return loaded
-        with loaded:
-            if len(loaded.files) != 1:
-                raise InputError(f"{part.name} holds {len(loaded.files)} arrays. Save the one you mean as .npy.")
-            return loaded[loaded.files[0]]
+def read_array(part: Part) -> np.ndarray:
+    values = load_array(part.value, part.name) if isinstance(part.value, Path) else np.asarray(part.value)
+    if values.ndim not in (1, 2) or values.size == 0:
+        raise InputError(
+            f"{part.name} has the shape {values.shape}. Save one value, or one row of values, per example."
+        )
+    return values.astype(values.dtype.newbyteorder("="), copy=False) if values.dtype.kind in "iuf" else values
+
+
+def read_examples(part: Part, settings: Settings) -> Table:
+    if isinstance(part.value, Path) and part.is_array:
+        return read_archive(part.value, part.name, settings)
+    return read_table(part.value, part.name, settings)
 
 
 def is_sparse(part: Part, settings: Settings) -> bool:
@@ -69,14 +70,15 @@ def is_sparse(part: Part, settings: Settings) -> bool:
         return hasattr(part.value, "tocsr")
     if part.value.suffix.lower() != ".npz":
         return False
-    with reading(part.name, settings.encoding), np.load(part.value, allow_pickle=False) as archive:
-        return "format" in archive.files
+    return "format" in shapes_in(part.value, part.name)
 
 
 def read_sparse(part: Part, settings: Settings) -> csr_array:
     from scipy import sparse
 
     with reading(part.name, settings.encoding):
+        if isinstance(part.value, Path):
+            check_archive(part.value, part.name)
         matrix = sparse.csr_array(
             sparse.load_npz(part.value) if isinstance(part.value, Path) else part.value, copy=True
         )
@@ -95,7 +97,7 @@ def column_names(part: Part, width: int, names: tuple[str, ...] | None) -> tuple
 
 
 def feature_table(part: Part, names: tuple[str, ...] | None, settings: Settings) -> Table:
-    values = _at_most_2d(part, read_array(part, settings))
+    values = read_array(part)
     if not values.dtype.names:
         values = values.reshape(len(values), -1)
         limits.check("columns", values.shape[1], part.name)
@@ -115,8 +117,11 @@ def _lacks_header(table: Table, rows: int | None) -> bool:
     return bool(re.fullmatch(r"-?[\d.]+(e[+-]?\d+)?", first)) or first in table.levels(first)[1]
 
 
-def output_table(part: Part, kind: str, settings: Settings, rows: int | None = None) -> Table:
-    """Labels, predictions or scores as a table of one column, beside others of `rows`."""
+def output_table(part: Part, kind: str, settings: Settings, scored: bool, rows: int | None = None) -> Table:
+    """Labels, predictions or scores as a table of one column, beside others of `rows`.
+
+    A matrix of predictions is the scores, unless the split is `scored` in another file.
+    """
     if not part.is_array:
         table = read_table(part.value, part.name, settings)
         named = [column for column in table.columns if not column.startswith(UNNAMED)]
@@ -125,14 +130,21 @@ def output_table(part: Part, kind: str, settings: Settings, rows: int | None = N
             cells = pd.concat([pd.Series(named, dtype="str"), table.text(named[0])], ignore_index=True)
             return read_table(cells.to_frame(title), part.name, settings)
         return table.renamed({named[0]: title}) if len(named) == 1 else table
-    values = _at_most_2d(part, read_array(part, settings))
+    values = read_array(part)
     values = values.reshape(len(values), -1)
     if values.dtype.kind not in "biuf" and (values.shape[1] > 1 or kind == "logits"):
         raise InputError(f"{part.name} holds {values.dtype} values, not numbers. Save it with astype(float).")
     if values.shape[1] == 1:
         return read_table({_COLUMN[kind]: values.ravel()}, part.name, settings)
-    lists = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
-    return read_table(pa.table({_COLUMN["probs" if kind == "predictions" else kind]: lists}), part.name, settings)
+    title = _COLUMN["probs" if kind == "predictions" and not scored else kind]
+    return read_table(pa.table({title: as_column(values, part.name)}), part.name, settings)
+
+
+def as_probabilities(logits: Table, settings: Settings) -> Table:
+    column = _COLUMN["logits"]
+    values = vectors(logits, column) if is_vectors(logits, column) else logits.numbers(column)[:, None]
+    probabilities = as_column(from_logits(values.astype(np.float64)), logits.name)
+    return read_table(pa.table({_COLUMN["probs"]: probabilities}), logits.name, settings)
 
 
 def from_logits(values: np.ndarray) -> np.ndarray:
@@ -141,11 +153,3 @@ def from_logits(values: np.ndarray) -> np.ndarray:
 
     with np.errstate(invalid="ignore"):
         return expit(values) if values.shape[1] == 1 else softmax(values, axis=1)
-
-
-def _at_most_2d(part: Part, values: np.ndarray) -> np.ndarray:
-    if values.ndim not in (1, 2) or values.size == 0:
-        raise InputError(
-            f"{part.name} has the shape {values.shape}. Save one value, or one row of values, per example."
-        )
-    return values.astype(values.dtype.newbyteorder("="), copy=False) if values.dtype.kind in "iuf" else values

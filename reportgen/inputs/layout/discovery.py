@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from reportgen.core.errors import InputError
@@ -16,58 +14,31 @@ from reportgen.core.settings import Settings, did_you_mean
 from reportgen.core.split_words import split_of
 from reportgen.core.table_files import format_suffix, is_table_file, stem
 from reportgen.inputs import names
-from reportgen.inputs.layout.file_names import NAME_LISTS, Key, key_of
+from reportgen.inputs.layout import archives
+from reportgen.inputs.layout.file_names import NAME_LISTS, Key, key_of, mentions_test
+from reportgen.inputs.layout.parts import ARRAY_KINDS, EXAMPLE_KINDS, Part, Parts, both
 from reportgen.inputs.records import side_tables
 from reportgen.inputs.records.metric_names import higher_is_better
+from reportgen.inputs.tables.numpy_files import shapes_in
 from reportgen.inputs.tables.table import read_header
 from reportgen.wording import listing
 
-ARRAY_KINDS = ("labels", "probs", "logits", "predictions")
 _NO_PARTS = (".", "~$", "_", "reportgen-schema.json")
 LOG_DEPTH = 4  # runs/classify/train/results.csv
 CROWDED = 200  # a subfolder with more entries holds data, not logs
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
-    name: str  # relative to the run
-    value: Any  # a Path, or the caller's object
-
-    @property
-    def is_array(self) -> bool:
-        if isinstance(self.value, Path):
-            return self.value.suffix.lower() in (".npy", ".npz")
-        return not hasattr(type(self.value), "columns") and not isinstance(self.value, Mapping)
-
-
-@dataclass
-class Parts:
-    name: str = "model"
-    found: dict[Key, Part] = field(default_factory=dict)
-    side: dict[side_tables.Kind, list[Part]] = field(default_factory=lambda: defaultdict(list))
-
-    def add(self, key: Key, part: Part) -> None:
-        if key in self.found:
-            raise both(self.found[key].name, part.name)
-        self.found[key] = part
-
-    def has_examples(self) -> bool:
-        return any(kind in ("table", *ARRAY_KINDS) for _, kind in self.found)
-
-    def all(self) -> list[Part]:
-        return [*self.found.values(), *(part for parts in self.side.values() for part in parts)]
-
-
-def both(first: str, second: str) -> InputError:
-    return InputError(
-        f"{first} and {second} both look like the same table of the run. "
-        "Move one away, rename them train, val and test, or point at the one that you mean."
-    )
-
-
 def discover(source: Any, settings: Settings) -> Parts:
+    parts = _find(source, settings)
+    _add_class_names(parts)
+    if settings.seal_test:
+        _seal_loose_names(parts)
+    return parts
+
+
+def _find(source: Any, settings: Settings) -> Parts:
     if isinstance(source, Mapping):
-        return _from_mapping(source)
+        return _from_mapping(source, settings)
     if not isinstance(source, str | os.PathLike):
         return _lone(Part("the table", source), "model", settings)
     path = Path(source)
@@ -80,14 +51,35 @@ def discover(source: Any, settings: Settings) -> Parts:
     return _lone(Part(path.name, path), stem(path), settings)
 
 
-def _from_mapping(source: Mapping[Any, Any]) -> Parts:
+def _add_class_names(parts: Parts) -> None:
+    for archive in [part for (_, kind), part in parts.found.items() if kind == "table" and part.is_array]:
+        if (None, "classes") not in parts.found and (found := archives.class_names(archive.value)):
+            path, classes = found
+            name = PurePosixPath(archive.name).with_name(path.name).as_posix()
+            parts.add((None, "classes"), Part(name, path, tuple(classes)))
+
+
+def _is_lone_array(part: Part, settings: Settings) -> bool:
+    """An archive that holds the labels with the predictions counts as a table."""
+    return part.is_array and not (isinstance(part.value, Path) and archives.holds_examples(part.value, settings))
+
+
+def _seal_loose_names(parts: Parts) -> None:
+    """`final_test_preds.csv` does not say enough to choose the split, but enough to keep the seal."""
+    unnamed = {kind: part for (split, kind), part in parts.found.items() if split is None and kind in EXAMPLE_KINDS}
+    if any(isinstance(part.value, Path) and mentions_test(part.value) for part in unnamed.values()):
+        for kind in unnamed:
+            parts.add(("test", kind), parts.found.pop((None, kind)))
+
+
+def _from_mapping(source: Mapping[Any, Any], settings: Settings) -> Parts:
     parts = Parts()
     for title, value in source.items():
         if value is None:
             continue
         is_path = isinstance(value, str | os.PathLike)
         part = Part(Path(value).name, Path(value)) if is_path else Part(str(title), value)
-        keyed = key_of(str(title), part.is_array)
+        keyed = key_of(str(title), _is_lone_array(part, settings))
         if kind := side_tables.kind_of_name(str(title)):
             parts.side[kind].append(part)
         elif keyed and keyed[1]:
@@ -107,7 +99,7 @@ def _from_mapping(source: Mapping[Any, Any]) -> Parts:
 
 def _lone(part: Part, title: str, settings: Settings) -> Parts:
     parts = Parts(title)
-    if part.is_array:
+    if _is_lone_array(part, settings):
         given = part.name if isinstance(part.value, Path) else f"A {type(part.value).__name__}"
         raise InputError(
             f"{given} is not a table. Pass a frame, a table's path, or a folder that holds "
@@ -120,7 +112,7 @@ def _lone(part: Part, title: str, settings: Settings) -> Parts:
     if kind:
         parts.side[kind].append(part)
     else:
-        keyed = key_of(title, part.is_array)
+        keyed = key_of(title, _is_lone_array(part, settings))
         parts.add((keyed[0][0] if keyed and keyed[1] else None, "table"), part)
     return parts
 
@@ -132,21 +124,23 @@ def _from_folder(folder: Path, settings: Settings) -> Parts:
     for path in _files(folder, LOG_DEPTH):
         part = Part(path.relative_to(folder).as_posix(), path)
         title = f"{path.parent.relative_to(folder).as_posix()}/{stem(path)}"
-        keyed = key_of(title, part.is_array) if _is_readable(part, title) else None
+        keyed = key_of(title, _is_lone_array(part, settings)) if _is_readable(part, title) else None
         if kind := side_tables.kind_of_file(Path(folder.name, part.name), partial(_header, part, settings)):
             parts.side[kind].append(part)
         elif keyed and _is_summary(part, title, settings):
             continue
         elif keyed and keyed[1]:
             parts.add(keyed[0], part)
-        elif path.parent == folder and keyed and (part.is_array or keyed[0][1] == "coefficients"):
+        elif path.parent == folder and keyed and (_is_lone_array(part, settings) or keyed[0][1] == "coefficients"):
             loose.append((keyed[0], part))
-        elif path.parent == folder and is_table_file(path):
+        elif path.parent == folder and (is_table_file(path) or archives.holds_examples(path, settings)):
             unnamed.append(part)
     _add_by_columns(parts, unnamed, loose, settings)
     _pair_with_labels(parts)
     if parts.has_examples():
         return parts
+    # A configuration or a report beside the only table does not make two.
+    unnamed = [part for part in unnamed if format_suffix(part.value) != ".json"] or unnamed
     if len(unnamed) == 1 and not parts.side:
         parts.add((None, "table"), unnamed[0])
     elif not parts.side:
@@ -164,7 +158,7 @@ def _add_by_columns(parts: Parts, unnamed: list[Part], loose: list[tuple[Key, Pa
             if kind not in named_sides:
                 parts.side[kind].append(part)
         elif _holds_predictions(columns, settings):
-            keyed = key_of(stem(part.value), part.is_array)
+            keyed = key_of(stem(part.value), _is_lone_array(part, settings))
             tables.append((keyed[0][0] if keyed else None, part))
     for split, part in tables:
         if not has_examples:
@@ -183,7 +177,7 @@ def _pair_with_labels(parts: Parts) -> None:
     waiting = {split for split, kind in parts.found if kind == "labels" and split != "train"} - outputs
     if len(waiting) == 1 and (None, "labels") not in parts.found:
         split = waiting.pop()
-        for kind in ("table", *ARRAY_KINDS):
+        for kind in EXAMPLE_KINDS:
             if part := parts.found.pop((None, kind), None):
                 parts.add((split, kind), part)
 
@@ -205,6 +199,8 @@ def _holds_predictions(columns: tuple[str, ...], settings: Settings) -> bool:
 
 def _header(part: Part, settings: Settings) -> tuple[str, ...]:
     try:
+        if part.is_array:
+            return tuple(shapes_in(part.value, part.name))
         return read_header(part.value, part.name, settings)
     except InputError:
         return ()  # an unrelated file may be anything; the run's own table is read again, and then reports its fault

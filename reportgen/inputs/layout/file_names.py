@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 
-from reportgen.core.split_words import SPLIT_WORDS, split_among
+from reportgen.core.split_words import SPLIT_WORDS, split_among, split_of
+from reportgen.core.table_files import stem
 from reportgen.inputs.names import normal
 
 Key = tuple[str | None, str]  # the split, if one is named, and the kind: "table", "features", "labels", "history"...
@@ -43,9 +45,12 @@ def key_of(title: str, is_array: bool) -> tuple[Key, bool] | None:
     return ((None if kind == "coefficients" else split, kind), exact) if kind else None
 
 
-def mentions_test(title: str) -> bool:
+def mentions_test(path: Path) -> bool:
     """Also where words run together, as in `testset`, `ytest` and `test2`, but not in `latest` or `contest`."""
-    return any(re.fullmatch(rf"\d*({_JOINED})?({_TEST})({_JOINED})?\d*", word) for word in _words(title))
+    words = _words(stem(path))
+    if any(re.fullmatch(rf"\d*({_JOINED})?({_TEST})({_JOINED})?\d*", word) for word in words):
+        return True
+    return split_among(words) is None and split_of(path.absolute().parent.name) == "test"
 
 
 def _words(title: str) -> list[str]:

@@ -14,11 +14,12 @@ from reportgen.core.settings import Settings
 from reportgen.core.split_words import split_of
 from reportgen.inputs import names
 from reportgen.inputs.layout import arrays
-from reportgen.inputs.layout.discovery import ARRAY_KINDS, Part, Parts
 from reportgen.inputs.layout.example_rows import without_margins
+from reportgen.inputs.layout.parts import ARRAY_KINDS, Part, Parts
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.stack import Column, Field, Sheet
 from reportgen.inputs.tables.table import Table, read_table
+from reportgen.inputs.tables.vectors import is_vectors, vectors
 from reportgen.wording import quote
 
 if TYPE_CHECKING:
@@ -95,17 +96,30 @@ def attach(sheet: Sheet, table: Table, settings: Settings, *, by_order: bool, fe
 def _examples(parts: Parts, split: str | None, settings: Settings, notes: Notes) -> Sheet | None:
     sheet = None
     if part := parts.found.get((split, "table")):
-        sheet = Sheet.of(without_margins(read_table(part.value, part.name, settings), notes), split)
+        sheet = Sheet.of(without_margins(arrays.read_examples(part, settings), notes), split)
     given = {kind: parts.found[split, kind] for kind in ARRAY_KINDS if (split, kind) in parts.found}
-    tables = {kind: arrays.output_table(part, kind, settings) for kind, part in given.items()}
+    scored = "probs" in given or "logits" in given
+    tables = {kind: arrays.output_table(part, kind, settings, scored) for kind, part in given.items()}
     rows = max((table.rows for table in (sheet, *tables.values()) if table), default=0)
     for kind, part in given.items():
-        table = tables[kind] if tables[kind].rows == rows else arrays.output_table(part, kind, settings, rows)
+        table = tables[kind] if tables[kind].rows == rows else arrays.output_table(part, kind, settings, scored, rows)
+        if kind == "logits" and part.is_array and _must_become_probabilities(parts, tables.get("labels")):
+            table = arrays.as_probabilities(table, settings)
+            notes.assume(f"The logits in {part.name} were turned into probabilities.")
         if sheet is None:
             sheet = Sheet.of(table, split)
         else:
             attach(sheet, table, settings, by_order=True, features=False)
     return sheet
+
+
+def _must_become_probabilities(parts: Parts, labels: Table | None) -> bool:
+    """Where another split has only those, since all splits share one column of scores. Not for several labels a row."""
+    if not any(kind == "probs" and (split, "logits") not in parts.found for split, kind in parts.found):
+        return False
+    if labels is None or not is_vectors(labels, labels.columns[0]):
+        return True
+    return bool(np.allclose(vectors(labels, labels.columns[0]).sum(axis=1), 1))
 
 
 def _by_split(sheet: Sheet, settings: Settings) -> list[Sheet]:

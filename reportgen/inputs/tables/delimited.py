@@ -18,13 +18,14 @@ import pyarrow.csv
 from reportgen.core.errors import InputError, private
 from reportgen.inputs.tables import limits
 from reportgen.inputs.tables.numerals import MISSING_MARKS
-from reportgen.inputs.tables.streams import may_contain, open_bytes, open_text, text_head
+from reportgen.inputs.tables.streams import open_text, text_head
+from reportgen.inputs.tables.survey import Opener, survey_delimited
 from reportgen.wording import plural, shorten
 
 SEPARATORS = "\t;|,"  # rarest in running text first, which settles ties
 SAMPLE_ROWS = 200
 SAMPLE_CELLS = 5000
-BLOCK_BYTES = 1 << 23  # also the longest row
+BLOCK_BYTES = limits.MOST["bytes in a row"]  # Arrow needs a row to fit in a block
 _FRACTION = re.compile(r"\s*[+-]?(\d*\.\d*[1-9]\d*(e[+-]?\d+)?|\d(\.\d+)?e-\d+)\s*", re.IGNORECASE)
 _PLAIN_NUMBER = re.compile(rf"{_FRACTION.pattern}|\s*[+-]?(\d+\.?0*(e\+?\d+)?|inf)\s*", re.IGNORECASE)
 _THOUSANDS = re.compile(r"\s*[+-]?[1-9]\d{0,2}\.\d{3}\s*")
@@ -40,6 +41,7 @@ class Layout:
     skipped_lines: int  # up to and including the header
     fractional: frozenset[int]  # columns that start as plain decimal numbers, and so are parsed without becoming text
     quoted: bool = True  # Arrow parses a third faster where no cell can hold a line break
+    open: Opener | None = None  # once the file is known to be within the limits
 
 
 def header_position(rows: Sequence[Sequence[str]]) -> int:
@@ -56,7 +58,7 @@ def find_layout(path: Path, name: str, encoding: str) -> Layout:
     head = text_head(path, name, encoding, lines=5 * SAMPLE_ROWS)
     csv.field_size_limit(max(csv.field_size_limit(), BLOCK_BYTES))
     samples = {separator: _sample(head, separator) for separator in SEPARATORS}
-    separator = max(SEPARATORS, key=lambda candidate: _regularity(samples[candidate]))
+    separator = _separator(samples)
     sample = samples[separator]
     if not sample:
         raise InputError(f"{name} is empty. Write the table again, with a header row and a row per example.")
@@ -75,20 +77,24 @@ def find_layout(path: Path, name: str, encoding: str) -> Layout:
 
 def read_columns(layout: Layout) -> tuple[Layout, list[pa.ChunkedArray]]:
     """The columns, and the layout under which they could be read."""
-    layout = replace(layout, quoted=layout.quoted and may_contain(layout.path, b'"'))
+    opener, quoted = survey_delimited(layout.path, layout.name, layout.encoding, layout.separator, layout.skipped_lines)
+    return _read_columns(replace(layout, quoted=quoted, open=opener))
+
+
+def _read_columns(layout: Layout) -> tuple[Layout, list[pa.ChunkedArray]]:
     types = {i: pa.float64() if i in layout.fractional else pa.string() for i in range(len(layout.header))}
     try:
         columns = _read(layout, types)
     except pa.ArrowInvalid as error:
         if "conversion error to double" in str(error):  # a word further down; the column is judged when it is used
-            return read_columns(replace(layout, fractional=frozenset()))
+            return _read_columns(replace(layout, fractional=frozenset()))
         if "CSV parse error" not in str(error) or not (fault := _first_fault(layout)):
             raise
     else:
         if not any(_may_hold_rows(cells, layout) for cells in columns) or not (fault := _first_fault(layout)):
             return layout, columns
     if layout.separator == "\t" and layout.quoted:  # most TSV writers never quote, so a quote is just a character
-        return read_columns(replace(layout, quoted=False))
+        return _read_columns(replace(layout, quoted=False))
     raise fault
 
 
@@ -150,6 +156,21 @@ def _usual_width(sample: list[tuple[int, list[str]]]) -> int:
     return max(counts, key=lambda width: (width > 1 and counts[width] > 1, counts[width], width), default=0)
 
 
+def _separator(samples: Mapping[str, list[tuple[int, list[str]]]]) -> str:
+    """The one that cuts most rows alike. A cell may hold another in every row, as `size|colour` does."""
+    regularity = {separator: _regularity(sample) for separator, sample in samples.items()}
+    tied = [separator for separator in SEPARATORS if regularity[separator] == max(regularity.values())]
+    if len(tied) == 1 or tied[0] == "\t":  # no one types a tab into a cell
+        return tied[0]
+
+    def merit(separator: str) -> tuple[int, int]:
+        cells = (cell for _, row in samples[separator][:20] for cell in row)
+        numbers = sum(bool(_PLAIN_NUMBER.fullmatch(cell.replace(",", "."))) for cell in cells)
+        return numbers, _usual_width(samples[separator])
+
+    return max(tied, key=merit)
+
+
 def _regularity(sample: list[tuple[int, list[str]]]) -> int:
     width = _usual_width(sample)
     if width < 2:
@@ -189,5 +210,6 @@ def _read(layout: Layout, types: Mapping[int, pa.DataType]) -> list[pa.ChunkedAr
         include_columns=[str(i) for i in types],
         null_values=list(MISSING_MARKS),
     )
-    with open_bytes(layout.path) as stream:
+    assert layout.open
+    with layout.open() as stream:
         return pyarrow.csv.read_csv(stream, read, parse, convert).columns

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,9 +14,11 @@ import pyarrow as pa
 
 from reportgen.core.errors import InputError
 from reportgen.core.settings import Settings, did_you_mean
-from reportgen.core.table_files import format_suffix, is_table_file, part_files  # noqa: F401
+from reportgen.core.table_files import FORMATS, format_suffix, is_table_file, part_files  # noqa: F401
 from reportgen.inputs.tables import delimited, limits
-from reportgen.inputs.tables.streams import open_bytes, open_text
+from reportgen.inputs.tables.documents import read_rows
+from reportgen.inputs.tables.streams import check_archive, check_encoding
+from reportgen.inputs.tables.survey import survey_json
 from reportgen.wording import listing, quote
 
 SMALL_FILE = 1 << 22  # bytes; cheap to read whole just to learn what it holds
@@ -37,15 +38,15 @@ def from_path(path: Path, name: str, settings: Settings) -> Columns:
         return _from_parts(path, name, settings)
     if format_suffix(path) in (".pkl", ".pickle", ".joblib", ".pt", ".pth", ".rds", ".rdata", ".rda"):
         raise InputError(f"{name} is a saved object, which could run code when opened. Save it as CSV or Parquet.")
-    return _READERS.get(format_suffix(path), _from_delimited)(path, name, settings)
+    return _reader(path)(path, name, settings)
 
 
 def header(source: Any, name: str, settings: Settings) -> list[str]:
     if not isinstance(source, Path):
         columns = source.collect_schema() if hasattr(source, "collect_schema") else getattr(source, "columns", ())
         return [str(column) for column in columns]
-    path = next(iter(part_files(source)), source) if source.is_dir() else source
-    reader = _READERS.get(format_suffix(path), _from_delimited)
+    path = next((part for part in part_files(source) if part.stat().st_size), source) if source.is_dir() else source
+    reader = _reader(path)
     if reader is _from_delimited:
         return delimited.find_layout(path, name, settings.encoding).header
     if reader is _from_parquet:
@@ -143,85 +144,64 @@ def _from_parquet(path: Path, name: str, settings: Settings) -> Columns:
     with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
         limits.check("rows", file.metadata.num_rows, name)
         limits.check("columns", len(file.schema_arrow), name)
+        limits.check_unpacked(_least_size(file.metadata), path.stat().st_size, name)
         return _from_arrow(file.read())
+
+
+def _least_size(metadata: Any) -> int:
+    """Parquet stores a run of equal cells in a few bytes, but each takes at least one once it is read."""
+    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
+    lists = [i for i in range(metadata.num_columns) if metadata.schema.column(i).max_repetition_level]
+    cells = metadata.num_rows * metadata.num_columns + sum(g.column(i).num_values for g in groups for i in lists)
+    return max(cells, sum(group.total_byte_size for group in groups))
 
 
 def _from_feather(path: Path, name: str, settings: Settings) -> Columns:
     import pyarrow.feather
 
-    return _from_arrow(pyarrow.feather.read_table(path, memory_map=False))
+    with pa.OSFile(str(path)) as file:
+        if file.read(4) == b"FEA1":  # the first version, which has no compression
+            return _from_arrow(pyarrow.feather.read_table(path, memory_map=False))
+        reader = pa.ipc.open_file(file)
+        batches, rows, size = [], 0, 0
+        for i in range(reader.num_record_batches):
+            batches.append(batch := reader.get_batch(i))
+            rows, size = rows + len(batch), size + batch.nbytes
+            limits.check("rows", rows, name, so_far=True)
+            limits.check_unpacked(size, file.size(), name)
+        return _from_arrow(pa.Table.from_batches(batches, reader.schema))
 
 
 def _from_parts(folder: Path, name: str, settings: Settings) -> Columns:
-    tables: list[pa.Table] = []
-    for part in part_files(folder):
-        columns = from_path(part, f"{name}/{part.name}", settings)
-        table = pa.table(columns.cells, columns.names)
-        for partition in part.relative_to(folder).parts[:-1]:
-            key, _, value = partition.partition("=")
-            table = table if key in columns.names else table.append_column(key, pa.repeat(value, len(table)))
-        if tables and set(table.column_names) != set(tables[0].column_names):
-            raise InputError(f"{name}: {part.name} has other columns than the parts before it. Remove stale parts.")
-        tables.append(table)
-    if not tables:
-        raise InputError(f"{name} is a folder without part files. Point at one table.")
-    return _from_arrow(pa.concat_tables(tables, promote_options="permissive"))
+    from reportgen.inputs.tables.part_folders import read_parts
+
+    def read_part(path: Path, name: str) -> pa.Table:
+        columns = from_path(path, name, settings)
+        return pa.table(columns.cells, columns.names)
+
+    return _from_arrow(read_parts(folder, name, read_part))
 
 
 def _from_json(path: Path, name: str, settings: Settings) -> Columns:
-    """An object per line, or one document: a list of rows, or an object of columns."""
-    with open_text(path, settings.encoding) as file:
-        text = file.read().removeprefix("\ufeff")
-    # Every line break between two objects becomes an array's comma; JSON has none inside a string.
-    array = "[" + re.sub(r"\}(?=[ \t]*[\r\n]\s*\{)", "},", text) + "]"
-    try:
-        rows = json.loads(array)
-    except json.JSONDecodeError as error:
-        raise InputError(f"{name}, line {error.lineno:,}: not valid JSON ({error.msg}). Correct that line.") from error
-    if len(rows) == 1:
-        rows = _rows_of_document(rows[0], name)
-    if not rows or not all(isinstance(row, dict) for row in (rows if isinstance(rows, list) else [rows])):
-        raise InputError(f'{name} holds no rows. Write an object per example, such as {{"y_true": 1, "y_pred": 0}}.')
+    rows = read_rows(path, name, settings.encoding)
     return _from_pandas(pd.DataFrame(rows, dtype=object).reset_index(drop=True))
-
-
-def _rows_of_document(document: Any, name: str) -> Any:
-    """Rows or columns, from each layout of pandas' to_json and from a hand-made object with figures beside them."""
-    if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
-    if {"format", "findings", "sections"} <= set(document):
-        raise InputError(f"{name} is a report, not a run. Point at the new predictions and add --baseline {name}.")
-    if {"columns", "data"} <= set(document):
-        return [dict(zip(document["columns"], row, strict=True)) for row in document["data"]]
-    if all(isinstance(value, dict) for value in document.values()):
-        return list(document.values()) if all(map(str.isdigit, document)) else document
-    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-    longest = max(map(len, lists.values()), default=0)
-    columns = {key: value for key, value in lists.items() if len(value) == longest}
-    if len(columns) == 1 and isinstance((rows := next(iter(columns.values())))[0], dict):
-        return rows
-    if uneven := [key for key, value in lists.items() if longest / 2 < len(value) < longest]:
-        raise InputError(
-            f"{name}: {quote(uneven[0])} has {len(lists[uneven[0]]):,} values, but {quote(next(iter(columns)))} has "
-            f"{longest:,}. Give every list a value per example."
-        )
-    return columns if len(columns) > 1 else [document]
 
 
 def _from_json_lines(path: Path, name: str, settings: Settings) -> Columns:
     import pyarrow.json
 
-    try:
-        with open_bytes(path) as stream:
-            options = pyarrow.json.ReadOptions(block_size=delimited.BLOCK_BYTES)
-            return _from_arrow(pyarrow.json.read_json(stream, options))
-    except pa.ArrowInvalid:  # Arrow takes neither the NaN that Python writes nor words among numbers
-        return _from_json(path, name, settings)
+    check_encoding(settings.encoding)
+    opener = survey_json(path, name, settings.encoding, lists=False)
+    with suppress(pa.ArrowInvalid), opener() as stream:
+        options = pyarrow.json.ReadOptions(block_size=delimited.BLOCK_BYTES)
+        return _from_arrow(pyarrow.json.read_json(stream, options))
+    return _from_json(path, name, settings)  # Arrow takes neither the NaN that Python writes nor words among numbers
 
 
 def _from_workbook(path: Path, name: str, settings: Settings) -> Columns:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    check_archive(path, name)
     try:
         with CalamineWorkbook.from_path(path) as book:
             visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
@@ -254,11 +234,13 @@ def _table_sheet(sheets: dict[str, list[list[Any]]], name: str) -> Sequence[Sequ
     return rows
 
 
-_READERS: dict[str, Callable[[Path, str, Settings], Columns]] = {
-    **dict.fromkeys((".csv", ".tsv", ".tab"), _from_delimited),
-    **dict.fromkeys((".parquet", ".pq", ".parq"), _from_parquet),
-    **dict.fromkeys((".feather", ".arrow"), _from_feather),
-    **dict.fromkeys((".jsonl", ".ndjson"), _from_json_lines),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _from_workbook),
-    ".json": _from_json,
-}
+def _reader(path: Path) -> Callable[[Path, str, Settings], Columns]:
+    readers = {
+        "delimited": _from_delimited,
+        "parquet": _from_parquet,
+        "feather": _from_feather,
+        "json lines": _from_json_lines,
+        "workbook": _from_workbook,
+        "json": _from_json,
+    }
+    return readers[FORMATS.get(format_suffix(path), "delimited")]
