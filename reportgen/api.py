@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from reportgen import charts
 from reportgen.core.errors import InputError
+from reportgen.core.options import FileOptions, Options
 from reportgen.core.report import Report, Section
 from reportgen.core.settings import Settings
 from reportgen.core.settings_file import load_settings
@@ -47,7 +48,9 @@ class ModelReport(Report):
         return notebook(self)
 
 
-def build(run: Any, *, metrics: Functions = (), analyzers: Functions = (), **options: Any) -> ModelReport:
+def build(
+    run: Any, *, metrics: Functions = (), analyzers: Functions = (), **options: Unpack[FileOptions]
+) -> ModelReport:
     """Analyse a run: a path, a frame, or a mapping such as {"train": frame, "val": frame}.
 
     `metrics` and `analyzers` are functions of your own. The other keywords are the command's options, such as
@@ -71,7 +74,7 @@ def from_estimator(
     refit_seconds: float = 120,
     metrics: Functions = (),
     analyzers: Functions = (),
-    **options: Any,
+    **options: Unpack[Options],
 ) -> ModelReport:
     """Analyse a fitted model, which is never changed. Each split is (X, y), (X, y, other columns), or X alone.
 
@@ -100,7 +103,7 @@ def report_on(source: Any, settings: Settings, on_section: Callable[[Section], N
     return _report(load_run(source, settings), source, (), (), on_section)
 
 
-def _settings(source: Any, options: dict[str, Any]) -> Settings:
+def _settings(source: Any, options: Mapping[str, Any]) -> Settings:
     if isinstance(options.get("baseline"), Report):
         raise InputError('baseline is a report, but it takes a path. Call its save_run("earlier") and pass "earlier".')
     return load_settings(source, options)
@@ -113,19 +116,7 @@ def _report(
     analyzers: Functions,
     on_section: Callable[[Section], None] = lambda section: None,
 ) -> ModelReport:
-    from reportgen.analyzers.registry import ANALYZERS
-    from reportgen.assembly.assemble import assemble
-    from reportgen.assembly.gate import check_options
-    from reportgen.assembly.sections import analyze
-    from reportgen.comparing.baseline import baseline_of
-    from reportgen.comparing.section import with_baseline
-    from reportgen.custom.analyzers import custom_analyzers
-    from reportgen.custom.metrics import custom_metrics
-    from reportgen.study import Study
+    from reportgen.pipeline import report_of
 
-    study, own = Study(run, custom_metrics(metrics, run)), custom_analyzers(analyzers)
-    check_options(study, own)
-    baseline = baseline_of(study, ANALYZERS)
-    sections = analyze(study, [*ANALYZERS, *own], on_section)
-    report = assemble(study, *with_baseline(study, baseline, sections, on_section))
+    report = report_of(run, metrics, analyzers, on_section)
     return ModelReport(**vars(report), run=run, source=source)

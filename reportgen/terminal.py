@@ -30,14 +30,14 @@ def summary(report: Report, paths: Sequence[Path]) -> str:
     if report.comparison:
         lines.append(report.comparison.summary)
     for finding in report.findings:
-        accepted = " (accepted)" if finding.accepted else ""
-        lines += ["", f"{finding.severity.upper()} {finding.id}{accepted}", f"  {finding.title}"]
+        status = " (accepted)" if finding.accepted else " (in the baseline too)" if finding.in_baseline else ""
+        lines += ["", f"{finding.severity.upper()} {finding.id}{status}", f"  {finding.title}"]
         lines.append(f"  Next: {finding.advice}")
     lines.append("")
     lines += [f"CRASHED {section.id}: {section.reason}" for section in report.crashed]
-    lines += [f"Gate failed: {limit.message}" for limit in report.limits if not limit.passed]
-    if tripping := [finding.id for finding in report.findings if report.trips_gate(finding)]:
-        lines.append(f"Gate failed: --fail-on {report.settings['fail_on']} stops on {', '.join(tripping)}.")
+    lines += [f"Gate failed: {failure}" for failure in report.gate_failures]
+    if report.has_gate and report.passed:
+        lines.append(f"Gate passed. {report.gate_remark}".strip())
     lines += [f"Wrote {path}" for path in paths]
     holders = {".html": "the page", ".json": "the JSON report", ".eml": "the email's attachment"}
     holding = dict.fromkeys(holders[path.suffix.lower()] for path in paths if path.suffix.lower() in holders)

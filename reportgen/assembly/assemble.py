@@ -1,45 +1,50 @@
-"""Run in, Report out."""
+"""A study and its sections in, a Report out."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from reportgen.assembly import summary
 from reportgen.assembly.findings import rank_findings
-from reportgen.assembly.gate import check_limits
+from reportgen.assembly.gate import gaps_of, limits_of
+from reportgen.assembly.verdict import verdict_of
 from reportgen.core.errors import InputError
-from reportgen.core.report import Comparison, Report, Section
+from reportgen.core.report import Comparison, Report, Section, Verdict
 from reportgen.core.settings import OPTIONS, Settings
 from reportgen.study import Study
 
 
-def assemble(study: Study, sections: Sequence[Section], comparison: Comparison | None) -> Report:
+def assemble(study: Study, sections: Sequence[Section], comparison: Comparison | None, uncompared: str) -> Report:
+    """`uncompared` says why a baseline that was given could not be compared."""
     run, settings = study.run, study.settings
-    limits = check_limits(study)
     findings = rank_findings(sections, settings.ignore)
-    headline = summary.headline_of(study)
-    return Report(
+    undecided = Report(
         title=settings.title or run.name,
         description=summary.describe_model(study),
         created=_now(),
         task=run.task,
         classes=run.classes,
-        positive=run.classes[1] if run.task == "binary" else None,
-        verdict=summary.verdict_of(headline, findings, sections),
-        headline=headline,
+        positive=run.classes[1] if run.task and study.task.has_positive_class else None,
+        verdict=Verdict("incomplete", "", ""),
+        headline=summary.headline_of(study),
         splits=summary.summarise_splits(study),
         findings=findings,
         sections={section.id: section for section in sections},
         comparison=comparison,
-        limits=limits,
+        limits=limits_of(study, findings),
+        gaps=gaps_of(study, sections, uncompared),
         settings=_shareable(settings),
         assumptions=summary.assumptions_of(study),
         inputs=run.inputs,
+        metric_labels=summary.metric_labels(study),
+        key_metrics=summary.key_metrics(study),
     )
+    return replace(undecided, verdict=verdict_of(undecided))
 
 
 def _now() -> str:

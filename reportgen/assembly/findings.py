@@ -5,31 +5,16 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from reportgen.core.report import SEVERITIES, Finding, Section
-
-# Within a severity: what inflates the scores, then what harms the model, then the rest.
-_FIRST = (
-    "target-leak",
-    "group-overlap",
-    "duplicate-rows",
-    "time-overlap",
-    "worse-than-baseline",
-    "preprocessing-leak",
-    "reversed-scores",
-    "misleading-accuracy",
-    "label-shift",
-    "overfit",
-    "underfit",
-)
+from reportgen.core.report import EFFECTS, SEVERITIES, Finding, Section
 
 
 def rank_findings(sections: Sequence[Section], ignored: Collection[str]) -> list[Finding]:
     raised = [
-        replace(finding, section=section.id, accepted=finding.id in ignored)
+        replace(finding, section=section.id, accepted=_is_accepted(finding, ignored))
         for section in sections
         for finding in section.findings
     ]
-    raised.sort(key=_rank)
+    raised.sort(key=lambda finding: (finding.accepted, *_gravity(finding)))
     roots = [_root_of(finding, raised) for finding in raised]
     return [
         replace(finding, consequences=[f.title for f, r in zip(raised, roots, strict=True) if r is finding is not f])
@@ -38,16 +23,23 @@ def rank_findings(sections: Sequence[Section], ignored: Collection[str]) -> list
     ]
 
 
-def _rank(finding: Finding) -> tuple[bool, int, int]:
-    place = _FIRST.index(finding.id) if finding.id in _FIRST else len(_FIRST)
-    return finding.accepted, SEVERITIES.index(finding.severity), place
+def _is_accepted(finding: Finding, ignored: Collection[str]) -> bool:
+    by_column = [f"{finding.id}:{column}" in ignored for column in finding.columns]
+    return finding.id in ignored or (bool(by_column) and all(by_column))
+
+
+def _gravity(finding: Finding) -> tuple[int, int]:
+    """Lower is graver."""
+    return SEVERITIES.index(finding.severity), EFFECTS.index(finding.effect)
 
 
 def _root_of(finding: Finding, raised: list[Finding]) -> Finding:
-    """Only a cause that is at least as severe absorbs a finding; accepting it accepts its consequences too."""
     others = [other for other in raised if other is not finding]
-    for cause in others:
-        as_severe = SEVERITIES.index(cause.severity) <= SEVERITIES.index(finding.severity)
-        if cause.id in finding.explained_by and as_severe:
-            return _root_of(cause, others)
-    return finding
+    cause = next((other for other in others if _absorbs(other, finding)), None)
+    return finding if cause is None else _root_of(cause, others)
+
+
+def _absorbs(cause: Finding, finding: Finding) -> bool:
+    """A consequence shares its cause's fate at the gate, so it never hides under a milder or an older one."""
+    as_grave = all(ours <= theirs for ours, theirs in zip(_gravity(cause), _gravity(finding), strict=True))
+    return cause.id in finding.explained_by and as_grave and (finding.in_baseline or not cause.in_baseline)

@@ -38,6 +38,11 @@ class Finding:
     accepted: bool = False
     in_baseline: bool = False  # the baseline run has it too, on the same columns and at least as severely
 
+    @property
+    def stands(self) -> bool:
+        """Whether it is an alarm that the user has not accepted."""
+        return self.severity != "note" and not self.accepted
+
 
 @dataclass(frozen=True)
 class Section:
@@ -126,6 +131,14 @@ class Limit:
     message: str
 
 
+@dataclass(frozen=True)
+class Gap:
+    """Something that had to be judged and could not be. It fails a gate, and leads the verdict without one."""
+
+    title: str
+    text: str
+
+
 @dataclass(frozen=True, repr=False)
 class Report:
     title: str
@@ -141,6 +154,7 @@ class Report:
     sections: Mapping[str, Section]
     comparison: Comparison | None = None
     limits: Sequence[Limit] = ()
+    gaps: Sequence[Gap] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)  # every option, without paths
     assumptions: Sequence[str] = ()  # each default used, and the columns and rows left out
     inputs: Sequence[InputFile] = ()
@@ -152,12 +166,37 @@ class Report:
 
     def trips_gate(self, finding: Finding) -> bool:
         fail_on = self.settings.get("fail_on")
-        return fail_on is not None and not finding.accepted and finding.severity in ("critical", fail_on)
+        if fail_on is None or finding.accepted or (finding.in_baseline and self.settings.get("only_new")):
+            return False
+        return finding.severity in ("critical", fail_on)
+
+    @property
+    def has_gate(self) -> bool:
+        return bool(self.limits or self.settings.get("fail_on"))
+
+    @property
+    def gate_failures(self) -> list[str]:
+        """A sentence for each thing that trips the gate."""
+        if not self.has_gate:
+            return []
+        failures = []
+        if tripping := dict.fromkeys(finding.id for finding in self.findings if self.trips_gate(finding)):
+            failures.append(f"--fail-on {self.settings['fail_on']} stops on {', '.join(tripping)}.")
+        failures += [limit.message for limit in self.limits if not limit.passed]
+        failures += [f"It cannot be evaluated: {gap.title.lower()}." for gap in self.gaps]
+        return failures + [f"The check “{section.title}” crashed." for section in self.crashed]
 
     @property
     def passed(self) -> bool:
-        """Whether the CI gate lets this run through."""
-        return all(limit.passed for limit in self.limits) and not any(map(self.trips_gate, self.findings))
+        """Whether CI lets this run through: exactly when the command exits with 0."""
+        return not self.gate_failures and not self.crashed
+
+    @property
+    def gate_remark(self) -> str:
+        """Why the gate passed a run that has alarms, where --only-new is the reason."""
+        old = dict.fromkeys(finding.id for finding in self.findings if finding.stands and finding.in_baseline)
+        excused = self.settings.get("only_new") and self.settings.get("fail_on") and old
+        return f"--only-new lets through what the baseline has too: {', '.join(old)}." if excused else ""
 
     @property
     def crashed(self) -> list[Section]:

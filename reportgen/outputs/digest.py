@@ -10,10 +10,9 @@ from urllib.parse import quote
 from reportgen.core.errors import InputError
 from reportgen.core.report import Report, Section
 from reportgen.outputs.written import written
-from reportgen.wording import UNDEFINED, capital, metric_name, plural, shorten, show, split_name
+from reportgen.wording import UNDEFINED, capital, plural, shorten, show, split_name
 
 T = TypeVar("T")
-_KEY_METRICS = ("roc_auc", "accuracy", "precision", "recall", "macro_f1", "log_loss", "rmse", "mae", "r2")
 # Entries a list and characters a text. The last fits any limit here, however much escaping lengthens the text.
 _ROOMS = ((100, 2000), (25, 500), (10, 250), (3, 80))
 
@@ -55,25 +54,13 @@ class Digest:
     @property
     def gate(self) -> str:
         """Empty where the user set no gate."""
-        if not self.report.limits and not self.report.settings.get("fail_on"):
+        if not self.report.has_gate:
             return ""
         return "passed" if self.report.passed else "failed"
 
     @property
-    def gate_failures(self) -> list[str]:
-        report = self.report
-        tripping = dict.fromkeys(finding.id for finding in report.findings if report.trips_gate(finding))
-        stops = [f"--fail-on {report.settings['fail_on']} stops on {', '.join(tripping)}."] if tripping else []
-        return stops + [limit.message for limit in report.limits if not limit.passed]
-
-    @property
     def comparison(self) -> str:
-        """Also says so when a baseline was given and could not be compared."""
-        if self.report.comparison:
-            return self.report.comparison.summary
-        if self.report.settings.get("baseline"):
-            return f"Not compared with the baseline. {self.report.sections['comparison'].shareable_reason}"
-        return ""
+        return self.report.comparison.summary if self.report.comparison else ""
 
     @property
     def sealed(self) -> bool:
@@ -92,7 +79,7 @@ class Digest:
         report = self.report
         if report.headline is None:
             return Grid([], [])
-        names = list(dict.fromkeys([report.headline.metric, *_KEY_METRICS]))
+        names = list(report.key_metrics)
         if report.comparison is None:
             return self._by_split(names)
         changes = report.comparison.metrics
@@ -110,12 +97,21 @@ class Digest:
         change = self.report.comparison.metrics[name]
         before, now, difference, interval = written(change)
         outcome = "no clear change" if change.outcome == "unclear" else change.outcome
-        return [capital(metric_name(name)), before, now, difference + (interval and f" ({interval})"), outcome]
+        return [
+            capital(self.report.metric_label(name)),
+            before,
+            now,
+            difference + (interval and f" ({interval})"),
+            outcome,
+        ]
 
     def _by_split(self, names: Sequence[str]) -> Grid:
         splits = {split: summary.metrics for split, summary in self.report.splits.items() if summary.metrics}
         rows = [
-            [capital(metric_name(name)), *(show(of[name]) if name in of else UNDEFINED for of in splits.values())]
+            [
+                capital(self.report.metric_label(name)),
+                *(show(of[name]) if name in of else UNDEFINED for of in splits.values()),
+            ]
             for name in names
             if any(name in of for of in splits.values())
         ]

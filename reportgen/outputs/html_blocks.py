@@ -18,6 +18,7 @@ from reportgen.core.report import Finding, Headline
 fit, legend, split_colour = labels.fit, theme.legend, theme.split_colour
 Run = tuple[str, list[Block]]  # a layout, and the blocks in it
 _KINDS = (blocks.Text, blocks.Figures, Table, blocks.Chart, blocks.Examples, ThresholdExplorer)
+EXPLORED_RATES = ("precision", "recall", "specificity", "accuracy", "f1")
 _MOST_DESCRIBED = 8
 _MOST_CONTRIBUTIONS = 5
 

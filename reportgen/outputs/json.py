@@ -32,6 +32,7 @@ def render(report: Report) -> str:
         "splits": report.splits,
         "findings": [_finding(finding) for finding in report.findings],
         "limits": report.limits,
+        "gate_failures": report.gate_failures,
         "sections": {id: _section(section) for id, section in report.sections.items()},
         "assumptions": report.assumptions,
         "settings": report.settings,

@@ -1,4 +1,4 @@
-"""JUnit XML: a test case for each finding, for each check without one, and for each limit."""
+"""JUnit XML: a test case for each finding, for each check without one, for each limit and for each gap."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 def render(report: Report) -> str:
     cases = [case for section in report.sections.values() for case in _section_cases(report, section)]
     cases += [_case("limits", each.name, None if each.passed else "failure", each.message) for each in report.limits]
+    cases += [_case("verdict", gap.title, "failure", gap.text) for gap in report.gaps]
     totals = {"tests": str(len(cases))} | {
         total: str(sum(case.find(result) is not None for case in cases))
         for total, result in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped"))
@@ -29,7 +30,9 @@ def _section_cases(report: Report, section: Section) -> Iterator[Element]:
     for id in dict.fromkeys(finding.id for finding in findings):
         yield _finding_case(report, [finding for finding in findings if finding.id == id])
     if section.status == "ran" and not findings:
-        yield _case(section.id, section.title, None, section.verdict)
+        # A section whose finding is listed under its cause did not pass either.
+        result = "skipped" if section.outcome in ("unclear", "flagged") else None
+        yield _case(section.id, section.title, result, section.verdict)
     elif section.status != "ran" and section.applicable:
         result = "error" if section.status == "failed" else "skipped"
         yield _case(section.id, section.title, result, section.shareable_reason)
@@ -42,7 +45,7 @@ def _finding_case(report: Report, alike: Sequence[Finding]) -> Element:
     if worst.accepted:
         return _case(worst.section, worst.id, "skipped", f"Accepted: {worst.title}", details)
     # Without a gate, a warning still must not look like a pass.
-    fails = report.trips_gate(worst) if report.settings.get("fail_on") else worst.severity != "note"
+    fails = any(map(report.trips_gate, alike)) if report.settings.get("fail_on") else worst.stands
     message = f"{worst.severity}: {worst.title}"
     return _case(worst.section, worst.id, "failure" if fails else None, message, details)
 

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from reportgen.core.report import Report
 from reportgen.outputs.digest import Digest, within
 from reportgen.outputs.templating import environment
-from reportgen.wording import capital, metric_name, shorten, split_name
+from reportgen.wording import capital, shorten, split_name
 
 COMMENT_LIMIT = 65_536
 # An underscore inside a word, as in user_id, is no markup.
@@ -51,7 +51,7 @@ def _mermaid(report: Report) -> str:
     bars = {name: score for name, score in scores.items() if score is not None}
     if not any(bars.values()):
         return ""
-    title = re.sub(r"[^\w '²…]", " ", shorten(capital(metric_name(headline.metric))))
+    title = re.sub(r"[^\w '²…]", " ", shorten(capital(report.metric_label(headline.metric))))
     low, high = min(0, *bars.values()), max(0, *bars.values())
     lines = [
         '%%{init: {"xyChart": {"width": 560, "height": 220}, '

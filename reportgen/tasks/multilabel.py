@@ -122,7 +122,7 @@ class Multilabel(Task):
         return "the predicted labels"
 
     def written(self, answer: np.ndarray, classes: Sequence[str]) -> str:
-        return ", ".join(classes[code] for code in np.flatnonzero(answer)) or "(none)"
+        return ", ".join(classes[code] for code in np.flatnonzero(answer).tolist()) or "(none)"
 
     def describe(self, target: str, classes: Sequence[str]) -> str:
         return f"Multilabel classifier{target} with {len(classes):,} labels"

@@ -26,6 +26,6 @@ def test_a_search_without_a_direction_does_not_pass_for_checked():
     trials = pd.DataFrame(
         {"number": range(4), "value": [3, 1, 2, 4], "params_depth": [4, 2, 1, 3], "state": "COMPLETE"}
     )
-    assert build({"search": trials}).verdict.title == "The trials were not ranked"
+    assert build({"search": trials}).verdict.title == "Nothing could be judged"
     assert "--direction" in build({"search": trials}).verdict.text
     assert build({"search": trials}, direction="minimize").verdict.title == "No problem found"

@@ -1,0 +1,34 @@
+"""A Run in, a Report out: the order of the steps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from reportgen.analyzers.registry import ANALYZERS
+from reportgen.assembly.assemble import assemble
+from reportgen.assembly.gate import check_ignored, check_metric_options
+from reportgen.assembly.sections import analyze
+from reportgen.comparing.baseline import baseline_of
+from reportgen.comparing.section import FINDING, with_baseline
+from reportgen.core.report import Report, Section
+from reportgen.core.run import Run
+from reportgen.custom.analyzers import custom_analyzers
+from reportgen.custom.metrics import custom_metrics
+from reportgen.study import Study
+
+FINDINGS = frozenset({FINDING, *(id for analyzer in ANALYZERS for id in analyzer.raises)})
+
+
+def report_of(run: Run, metrics: Any, analyzers: Any, on_section: Callable[[Section], None]) -> Report:
+    """`metrics` and `analyzers` are the user's own functions."""
+    study, own = Study(run, custom_metrics(metrics, run)), custom_analyzers(analyzers)
+    if not own:  # nothing says what a user's analyzer can raise
+        check_ignored(study.settings, FINDINGS)
+    check_metric_options(study)
+    baseline = baseline_of(study, ANALYZERS)
+    sections = analyze(study, [*ANALYZERS, *own], on_section)
+    sections, comparison = with_baseline(study, baseline, sections, on_section)
+    failed = baseline is not None and comparison is None
+    uncompared = next(section.shareable_reason for section in sections if section.id == "comparison") if failed else ""
+    return assemble(study, sections, comparison, uncompared)
