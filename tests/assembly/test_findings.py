@@ -29,3 +29,14 @@ def test_a_search_without_a_direction_does_not_pass_for_checked():
     assert build({"search": trials}).verdict.title == "Nothing could be judged"
     assert "--direction" in build({"search": trials}).verdict.text
     assert build({"search": trials}, direction="minimize").verdict.title == "No problem found"
+
+
+def test_a_broken_model_is_not_listed_under_a_milder_cause():
+    broken = Finding("worse-on-test", "warning", "worse", "", explained_by=["feature-drift"], effect="breaks")
+    found = ranked(Finding("feature-drift", "warning", "drifts", ""), broken, ignored=["feature-drift"])
+    assert [(finding.id, finding.stands) for finding in found] == [("worse-on-test", True), ("feature-drift", False)]
+
+
+def test_a_new_finding_is_not_listed_under_one_that_the_baseline_has():
+    old = Finding("label-shift", "warning", "shifted", "", in_baseline=True)
+    assert len(ranked(old, Finding("miscalibrated", "warning", "off", "", explained_by=["label-shift"]))) == 2

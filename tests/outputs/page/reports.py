@@ -109,9 +109,9 @@ def report(names=("spam", "ham", "eggs"), **changes):
     drift = Finding("feature-drift", "warning", "It drifts.", "Retrain.", section="errors", accepted=True)
     figures = Figures([(name, Estimate(0.5, 0.4, 0.6)), ("Rows", 1200), ("Name", name)])
     sections = [
-        Section("metrics", "Metrics", name, name, name, [figures, table(names), Text(name, [name])]),
+        Section("metrics", "Metrics", name, name, name, [figures, table(names), Text(name, [name])], outcome="passed"),
         Section("charts", "Charts", "They differ.", blocks=every_chart(names), findings=[leak]),
-        Section("thresholds", "Thresholds", "Lower it.", blocks=[explorer()]),
+        Section("thresholds", "Thresholds", "Lower it.", blocks=[explorer()], outcome="unclear"),
         Section("errors", "Errors", "Few.", blocks=[examples(names)], findings=[drift]),
         Section("history", "Training history", status="skipped", reason="Add a history table."),
         Section("residuals", "Residuals", status="skipped", reason="For regression.", applicable=False),

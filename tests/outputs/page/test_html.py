@@ -44,7 +44,8 @@ def test_every_link_has_its_target():
 
 def test_skipped_and_crashed_never_look_checked():
     page = html.render(REPORT, static=True)
-    assert words(re.search(r'(?s)<ul class="checked">.*?</ul>', page)[0]).split() == ["Metrics", "Thresholds"]
+    assert words(re.search(r'(?s)<ul class="checked passed">.*?</ul>', page)[0]).split() == ["Metrics"]
+    assert words(re.search(r'(?s)<ul class="checked unclear">.*?</ul>', page)[0]).split() == ["Thresholds"]
     assert "Add a history table." in page and "KeyError: spam" in page and "Residuals" not in page
 
 
