@@ -10,6 +10,7 @@ import numpy as np
 
 from reportgen.core.errors import InputError
 from reportgen.core.run import Run, Split, is_present, weights_of
+from reportgen.core.settings import Settings
 from reportgen.stats.sweep import Sweep, rank
 from reportgen.tasks import task_named
 from reportgen.tasks.scored import Scored
@@ -110,8 +111,15 @@ def scored_rows(run: Run, name: str, rows: np.ndarray, point: OperatingPoint | N
         probabilities=run.probabilities,
         confidence=split.confidence,
         group=split.group,
+        prices=_prices(run.settings, split) if task.has_positive_class else None,
         ticket=tickets,
     )
     if split.confidence is not None and np.isnan(split.confidence[rows]).any():
         scored = replace(scored, confidence=None)
     return scored if len(rows) == split.rows else scored.take(rows)
+
+
+def _prices(settings: Settings, split: Split) -> np.ndarray | None:
+    if settings.cost_fp == settings.cost_fn == 1:
+        return None
+    return np.broadcast_to(np.array([settings.cost_fp, settings.cost_fn]), (split.rows, 2))

@@ -21,7 +21,7 @@ from reportgen.tasks.classification import (
     has_probabilities,
     has_scores,
 )
-from reportgen.tasks.metric import Metric
+from reportgen.tasks.metric import Metric, loss_metric
 from reportgen.tasks.scored import Scored
 from reportgen.wording import percent, quote
 
@@ -39,11 +39,30 @@ AVERAGE_PRECISION = Metric(
 )
 
 
+def row_costs(rows: Scored) -> np.ndarray:
+    """What each row's prediction cost; every error costs 1 unless the user priced them."""
+    return (
+        rows.loss
+        if rows.prices is None
+        else rows.loss * np.where(rows.label == 1, rows.prices[:, 1], rows.prices[:, 0])
+    )
+
+
+COST = loss_metric(
+    "cost",
+    "cost per row",
+    lambda rows: formulas.row_mean(rows, row_costs(rows)),
+    needs=lambda rows: rows.prices is not None,
+    shows_skill=False,
+    is_key=True,
+)
+
+
 class Binary(Classification):
     name = "binary"
     metrics = (
         *(ACCURACY, BALANCED_ACCURACY, PRECISION, RECALL, SPECIFICITY, F1, YOUDEN_J, MCC),
-        *(ROC_AUC, AVERAGE_PRECISION, LOG_LOSS, BRIER, ECE),
+        *(ROC_AUC, AVERAGE_PRECISION, LOG_LOSS, BRIER, ECE, COST),
     )
     has_positive_class = has_threshold = True
     error_kinds = MappingProxyType({1: "false positive", -1: "false negative"})

@@ -59,7 +59,10 @@ class Classification(Task):
 
     def _condensed(self, rows: Scored) -> Scored:
         codes = np.flatnonzero(rows.prevalence)
-        return Scored(self, rows.classes, rows=codes, label=codes, prediction=codes, weight=rows.prevalence[codes])
+        prices = None
+        if rows.prices is not None:
+            prices = np.array([np.average(rows.prices, 0, rows.weight * (rows.label == code)) for code in codes])
+        return Scored(self, rows.classes, codes, codes, codes, rows.prevalence[codes], prices=prices)
 
     def label_shares(self, label: np.ndarray, weight: np.ndarray, classes: int) -> np.ndarray:
         return np.bincount(label, weight, classes) / weight.sum()

@@ -28,6 +28,7 @@ class Scored:
     probabilities: bool = False
     confidence: np.ndarray | None = None  # multiclass: the predicted class's probability, where that is all there is
     group: np.ndarray | None = None
+    prices: np.ndarray | None = None  # rows × 2: what a false positive and a false negative cost, where the user said
     ticket: np.ndarray | None = None  # random, and the same for a row wherever it stands in its file
 
     def __len__(self) -> int:
@@ -36,7 +37,7 @@ class Scored:
     def take(self, chosen: np.ndarray) -> Scored:
         """The rows picked by a mask or by indices."""
         indices = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        names = ("rows", "label", "prediction", "weight", "scores", "confidence", "group", "ticket")
+        names = ("rows", "label", "prediction", "weight", "scores", "confidence", "group", "prices", "ticket")
         return replace(self, **{name: array[indices] for name in names if (array := getattr(self, name)) is not None})
 
     def drawn(self, most: int) -> np.ndarray:
