@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import io
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,13 +12,13 @@ import typer
 
 from reportgen import terminal
 from reportgen.api import report_on
-from reportgen.core.errors import InputError
+from reportgen.core.errors import redacting
 from reportgen.core.report import Section
 from reportgen.core.settings import OPTIONS, Settings, flag_of
 from reportgen.core.settings_file import load_settings
+from reportgen.exits import CRASHED, GateTripped, exit_code_of
 from reportgen.version import __version__
 
-GATE_TRIPPED, BAD_INPUT, ANALYZER_CRASHED = 1, 2, 3
 _TYPES: dict[str, Any] = {"text": str, "number": float, "list": list[str], "limits": list[str], "flag": bool}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -76,7 +75,8 @@ def inspect_run(run: RunPath, **options: Any) -> None:
     from reportgen.inputs import load_run
     from reportgen.inputs.inspection import describe
 
-    terminal.say(describe(load_run(run, settings)))
+    with redacting(settings.redact):
+        terminal.say(describe(load_run(run, settings)))
 
 
 @app.command()
@@ -112,6 +112,9 @@ def _write(run: Path, settings: Settings, paths: Sequence[Path]) -> None:
     draws = outputs.draws_charts(paths)
     if draws:
         charts.start()
+    from reportgen.inputs.layout.overwriting import InputPaths  # slow to import, so after the renderer has started
+
+    InputPaths.of(run, settings).refuse_as_outputs(paths)
 
     def on_section(section: Section) -> None:
         terminal.progress(section.title)
@@ -119,21 +122,19 @@ def _write(run: Path, settings: Settings, paths: Sequence[Path]) -> None:
             charts.prefetch(section.blocks)
 
     try:
-        terminal.progress("Reading the run")
-        report = report_on(run, settings, on_section)
-        terminal.progress("Writing")
-        report.save(*paths)
+        with redacting(settings.redact):
+            terminal.progress("Reading the run")
+            report = report_on(run, settings, on_section)
+            terminal.progress("Writing")
+            report.save(*paths)
     finally:
         terminal.progress("")
     terminal.say(terminal.summary(report, paths))
-    raise typer.Exit(ANALYZER_CRASHED if report.crashed else 0 if report.passed else GATE_TRIPPED)
+    if report.crashed:
+        raise typer.Exit(CRASHED)
+    if not report.passed:
+        raise GateTripped
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        app(prog_name="reportgen")
-    except InputError as error:
-        terminal.say(f"Error: {error}", sys.stderr)
-        sys.exit(BAD_INPUT)
+    sys.exit(exit_code_of(lambda: app(prog_name="reportgen")))

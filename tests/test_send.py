@@ -56,15 +56,21 @@ def serve(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("REPORTGEN_SMTP_")]:
         monkeypatch.delenv(name)
 
-    def start(offers="starttls", trusted=True, name="127.0.0.1", **variables):
-        authority, context, mailbox = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH), Mailbox()
+    def start(offers="starttls", trusted=True, name="127.0.0.1", kind=Mailbox, utf8=True, **variables):
+        authority, context, mailbox = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH), kind()
         authority.issue_cert(name).configure_cert(context)
         (authority if trusted else trustme.CA()).cert_pem.write_to_path(tmp_path / "authority.pem")
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         tls = {"starttls": {"tls_context": context}, "tls": {"ssl_context": context}, "none": {}}[offers]
         server = Controller(
-            mailbox, "127.0.0.1", port, authenticator=mailbox.authenticate, auth_require_tls=False, **tls
+            mailbox,
+            "127.0.0.1",
+            port,
+            authenticator=mailbox.authenticate,
+            auth_require_tls=False,
+            enable_SMTPUTF8=utf8,
+            **tls,
         )
         server.start()
         servers.callback(server.stop)
@@ -85,7 +91,7 @@ def test_the_command_delivers_the_whole_message(serve, message):
     assert done.returncode == 0, done.stderr
     (envelope,) = mailbox.received
     assert sorted(envelope.rcpt_tos) == [f"{name}@example.com" for name in "abcd"]
-    assert (envelope.mail_from, mailbox.logins, mailbox.greeting) == ("ml@example.com", [PASSWORD], "[127.0.0.1]")
+    assert (envelope.mail_from, mailbox.logins, mailbox.greeting) == ("ml@example.com", [PASSWORD], "example.com")
     arrived = message_from_bytes(envelope.content, policy=default)
     assert arrived["From"] == "ml@example.com" and arrived["Message-ID"].endswith("@example.com>")
     assert arrived["Subject"].startswith("Modèle Bcc: spy@example.com: ") and "Bcc" not in arrived
@@ -155,3 +161,68 @@ def test_only_a_whole_email_is_sent(serve, message, tmp_path):
     with pytest.raises(InputError, match="cannot be opened"):
         send(tmp_path / "missing.eml", ["a@example.com"])
     assert not mailbox.received
+
+
+class HangsUp(Mailbox):
+    async def handle_DATA(self, server, session, envelope):
+        await super().handle_DATA(server, session, envelope)
+        if len(self.received) == 1:
+            server.transport.abort()
+        return "250 OK"
+
+
+def test_a_lost_answer_is_not_called_a_failure_and_the_retry_is_the_same_message(serve, message):
+    mailbox = serve(kind=HangsUp)
+    with pytest.raises(InputError, match="may have been delivered") as raised:
+        send(message, ["a@example.com"])
+    send(message, ["a@example.com"])
+    first, second = (message_from_bytes(envelope.content)["Message-ID"].strip() for envelope in mailbox.received)
+    assert first == second and first in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("command", "reply", "said"),
+    [
+        ("EHLO", "421 4.7.0 Try again later", "refused the greeting as example.com .421 4.7.0"),
+        ("EHLO", "550 Bad name", "refused the greeting .*550 Bad name.*REPORTGEN_SMTP_HELO"),
+        ("MAIL", "421 Busy", "421 Busy.*Try again later"),
+        ("RCPT", "421 Busy", "421 Busy.*Try again later"),
+        ("DATA", "554 Spam", "refused the message .554 Spam"),
+    ],
+)
+def test_a_refusal_is_reported_as_what_it_is(serve, message, command, reply, said):
+    async def refuse(self, server, session, envelope, first, second):
+        return [reply] if command == "EHLO" else reply
+
+    async def refuse_data(self, server, session, envelope):
+        return reply
+
+    serve(kind=type("Refusing", (Mailbox,), {f"handle_{command}": refuse_data if command == "DATA" else refuse}))
+    with pytest.raises(InputError, match=f"Nothing was sent.*{said}") as raised:
+        send(message, ["a@example.com"])
+    assert "STARTTLS" not in str(raised.value) and "SECURITY" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("variables", "greeting"),
+    [
+        ({"HELO": "ci.example.org"}, "ci.example.org"),
+        ({"FROM": "ml@localhost"}, "reportgen.invalid"),
+        ({"FROM": "ml@bücher.example"}, "xn--bcher-kva.example"),
+    ],
+)
+def test_the_greeting_is_a_full_name_but_not_the_machines(serve, message, variables, greeting):
+    mailbox = serve(**variables)
+    send(message, ["a@example.com"])
+    assert mailbox.greeting == greeting
+
+
+def test_international_addresses_go_where_the_server_takes_them(serve, message):
+    mailbox = serve()
+    assert send(message, ["José <josé@example.com>"], "δοκιμή@example.com") == ["josé@example.com"]
+    (envelope,) = mailbox.received
+    assert (envelope.mail_from, envelope.rcpt_tos) == ("δοκιμή@example.com", ["josé@example.com"])
+    assert "To: José <josé@example.com>".encode() in envelope.content
+    serve(utf8=False)
+    with pytest.raises(InputError, match=r"Nothing was sent.*does not offer SMTPUTF8, which josé"):
+        send(message, ["josé@example.com"])

@@ -26,6 +26,7 @@ PATIENCE = 60.0  # seconds that one chart may take, start-up on a busy machine i
 # Collecting garbage during the imports only costs time; main() turns it back on.
 _PROGRAM = "import gc; gc.disable(); from reportgen.charts.worker import main; main()"
 T = TypeVar("T")
+Kind = Literal["svg", "png"]
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def start() -> _Worker | None:
     return _worker
 
 
-def submit(kind: Literal["svg", "png"], block: Block) -> Future[Any]:
+def submit(kind: Kind, block: Block) -> Future[Any]:
     future: Future[Any] = Future()
     try:
         message = pickle.dumps((kind, block))

@@ -5,14 +5,17 @@ from __future__ import annotations
 import hashlib
 import os
 import shutil
+import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from uuid import uuid4
 
-from reportgen.core.errors import InputError
+from reportgen import charts
+from reportgen.core.errors import InputError, ReportWarning
 from reportgen.core.report import Report
+from reportgen.wording import plural
 
 FORMATS = {".html": "html", ".md": "markdown", ".eml": "email", ".json": "json", ".xml": "junit"}
 Paths = Iterable[str | os.PathLike[str]]
@@ -42,6 +45,13 @@ def write_reports(report: Report, paths: Paths) -> None:
     check_paths(formats)
     texts = {suffix: _render(report, suffix) for suffix in dict.fromkeys(formats.values())}
     _replace({path: texts[suffix] for path, suffix in formats.items()}, report)
+    _warn_of_lost_charts(report)
+
+
+def _warn_of_lost_charts(report: Report) -> None:
+    if reasons := charts.take_losses(block for section in report.sections.values() for block in section.blocks):
+        message = f"{plural(len(reasons), 'chart')} could not be drawn: {'; '.join(dict.fromkeys(reasons))}."
+        warnings.warn(f"{message} The rest of the report is whole.", ReportWarning, stacklevel=4)
 
 
 def _render(report: Report, suffix: str) -> bytes:

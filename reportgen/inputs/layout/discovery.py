@@ -121,7 +121,7 @@ def _from_folder(folder: Path, settings: Settings) -> Parts:
     parts = Parts(folder.name or "model")
     loose: list[tuple[Key, Part]] = []
     unnamed: list[Part] = []
-    for path in _files(folder, LOG_DEPTH):
+    for path in files_in(folder, LOG_DEPTH):
         part = Part(path.relative_to(folder).as_posix(), path)
         title = f"{path.parent.relative_to(folder).as_posix()}/{stem(path)}"
         keyed = key_of(title, _is_lone_array(part, settings)) if _is_readable(part, title) else None
@@ -206,7 +206,7 @@ def _header(part: Part, settings: Settings) -> tuple[str, ...]:
         return ()  # an unrelated file may be anything; the run's own table is read again, and then reports its fault
 
 
-def _files(folder: Path, depth: int) -> Iterator[Path]:
+def files_in(folder: Path, depth: int) -> Iterator[Path]:
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith(_NO_PARTS))
     if depth < LOG_DEPTH and len(entries) > CROWDED:
         return
@@ -216,7 +216,7 @@ def _files(folder: Path, depth: int) -> Iterator[Path]:
         if path.is_file() or (path.is_dir() and is_table_file(path)):
             yield path
         elif path.is_dir() and depth > 1:
-            yield from _files(path, depth - 1)
+            yield from files_in(path, depth - 1)
 
 
 def _is_readable(part: Part, title: str) -> bool:
@@ -229,7 +229,7 @@ def _is_readable(part: Part, title: str) -> bool:
 def _no_run(folder: Path, unnamed: list[Part]) -> InputError:
     if len(unnamed) > 1:
         return both(listing([part.name for part in unnamed[:-1]]).replace(" and ", ", "), unnamed[-1].name)
-    inner = sorted({p.relative_to(folder).parts[0] for p in _files(folder, LOG_DEPTH) if is_table_file(p)})
+    inner = sorted({p.relative_to(folder).parts[0] for p in files_in(folder, LOG_DEPTH) if is_table_file(p)})
     inner = [name for name in inner if (folder / name).is_dir()]
     remedy = (
         f"There are tables in {listing([name + '/' for name in inner])}: point at the one run that you mean."
