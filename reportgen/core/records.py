@@ -20,12 +20,24 @@ class Curve:
     higher_is_better: bool | None  # None where the metric's name does not say
 
 
+@dataclass(frozen=True)
+class Trainer:
+    """How a log's step is found again among what the trainer saved."""
+
+    name: str | None  # None where the log could be from several
+    offset: int  # from the log's number for a step to the trainer's
+    checkpoint: str  # what to load, with places for the trainer's {number} and a booster's count of {rounds}
+
+
 @dataclass(frozen=True, eq=False)
 class History:
     unit: str  # what the steps count: epoch, step, round or iteration
     curves: tuple[Curve, ...]  # at most one per metric and split
     notes: tuple[str, ...] = ()  # a sentence per choice made in reading
-    kept_step: int | None = None  # the checkpoint that the trainer marked as its best
+    kept_step: int | None = (
+        None  # in the log's numbering: the trainer's best checkpoint, or a booster's last round used
+    )
+    trainer: Trainer | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +85,7 @@ class Search:
     rounds: np.ndarray | None = None  # successive halving: scores compare only within a round
     in_order: bool = True  # False where the rows were sorted by score, which loses the order of the trials
     notes: tuple[str, ...] = ()
+    chosen: int | None = None  # the row of the trial that became the model, which need not have the best score
 
 
 @dataclass(frozen=True, eq=False)

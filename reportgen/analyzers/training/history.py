@@ -2,82 +2,46 @@
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.analyzers.training.kept_step import Kept, kept_step
+from reportgen.analyzers.training.watched_curve import Watched
 from reportgen.core.blocks import Block, Figures, Rule, Series, Text, XYChart
-from reportgen.core.records import Curve, History
+from reportgen.core.record import Record, optional
+from reportgen.core.records import Curve
 from reportgen.core.report import Finding
 from reportgen.stats.trends import ONE_SIDED_Z, block_medians, final_fall, headroom, rise_after_minimum
 from reportgen.study import Study
-from reportgen.wording import capital, number, plural, shorten, split_name
+from reportgen.wording import capital, number, plural, shorten
 
 POINTS = 200
+FEWEST_EVALUATIONS = 4  # fewer cannot show a trend beyond their own noise
+# These are shares of the curve's scale, which is about its best level.
 HARMFUL_RISE = 0.05
+USEFUL_FALL = 0.02
 # Early stopping always runs on for some evaluations after the best, so a tail that short must do more harm.
 PATIENCE = 10
 HARMFUL_RISE_WITHIN_PATIENCE = 0.25
-USEFUL_FALL = 0.02
 STEEP_SHARE = 0.08  # of the whole descent, still being made in the last third
 
 
 @dataclass(frozen=True)
-class _Watched:
-    """The held-out curve that picks the best step."""
+class Stopping(Record):
+    """Steps are in the log's own numbering."""
 
-    curve: Curve
     unit: str
-
-    @cached_property
-    def cost(self) -> np.ndarray:
-        """Lower is better; infinite where training diverged."""
-        values = self.curve.values
-        return np.where(np.isfinite(values), -values if self.curve.higher_is_better else values, np.inf)
-
-    @cached_property
-    def finite(self) -> np.ndarray:
-        return self.cost[np.isfinite(self.cost)]
-
-    @cached_property
-    def best(self) -> int:
-        return int(np.argmin(self.cost))
-
-    @property
-    def name(self) -> str:
-        return f"{split_name(self.curve.split)} {shorten(self.curve.metric)}"
-
-    @cached_property
-    def scale(self) -> float:
-        """A perfect score leaves no headroom, so the descent that led to it sets a floor."""
-        level, higher = float(self.curve.values[self.best]), bool(self.curve.higher_is_better)
-        room = 100 - level if higher and 1 < level <= 100 and _is_share(self.curve) else headroom(level, higher)
-        early = self.finite[min(len(self.finite) // 20, self.best)]
-        return max(room, 0.2 * float(early - self.cost[self.best]))
-
-    def step(self, index: int) -> int | float:
-        step = float(self.curve.steps[index])
-        return int(step) if step.is_integer() else step
-
-    def at(self, index: int) -> str:
-        return f"{self.unit} {self.step(index):,}"
-
-    def value(self, index: int) -> str:
-        return number(self.curve.values[index])
-
-    @property
-    def evidence(self) -> dict[str, object]:
-        return {
-            "metric": self.curve.metric,
-            "unit": self.unit,
-            "best_step": self.step(self.best),
-            "best_value": self.curve.values[self.best],
-            "last_step": self.step(-1),
-            "last_value": self.curve.values[-1],
-        }
+    best_step: int | float | None = None
+    best_checkpoint: int | float | None = None  # the best step as the trainer numbers it
+    trainer: str | None = None
+    kept_step: int | float | None = None  # the step that the model is known to come from
+    metric: str | None = optional()
+    best_value: float | None = optional()
+    last_step: int | float | None = optional()
+    last_value: float | None = optional()
+    recent_gain: float | None = optional()
 
 
 def analyze(study: Study) -> Result:
@@ -94,19 +58,36 @@ def analyze(study: Study) -> Result:
             "The log has no validation loss, so it cannot show the best time to stop.",
             "Log the loss on validation rows, under a name such as val_loss.",
             [_chart(f"{shorten(curves[0].metric)} during training", curves[0], curves, history.unit, []), *notes],
-            values={"best_step": None, "unit": history.unit},
+            values=Stopping(history.unit),
+            outcome="unclear",
         )
-    watched = _Watched(curves[0], history.unit)
-    finding = _trained_too_long(watched, _training_twin(watched.curve, curves)) or _stopped_early(watched)
-    verdict, next_step = (finding.title, finding.advice) if finding else _all_well(watched)
+    held_out = [Watched(c, history) for c in curves if c.split == curves[0].split and c.higher_is_better is not None]
+    watched, kept = held_out[0], kept_step(study, held_out)
+    values = _measured(watched, kept)
+    chosen_well = kept is not None and any(watched.index_of(each.step(each.best)) == kept.index for each in held_out)
+    finding = None if chosen_well else _trained_too_long(watched, kept, _training_twin(watched.curve, curves), values)
+    if finding := finding or _stopped_early(watched, values):
+        result = Result(finding.title, finding.advice, findings=[finding])
+    else:
+        result = _without_finding(watched, kept if chosen_well else None)
     if watched.curve.split == "test":
-        verdict += " The log has only test figures, and a step chosen on them flatters the test score."
-    return Result(
-        verdict,
-        next_step,
-        [*_blocks(watched, curves, history), *notes],
-        [finding] if finding else [],
-        watched.evidence,
+        flattered = " The log has only test figures, and a step chosen on them flatters the test score."
+        result = replace(result, verdict=result.verdict + flattered, outcome="unclear")
+    return replace(result, blocks=[*_blocks(watched, curves, values), *notes], values=values)
+
+
+def _measured(watched: Watched, kept: Kept | None) -> Stopping:
+    history = watched.history
+    return Stopping(
+        history.unit,
+        best_step=watched.step(watched.best),
+        best_checkpoint=watched.checkpoint_number(watched.best),
+        trainer=history.trainer.name if history.trainer else None,
+        kept_step=watched.step(kept.index) if kept and kept.shown_by != "patience" else None,
+        metric=watched.curve.metric,
+        best_value=float(watched.curve.values[watched.best]),
+        last_step=watched.step(watched.last),
+        last_value=float(watched.curve.values[watched.last]),
     )
 
 
@@ -118,36 +99,39 @@ def _preference(curve: Curve) -> tuple[bool, int, int]:
     return curve.split == "train" or curve.higher_is_better is None, ["val", "test", "train"].index(curve.split), kind
 
 
-def _is_share(curve: Curve) -> bool:
-    return re.search("acc|auc|f1|precision|recall", curve.metric.lower()) is not None
-
-
 def _training_twin(curve: Curve, curves: list[Curve]) -> Curve | None:
     names = [curve.metric, "loss"] if curve.metric.endswith("_loss") else [curve.metric]
     return next((c for name in names for c in curves if c.split == "train" and c.metric == name), None)
 
 
-def _trained_too_long(watched: _Watched, train: Curve | None) -> Finding | None:
-    best = f"{capital(watched.name)} was best at {watched.at(watched.best)} ({watched.value(watched.best)})"
-    keep = f"Use the model as it was at {watched.at(watched.best)}"
-    if np.isinf(watched.cost[-1]):
-        lost = int(np.flatnonzero(np.isfinite(watched.cost))[-1]) + 1
-        title = f"{best}, and training diverged: from {watched.at(lost)} it is not a number."
-        advice = f"{keep}. Lower the learning rate or clip the gradients before training again."
-        return Finding("trained-too-long", "warning", title, advice, evidence=watched.evidence)
-    rise, after = rise_after_minimum(watched.finite), len(watched.cost) - 1 - watched.best
-    harmful = (HARMFUL_RISE if after > PATIENCE else HARMFUL_RISE_WITHIN_PATIENCE) * watched.scale
-    if rise.z < ONE_SIDED_Z or min(rise.size, float(watched.cost[-1] - watched.cost[watched.best])) < harmful:
+def _best_of(watched: Watched) -> str:
+    return f"{capital(watched.name)} was best at {watched.at(watched.best)} ({watched.value(watched.best)})"
+
+
+def _trained_too_long(watched: Watched, kept: Kept | None, train: Curve | None, values: Stopping) -> Finding | None:
+    """Judges the curve up to the step that the model comes from, which is the last unless something says otherwise."""
+    end = kept.index if kept else watched.last
+    use = f"Use {watched.checkpoint(watched.best)}"
+    if np.isinf(watched.cost[end]):
+        lost = int(np.flatnonzero(np.isfinite(watched.cost[:end])).max(initial=-1)) + 1
+        title = f"{_best_of(watched)}, and training diverged: from {watched.at(lost)} it is not a number."
+        advice = f"{use}. Lower the learning rate or clip the gradients before training again."
+        return Finding("trained-too-long", "warning", title, advice, evidence=values, heading="Training diverged")
+    cost = watched.cost[: end + 1]
+    rise = rise_after_minimum(cost[np.isfinite(cost)])
+    harmful = (HARMFUL_RISE if end - watched.best > PATIENCE else HARMFUL_RISE_WITHIN_PATIENCE) * watched.scale
+    if end <= watched.best or rise.z < ONE_SIDED_Z or min(rise.size, float(cost[end] - cost[watched.best])) < harmful:
         return None
-    title = f"{best} and had worsened to {watched.value(-1)} by {watched.at(-1)}"
+    title = f"{_best_of(watched)} and had worsened to {watched.value(end)} by {watched.at(end)}"
     remedy = "stop early on this metric. To gain from longer training, add regularisation or data"
     if train is not None and (change := _change_since(train, watched.curve.steps[watched.best])):
         title += (
             ", while the training figure kept improving" if change > 0 else ", and the training figure worsened too"
         )
         remedy = remedy if change > 0 else "lower the learning rate, since this is unstable training, not overfitting"
-    advice = f"{keep}, unless the trainer already restored it. Next time, {remedy}."
-    return Finding("trained-too-long", "warning", title + ".", advice, evidence=watched.evidence)
+    use += f": the model is the one from {watched.at(end)}" if kept else ", unless the trainer already restored it"
+    advice = f"{use}. Next time, {remedy}."
+    return Finding("trained-too-long", "warning", title + ".", advice, evidence=values, heading="Trained too long")
 
 
 def _change_since(curve: Curve, step: float) -> int:
@@ -158,7 +142,7 @@ def _change_since(curve: Curve, step: float) -> int:
     return 1 if (values[-1] > values[0]) == curve.higher_is_better else -1
 
 
-def _stopped_early(watched: _Watched) -> Finding | None:
+def _stopped_early(watched: Watched, values: Stopping) -> Finding | None:
     cost = watched.finite
     fall, levels = final_fall(cost), block_medians(cost)
     descent = float(levels[len(levels) // 10] - levels.min())
@@ -171,37 +155,54 @@ def _stopped_early(watched: _Watched) -> Finding | None:
         f"{capital(watched.name)} was still improving when training ended at {watched.at(-1)}: "
         f"by {number(fall.size)} over the last third, to {watched.value(-1)}.",
         "Train for longer, with early stopping on this metric to end the run.",
-        evidence=watched.evidence | {"recent_gain": fall.size},
+        evidence=replace(values, recent_gain=fall.size),
     )
 
 
-def _all_well(watched: _Watched) -> tuple[str, str]:
-    best = f"{capital(watched.name)} was best at {watched.at(watched.best)} ({watched.value(watched.best)})"
-    if len(watched.cost) < 4:
+def _without_finding(watched: Watched, kept: Kept | None) -> Result:
+    """`kept` is given where the model comes from a step that was best on some held-out metric."""
+    best, after = _best_of(watched), watched.last - watched.best
+    if len(watched.cost) < FEWEST_EVALUATIONS:
         few = f"{best}, but {plural(len(watched.cost), 'evaluation')} cannot show a trend."
-        return few, "Evaluate more often, so that the curve shows when to stop."
-    if watched.best == len(watched.cost) - 1:
-        return f"{best}, the last, with no clear sign that longer training would help.", ""
-    return (
-        f"{best} and ended at {watched.value(-1)}, with no clear sign of training too long or too briefly.",
-        f"Keep the checkpoint from {watched.at(watched.best)}.",
-    )
+        return Result(few, "Evaluate more often, so that the curve shows when to stop.", outcome="unclear")
+    if not after:
+        return Result(f"{best}, the last, with no clear sign that longer training would help.", outcome="passed")
+    if kept and kept.shown_by != "patience":
+        how = "The predictions match" if kept.shown_by == "predictions" else "The trainer kept"
+        which = "that one" if kept.index == watched.best else f"{watched.at(kept.index)}, the best on another metric"
+        return Result(f"{best}. {how} {which}: {watched.checkpoint(kept.index)}.", outcome="passed")
+    ended = best + (" and then diverged" if np.isinf(watched.cost[-1]) else f" and ended at {watched.value(-1)}")
+    is_worse = watched.cost[-1] - watched.cost[watched.best] >= HARMFUL_RISE * watched.scale
+    if kept:
+        return Result(
+            f"{ended}. The log ends {plural(watched.last - kept.index, 'evaluation')} after {watched.at(kept.index)}, "
+            "as it does under early stopping.",
+            f"Check that the model predicts with {watched.checkpoint(kept.index)}.",
+            outcome="unclear" if is_worse else "passed",
+        )
+    keep = f"Keep {watched.checkpoint(watched.best)}."
+    if is_worse:
+        return Result(f"{ended}, which is worse, but short of proof that it trained too long.", keep, outcome="unclear")
+    return Result(f"{ended}, with no clear sign of training too long or too briefly.", keep, outcome="passed")
 
 
-def _blocks(watched: _Watched, curves: list[Curve], history: History) -> list[Block]:
+def _blocks(watched: Watched, curves: list[Curve], values: Stopping) -> list[Block]:
+    unit = values.unit
     figures = [
-        (f"Best {watched.unit}", watched.step(watched.best)),
+        (f"Best {unit}", watched.step(watched.best)),
         (f"Best {watched.name}", float(watched.curve.values[watched.best])),
-        (f"At the last {watched.unit}", float(watched.curve.values[-1])),
+        (f"At the last {unit}", float(watched.curve.values[-1])),
     ]
-    if history.kept_step is not None:
-        figures.append(("Trainer's best checkpoint", history.kept_step))
-    rules = [Rule("x", watched.step(watched.best), f"best {watched.unit}")]
+    if values.best_checkpoint is not None and values.best_checkpoint != values.best_step:
+        figures.insert(1, (f"As {values.trainer} numbers it", values.best_checkpoint))
+    if values.kept_step is not None:
+        figures.append((f"The model's {unit}", values.kept_step))
+    rules = [Rule("x", watched.step(watched.best), f"best {unit}")]
     shown = [watched.curve, *[c for c in curves if c.split == watched.curve.split and c.higher_is_better][:1]]
     charts = []
     for curve in {curve.metric: curve for curve in shown}.values():
-        own = _Watched(curve, watched.unit)
-        charts.append(_chart(f"{capital(own.name)} is best at {own.at(own.best)}", curve, curves, own.unit, rules))
+        own = Watched(curve, watched.history)
+        charts.append(_chart(f"{capital(own.name)} is best at {own.at(own.best)}", curve, curves, unit, rules))
     return [Figures(figures), *charts]
 
 

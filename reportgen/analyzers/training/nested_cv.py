@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result, Skipped
 from reportgen.core.blocks import Bar, BarChart
+from reportgen.core.record import Record
 from reportgen.core.refits import mean_over_folds
 from reportgen.study import Study
 from reportgen.wording import decimals_of, number, show, value_of
+
+
+@dataclass(frozen=True)
+class Optimism(Record):
+    best_score: float
+    nested_score: float
+    low: float | None
+    high: float | None
+    optimism: float
+    folds: int
 
 
 def analyze(study: Study) -> Result:
@@ -38,12 +51,11 @@ def analyze(study: Study) -> Result:
     if len(nested.outer_scores) < run.refits.fold_count:
         verdict += f" Only {len(nested.outer_scores)} of the folds finished."
     bars = [Bar("The search's best score", nested.best_score), Bar("Nested", honest.value, honest.low, honest.high)]
-    values = {"best_score": nested.best_score, "nested_score": honest.value, "low": honest.low, "high": honest.high}
     return Result(
         verdict,
         "Quote the nested score or a held-out one, not the search's best score.",
         [BarChart(judgement, nested.scoring, bars, "dots")],
-        values=values | {"optimism": optimism, "folds": len(nested.outer_scores)},
+        values=Optimism(nested.best_score, honest.value, honest.low, honest.high, optimism, len(nested.outer_scores)),
     )
 
 

@@ -8,17 +8,21 @@ import numpy as np
 
 from reportgen.analyzers.training.search_trials import Trials, setting_text
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Rule, Series, Table, XYChart
-from reportgen.wording import capital, listing, metric_name, number, quote, shorten
+from reportgen.tasks import label_of
+from reportgen.wording import capital, listing, number, quote, shorten
 
 LEADERS = 10
 PARAMETER_CHARTS = 3
 POINTS = 300
 LEVELS = 15
+TABLED_PARAMETERS = 20  # those that matter most
+TABLED_METRICS = 20
 
 
 def leaders(trials: Trials) -> list[Block]:
     search, objective = trials.search, trials.objective
     varied = [name for name, parameter in trials.all_parameters.items() if len(parameter.levels) > 1]
+    shown_names = _tabled(trials, varied)
     figures = {
         capital(trials.name): objective.scores,
         "Standard error": objective.errors,
@@ -30,13 +34,25 @@ def leaders(trials: Trials) -> list[Block]:
         [
             str(search.trials[row]),
             *(_precise(values[row]) for values in shown.values()),
-            *(setting_text(search.parameters[name][row]) for name in varied),
+            *(setting_text(search.parameters[name][row]) for name in shown_names),
         ]
         for row in (trials.finalists if close is None else close)[:LEADERS]
     ]
     title = "The best trials" if close is None else "Trials within one standard error of the best"
     note = f"The best {LEADERS} of {len(close):,}." if close is not None and len(close) > LEADERS else ""
-    return [Table(title, ["Trial", *shown, *map(shorten, varied)], rows, note), *_other_winners(trials)]
+    note = f"{note} {_left_out(varied)}".strip()
+    return [Table(title, ["Trial", *shown, *map(shorten, shown_names)], rows, note), *_other_winners(trials)]
+
+
+def _tabled(trials: Trials, names: list[str]) -> list[str]:
+    """In their own order."""
+    by_effect = sorted(names, key=lambda name: -trials.effects[name].share if name in trials.effects else 0)
+    kept = set(by_effect[:TABLED_PARAMETERS])
+    return [name for name in names if name in kept]
+
+
+def _left_out(names: list[str]) -> str:
+    return f"{TABLED_PARAMETERS} of {len(names):,} parameters are shown." if len(names) > TABLED_PARAMETERS else ""
 
 
 def _precise(score: float) -> str:
@@ -46,11 +62,11 @@ def _precise(score: float) -> str:
 
 def _other_winners(trials: Trials) -> list[Block]:
     rows: list[list[Cell]] = []
-    for objective in trials.search.objectives:
+    for objective in trials.search.objectives[:TABLED_METRICS]:
         if objective.higher_is_better is not None and not np.isnan(objective.scores).all():
             own = Trials(trials.search, objective)
-            scores = _precise(objective.scores[trials.best]), _precise(own.best_score)
-            rows.append([capital(metric_name(objective.name)), *scores, str(trials.search.trials[own.best])])
+            scores = _precise(objective.scores[trials.best]), _precise(own.top_score)
+            rows.append([capital(label_of(objective.name)), *scores, str(trials.search.trials[own.top])])
     columns = ["Metric", "The chosen trial", "The best on this metric", "Its trial"]
     return [Table("What each metric would choose", columns, rows)] if len(rows) > 1 else []
 
@@ -66,9 +82,9 @@ def landscape(trials: Trials) -> list[Block]:
     names = list(trials.effects or trials.parameters)
     blocks += [_against(trials, name) for name in names[:PARAMETER_CHARTS]]
     if rest := names[PARAMETER_CHARTS:]:
-        rows = [[shorten(name), *row] for name in rest for row in _by_value(trials, name)]
+        rows = [[shorten(name), *row] for name in _tabled(trials, rest) for row in _by_value(trials, name)]
         columns = ["Parameter", "Value", "Trials", f"Median {trials.name}", "Lowest", "Highest"]
-        blocks.append(Table("The score against the other parameters", columns, rows, folded=True))
+        blocks.append(Table("The score against the other parameters", columns, rows, _left_out(rest), folded=True))
     return blocks
 
 
@@ -101,7 +117,7 @@ def _against(trials: Trials, name: str) -> Block:
     if directed:
         leader = setting_text(parameter.levels[parameter.codes[np.argmax(trials.gains)]])
         which = "trial" if trials.search.rounds is None else "of the first round"
-        title = f"The best {which} has {shorten(name)} = {leader}"
+        title = f"The {'best' if trials.best == trials.top else 'top'} {which} has {shorten(name)} = {leader}"
     if np.isnan(parameter.numbers).any() or len(parameter.tried) < 3:
         groups = sorted(_groups(trials, name), key=lambda group: -(trials.sign * group[1]).max())[:LEVELS]
         bars = [Bar(label, *np.quantile(group, [0.5, 0, 1]).tolist()) for label, group in groups]
@@ -113,8 +129,8 @@ def _against(trials: Trials, name: str) -> Block:
         tops = [trials.sign * float(trials.gains[parameter.numbers == value].max()) for value in parameter.tried]
         series.append(Series("best at each value", parameter.tried.tolist(), tops))
     rules = []
-    if directed and trials.best_error and trials.search.rounds is None:
-        rules.append(Rule("y", trials.best_score - trials.sign * trials.best_error, "one standard error from the best"))
+    if directed and trials.top_error and trials.search.rounds is None:
+        rules.append(Rule("y", trials.top_score - trials.sign * trials.top_error, "one standard error from the best"))
     scale: Literal["log", "linear"] = "log" if parameter.is_logarithmic else "linear"
     return XYChart(title, shorten(name), capital(trials.name), series, rules, x_scale=scale)
 
@@ -126,7 +142,7 @@ def progress(trials: Trials) -> list[Block]:
     numbers = trials.search.trials[trials.compared][order]
     so_far = trials.sign * np.maximum.accumulate(trials.gains[order])
     shown = _evenly(len(order))
-    title = f"The best score came at trial {trials.search.trials[trials.best]:,}; the last was trial {numbers[-1]:,}"
+    title = f"The best score came at trial {trials.search.trials[trials.top]:,}; the last was trial {numbers[-1]:,}"
     return [
         XYChart(
             title,

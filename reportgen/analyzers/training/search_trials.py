@@ -10,9 +10,10 @@ import numpy as np
 from reportgen.core.records import UNUSED, Objective, ParameterValue, Search
 from reportgen.stats.intervals import ALPHA
 from reportgen.stats.tuning import Effect, Parameter, effects, parameter_of
-from reportgen.wording import metric_name, shorten
+from reportgen.tasks import label_of
+from reportgen.wording import shorten
 
-MATTERS = 0.05
+MATTERS = 0.05  # of the differences between trials
 
 
 def setting_text(value: object) -> str:
@@ -30,7 +31,7 @@ class Trials:
 
     @property
     def name(self) -> str:
-        return shorten(metric_name(self.objective.name))
+        return shorten(label_of(self.objective.name))
 
     @property
     def sign(self) -> int:
@@ -51,30 +52,40 @@ class Trials:
         rows = self._scored_in(last=True)
         return rows[np.lexsort((self.search.trials[rows], -self.sign * self.objective.scores[rows]))]
 
-    @property
+    @cached_property
     def gains(self) -> np.ndarray:
         """The compared trials' scores, turned so that higher is better."""
         return self.sign * self.objective.scores[self.compared]
 
     @property
-    def best(self) -> int:
+    def top(self) -> int:
         return int(self.finalists[0])
+
+    @property
+    def top_score(self) -> float:
+        return float(self.objective.scores[self.top])
+
+    @property
+    def top_error(self) -> float | None:
+        errors = self.objective.errors
+        return None if errors is None or np.isnan(errors[self.top]) else float(errors[self.top])
+
+    @property
+    def best(self) -> int:
+        """The trial that the search chose, where it says; else the top one."""
+        chosen = self.search.chosen
+        return self.top if chosen is None or np.isnan(self.objective.scores[chosen]) else chosen
 
     @property
     def best_score(self) -> float:
         return float(self.objective.scores[self.best])
 
-    @property
-    def best_error(self) -> float | None:
-        errors = self.objective.errors
-        return None if errors is None or np.isnan(errors[self.best]) else float(errors[self.best])
-
     @cached_property
     def close(self) -> np.ndarray | None:
-        """The trials within one standard error of the best; None where the table has no folds."""
-        if self.best_error is None:
+        """The trials within one standard error of the top; None where the table has no folds."""
+        if self.top_error is None:
             return None
-        return self.finalists[np.abs(self.objective.scores[self.finalists] - self.best_score) <= self.best_error]
+        return self.finalists[np.abs(self.objective.scores[self.finalists] - self.top_score) <= self.top_error]
 
     def settings_of(self, row: int) -> dict[str, ParameterValue]:
         return {name: values[row] for name, values in self.search.parameters.items() if values[row] is not UNUSED}
@@ -86,10 +97,12 @@ class Trials:
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         """Those that vary among the compared trials."""
-        compared = {
-            name: parameter_of([values[row] for row in self.compared])
-            for name, values in self.search.parameters.items()
-        }
+        compared = self.all_parameters
+        if len(self.compared) < len(self.search.trials):
+            rows = self.compared.tolist()
+            compared = {
+                name: parameter_of([values[i] for i in rows]) for name, values in self.search.parameters.items()
+            }
         return {name: parameter for name, parameter in compared.items() if len(parameter.levels) > 1}
 
     @cached_property

@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
 
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result, Skipped
 from reportgen.core.blocks import Bar, BarChart, Block, Estimate, Series, Table, XYChart
+from reportgen.core.paths import PathHider
+from reportgen.core.record import Record
 from reportgen.core.refits import ValidationCurve, mean_over_folds
 from reportgen.study import Study
-from reportgen.tasks.metrics import better_sign
-from reportgen.wording import capital, listing, metric_name, percent, shorten, show
+from reportgen.tasks.metric import Metric
+from reportgen.wording import capital, listing, percent, shorten, show
+
+
+@dataclass(frozen=True)
+class ByValue(Record):
+    parameter: str
+    values_: list[str]
+    best: str
+    metric: str
+    train: list[float]
+    val: list[float]
+    bias: list[float]
+    variance: list[float]
 
 
 def analyze(study: Study) -> Result:
@@ -21,19 +36,20 @@ def analyze(study: Study) -> Result:
         raise Skipped('Pass refit=True and a parameter, such as vary="max_depth", to from_estimator.')
     if isinstance(curve := study.run.refits.validation_curve, str):
         raise Skipped(curve)
-    limit = {"most": 1} if better_sign(curve.metric) > 0 else {"least": 0}
+    metric = next(each for each in (*study.task.metrics, *study.own_metrics) if each.name == curve.metric)
     train, val = (
-        [mean_over_folds(row, **limit) for row in scores] for scores in (curve.train_scores, curve.val_scores)
+        [mean_over_folds(row, *metric.bounds) for row in scores] for scores in (curve.train_scores, curve.val_scores)
     )
-    labels = [f"{value:g}" if isinstance(value, float) else shorten(str(value), 40) for value in curve.values]
-    best = int(np.nanargmax(better_sign(curve.metric) * _means(val)))
-    setting, metric = f"{curve.parameter} = {labels[best]}", metric_name(curve.metric)
-    verdict = f"{capital(metric)} is best at {setting}: {show(val[best])} on {study.run.refits.folds}."
+    hide = PathHider()
+    labels = [f"{value:g}" if isinstance(value, float) else shorten(hide(str(value)), 40) for value in curve.values]
+    best = int(np.nanargmax(metric.sign * _means(val)))
+    setting = f"{curve.parameter} = {labels[best]}"
+    verdict = f"{capital(metric.label)} is best at {setting}: {show(val[best])} on {study.run.refits.folds}."
     if curve.val_scores.shape[1] < study.run.refits.fold_count:
         verdict += f" The time budget allowed {curve.val_scores.shape[1]} of them."
     if failed := [label for label, score in zip(labels, val, strict=True) if score.value is None]:
         verdict += f" No refit could be scored at {listing(failed)}."
-    blocks = [_chart(f"Best at {setting}", capital(metric), curve, labels, {"train": train, "val": val})]
+    blocks = [_chart(f"Best at {setting}", capital(metric.label), curve, labels, {"train": train, "val": val})]
     if (total := curve.bias[best] + curve.variance[best]) > 0:
         split = f"At {setting}, variance makes {percent(curve.variance[best] / total)} of the squared error"
         parts = {"bias² + noise": curve.bias, "variance": curve.variance, "total": curve.bias + curve.variance}
@@ -42,13 +58,12 @@ def analyze(study: Study) -> Result:
         verdict += f" {split}."
     columns = (curve.parameter, "Training", "Held out", "Bias² + noise", "Variance")
     rows = list(zip(labels, train, val, curve.bias.tolist(), curve.variance.tolist(), strict=True))
-    values = {"parameter": curve.parameter, "values": labels, "best": labels[best], "metric": curve.metric}
-    figures = {"train": _means(train), "val": _means(val), "bias": curve.bias, "variance": curve.variance}
+    figures = (array.tolist() for array in (_means(train), _means(val), curve.bias, curve.variance))
     return Result(
         verdict,
-        _next_step(curve, best, setting),
+        _next_step(curve, metric, best, setting),
         [*blocks, Table("Scores by value", columns, rows, folded=True)],
-        values=values | {name: array.tolist() for name, array in figures.items()},
+        values=ByValue(curve.parameter, labels, labels[best], metric.name, *figures),
     )
 
 
@@ -60,8 +75,8 @@ def _is_numeric(curve: ValidationCurve) -> bool:
     return all(isinstance(value, Real) and not isinstance(value, bool) for value in curve.values)
 
 
-def _next_step(curve: ValidationCurve, best: int, setting: str) -> str:
-    leads = [mean_over_folds(better_sign(curve.metric) * (curve.val_scores[best] - row)) for row in curve.val_scores]
+def _next_step(curve: ValidationCurve, metric: Metric, best: int, setting: str) -> str:
+    leads = [mean_over_folds(metric.sign * (curve.val_scores[best] - row)) for row in curve.val_scores]
     beaten = [lead.low is not None and lead.low > 0 for lead in leads]
     if not any(beaten):
         return (
@@ -78,7 +93,7 @@ def _chart(
     known = {name: np.flatnonzero(np.isfinite(_means(line))) for name, line in lines.items()}
     if not _is_numeric(curve):
         bars = [
-            Bar(labels[i], line[i].value or 0.0, line[i].low, line[i].high, name)
+            Bar(labels[i], float(_means(line)[i]), line[i].low, line[i].high, name)
             for name, line in lines.items()
             for i in known[name]
         ]

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from reportgen.core.errors import InputError, OtherLayout
-from reportgen.core.records import Annotations, label_key
+from reportgen.core.records import Annotations
 from reportgen.core.settings import Settings
 from reportgen.inputs.records.metric_names import words_of
+from reportgen.inputs.spelling import label_key, plain
 from reportgen.inputs.tables.numerals import MISSING_MARKS
 from reportgen.inputs.tables.table import UNNAMED, Table, read_table
 from reportgen.wording import listing, quote
@@ -131,5 +132,5 @@ def _merge_spellings(
     elif unclear := [quote(mark) for mark in spellings if mark in ("NA", "N/A", "NULL", "?", "-")]:
         notes = (f"{listing(unclear)} is read as a label. Leave the cell empty where no label was given.",)
     codes, distinct = pd.factorize(keys, sort=True)
-    first = pd.Series(spellings, dtype="str").str.replace(r"^(-?\d+)\.0*$", r"\1", regex=True).groupby(codes).first()
+    first = pd.Series([*map(plain, spellings)], dtype=object).groupby(codes).first()
     return tuple(first[np.arange(len(distinct))]), np.append(codes, -1)[given], notes

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.core.records import Curve, History
+from reportgen.core.records import Curve, History, Trainer
+from reportgen.inputs.records import trainers
 from reportgen.inputs.records.log_table import curve_of
 from reportgen.inputs.records.metric_names import higher_is_better, split_and_metric
 from reportgen.inputs.tables.table import Table
@@ -17,6 +18,8 @@ from reportgen.wording import listing, quote
 _CATBOOST_NOTE = (
     "CatBoost calls its evaluation set “test”; it is read as validation, the last one if there are several."
 )
+# Beside the sets of rows: the last round that the model predicts with, and the number of the first in that count.
+_KEPT_ROUND_KEYS = ("best_iteration", "first_round")
 EvalsResult = Mapping[str, Mapping[str, Any]]
 
 
@@ -47,18 +50,25 @@ def from_catboost_document(document: Mapping[str, Any]) -> History:
 
 def _catboost_history(curves: list[Curve]) -> History:
     validated = any(curve.split == "val" for curve in curves)
-    return History("iteration", tuple(c for c in curves if len(c.steps)), (_CATBOOST_NOTE,) if validated else ())
+    notes = (_CATBOOST_NOTE,) if validated else ()
+    return History("iteration", tuple(c for c in curves if len(c.steps)), notes, trainer=trainers.CATBOOST)
 
 
 def is_evals_result(document: Mapping[str, Any]) -> bool:
     """Whether it is laid out as {set of rows: {metric: [a value per round]}}."""
-    return bool(document) and all(
+    sets = _sets_of(document)
+    return bool(sets) and all(
         isinstance(metrics, Mapping) and all(isinstance(values, list | np.ndarray) for values in metrics.values())
-        for metrics in document.values()
+        for metrics in sets.values()
     )
 
 
-def from_evals_result(result: EvalsResult) -> History:
+def _sets_of(document: Mapping[str, Any]) -> EvalsResult:
+    return {name: metrics for name, metrics in document.items() if name not in _KEPT_ROUND_KEYS}
+
+
+def from_evals_result(document: Mapping[str, Any]) -> History:
+    result = _sets_of(document)
     splits = _splits_of(result)
     curves = [
         Curve(
@@ -73,7 +83,24 @@ def from_evals_result(result: EvalsResult) -> History:
         roles = {"train": "the training set", "val": "validation", "test": "the test set"}
         taken = listing([f"{quote(name)} is read as {roles[split]}" for split, name in splits.items()])
         notes.append(f"The log does not say which rows each set holds: {taken}. Name the keys train and val to say.")
-    return History("round", tuple(curves), tuple(notes))
+    trainer, kept = _booster_of(result, document.get("first_round")), document.get("best_iteration")
+    return History("round", tuple(curves), tuple(notes), None if kept is None else int(kept) - trainer.offset, trainer)
+
+
+def _booster_of(result: EvalsResult, first_round: int | None) -> Trainer:
+    """Told by the names that each library gives to sets of rows and to metrics."""
+    names = [*result, *(metric for metrics in result.values() for metric in metrics)]
+
+    def has(pattern: str) -> bool:
+        return any(re.fullmatch(pattern, name) for name in names)
+
+    if first_round == 1 or (first_round is None and has(r"valid_\d+|(binary|multi)_(logloss|error)|l[12]")):
+        return trainers.LIGHTGBM
+    if has("learn|Logloss|MultiClass|RMSE"):
+        return trainers.CATBOOST
+    if first_round == 0 or has(r"validation_\d+|m?logloss|m?error|aucpr"):
+        return trainers.XGBOOST
+    return trainers.SOME_BOOSTER
 
 
 def _stated_split(name: str) -> str | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -13,13 +12,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.core.errors import InputError, OtherLayout
+from reportgen.core.errors import InputError, OtherLayout, private
 from reportgen.core.records import History
 from reportgen.core.settings import Settings
+from reportgen.core.table_files import format_suffix, stem
 from reportgen.inputs.records import boosting_logs
 from reportgen.inputs.records.log_table import history_of_table
 from reportgen.inputs.records.metric_names import higher_is_better, split_and_metric
-from reportgen.inputs.tables.streams import format_suffix, open_text, reading, stem
+from reportgen.inputs.tables.documents import read_json
 from reportgen.inputs.tables.table import read_table
 from reportgen.wording import listing, quote
 
@@ -68,8 +68,7 @@ def _last_step(history: History) -> float:
 
 def _read_one(source: Any, name: str, settings: Settings) -> History:
     if isinstance(source, str | os.PathLike) and format_suffix(Path(source)) == ".json":
-        with reading(name, settings.encoding), open_text(Path(source), settings.encoding) as file:
-            source = json.loads(file.read().removeprefix("\ufeff"))
+        source = read_json(Path(source), name, settings.encoding)
     elif not isinstance(source, pd.DataFrame):
         source = getattr(source, "history", source)  # what Keras's fit() returns
     try:
@@ -77,8 +76,9 @@ def _read_one(source: Any, name: str, settings: Settings) -> History:
     except InputError:
         raise
     except (KeyError, IndexError, TypeError, ValueError) as error:
+        cause = private(f" ({error})", "")
         raise InputError(
-            f"{name} is not laid out as a training log ({error}). Save it again as the trainer gives it."
+            f"{name} is not laid out as a training log{cause}. Save it again as the trainer gives it."
         ) from error
 
 
@@ -87,7 +87,8 @@ def _from_object(source: Any, name: str, settings: Settings) -> History:
         if "iterations" in source and "meta" in source:
             return boosting_logs.from_catboost_document(source)
         if "log_history" in source:
-            history = history_of_table(read_table(_entries(source["log_history"]), name, settings), by_step=True)
+            table = read_table(_entries(source["log_history"]), name, settings)
+            history = history_of_table(table, settings.seal_test, by_step=True)
             return _with_kept_checkpoint(history, source)
         if len(inner := _inner_logs(source)) > 1:
             raise OtherLayout(f"{name} holds several logs: {listing([*map(quote, inner)])}. Save one of them alone.")
@@ -98,7 +99,7 @@ def _from_object(source: Any, name: str, settings: Settings) -> History:
         source = _aligned(source, name)
     elif isinstance(source, list):
         source = _entries(source)
-    return history_of_table(read_table(source, name, settings))
+    return history_of_table(read_table(source, name, settings), settings.seal_test)
 
 
 def _inner_logs(document: Mapping[str, Any]) -> list[str]:

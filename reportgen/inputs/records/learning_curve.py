@@ -15,6 +15,10 @@ from reportgen.inputs.tables.table import Table, read_table
 from reportgen.wording import listing, quote
 
 _SIZE = r"(train(ing)? )?(set )?sizes?( abs)?|n( train| samples)?|(train(ing)? )?(rows|samples|examples)"
+_SCIKIT_LEARNS = r"(mean_)?scores?(_mean)?|mean"
+_SEALED = (
+    "{} may be measured on the sealed test split. If it comes from validation folds, write val for test in its name."
+)
 
 
 def read_learning_curve(source: Any, name: str, settings: Settings) -> LearningCurve:
@@ -25,7 +29,6 @@ def read_learning_curve(source: Any, name: str, settings: Settings) -> LearningC
         for column in reversed(table.columns)
         if column != size and not {"std", "sd", "time", "size"} & set(words_of(column))
     }
-    # In scikit-learn's learning_curve(), "test" means the validation folds.
     held_out = [key for split in ("val", "test") for key in reversed(scores) if key[0] == split]
     if size is None or not held_out or not table.rows:
         raise InputError(
@@ -35,12 +38,20 @@ def read_learning_curve(source: Any, name: str, settings: Settings) -> LearningC
     sizes = table.numbers(size).astype(float)
     if (bad := ~(np.isfinite(sizes) & (sizes > 0))).any():
         raise table.error(size, int(np.argmax(bad)), "is not a training size. Give the number of training rows.")
-    metric = held_out[0][1]
+    (split, metric), notes = held_out[0], []
+    if split == "test":
+        column = quote(scores[held_out[0]])
+        if _fold_column(table) or re.fullmatch(_SCIKIT_LEARNS, metric.lower()):
+            notes.append(f"{column} is read as the validation folds, which scikit-learn's learning_curve calls “test”.")
+        elif settings.seal_test:
+            return LearningCurve(sizes, np.full(table.rows, np.nan), notes=(_SEALED.format(column),))
+        else:
+            notes.append(f"The table has no validation score, so {column} stands in for it.")
     order = _by_fold(table)
     val = table.numbers(scores[held_out[0]]).astype(float)[order]
     train = table.numbers(scores["train", metric]).astype(float)[order] if ("train", metric) in scores else None
     metric = re.sub(r"^mean_|_mean$|^mean$", "", metric).replace("scores", "score") or "score"
-    higher, notes = higher_is_better(metric), []
+    higher = higher_is_better(metric)
     if higher is None:
         higher = not _looks_like_an_error(sizes[order], train, val)
         notes.append(
@@ -51,8 +62,12 @@ def read_learning_curve(source: Any, name: str, settings: Settings) -> LearningC
     return LearningCurve(sizes[order], val, train, metric, higher, tuple(notes))
 
 
+def _fold_column(table: Table) -> str | None:
+    return next((column for column in table.columns if column.lower() == "fold"), None)
+
+
 def _by_fold(table: Table) -> np.ndarray:
-    fold = next((column for column in table.columns if column.lower() == "fold"), None)
+    fold = _fold_column(table)
     return np.arange(table.rows) if fold is None else np.argsort(table.levels(fold)[0], kind="stable")
 
 

@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.core.errors import OtherLayout
-from reportgen.core.records import Curve, History
+from reportgen.core.records import Curve, History, Trainer
+from reportgen.inputs.records import trainers
 from reportgen.inputs.records.metric_names import higher_is_better, split_and_metric, words_of
 from reportgen.inputs.tables.margins import without_repeated_headers
 from reportgen.inputs.tables.table import UNNAMED, Table
@@ -25,7 +26,7 @@ _RUN = r"(model|run|experiment|config|method|optimi[sz]er|arch|architecture|tria
 Columns = dict[tuple[str, str], np.ndarray]  # (split, metric) → a value per row, NaN where the row has none
 
 
-def history_of_table(table: Table, by_step: bool = False) -> History:
+def history_of_table(table: Table, seal_test: bool, by_step: bool = False) -> History:
     table = without_repeated_headers(table)
     counters = {
         unit: _counts(table, column) for unit, pattern in _COUNTERS.items() if (column := _find(table, pattern))
@@ -35,6 +36,10 @@ def history_of_table(table: Table, by_step: bool = False) -> History:
     if not columns:
         return History("epoch", ())
     notes = []
+    if seal_test:  # so that not even their gaps have a say; the analysis skips a log that has nothing else
+        columns = {key: values for key, values in columns.items() if key[0] != "test"} or columns
+    if any(re.fullmatch("test-.+-mean", column) for column in table.columns):
+        notes.append("The “test” columns are read as validation, since that is what xgb.cv calls its held-out folds.")
     columns = _without_closing_evaluation(table, columns)
     if {"epoch", "step"} <= counters.keys():
         by_step |= any(column.startswith("eval_") for column in table.columns)
@@ -58,7 +63,28 @@ def history_of_table(table: Table, by_step: bool = False) -> History:
     curves = [curve_of(metric, split, steps, values, folded) for (split, metric), values in columns.items()]
     # A lone test figure is the final evaluation, not a curve.
     kept = tuple(curve for curve in curves if len(curve.steps) > (curve.split == "test"))
-    return History(unit, kept, (*notes, *summed))
+    trainer = _trainer_of(table, counters, columns, unit, by_step)
+    return History(unit, kept, (*notes, *summed), trainer=trainer)
+
+
+def _trainer_of(
+    table: Table, counters: dict[str, np.ndarray], columns: Columns, unit: str, is_hugging_face: bool
+) -> Trainer | None:
+    """Told from the layout; None for a log of the user's own making."""
+    names = table.columns
+    from_zero = bool((counters.get("epoch", _row_numbers(table)) == 0).any())
+    if is_hugging_face:
+        return trainers.HUGGING_FACE if unit == "step" else None
+    if any(name.startswith("metrics/") for name in names) and any(re.match("lr/pg|x/lr", name) for name in names):
+        return trainers.ULTRALYTICS_FROM_ZERO if from_zero else trainers.ULTRALYTICS
+    if not counters and unit == "round":
+        lightgbm = any(name.endswith("-stdv") for name in names)
+        return (trainers.LIGHTGBM if lightgbm else trainers.XGBOOST) if from_zero else None
+    if counters.keys() == {"epoch", "step"} and from_zero and not _logged(columns, "val").all():
+        lightning = trainers.LIGHTNING_BY_EPOCH if unit == "epoch" else trainers.LIGHTNING_BY_STEP
+        return lightning if table.name.endswith("metrics.csv") else None
+    is_keras = counters.keys() <= {"epoch"} and from_zero and {"loss", "val_loss"} <= set(names)
+    return trainers.KERAS if is_keras else None
 
 
 def curve_of(metric: str, split: str, steps: np.ndarray, values: np.ndarray, folded: bool = False) -> Curve:

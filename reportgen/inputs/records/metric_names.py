@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import re
 
-_SPLIT_WORDS = {
-    # In this order, since Hugging Face's eval_test_loss and eval_train_loss are not validation figures.
-    "test": ("test", "testing"),
-    "train": ("train", "training", "learn", "trn", "tr"),
-    "val": ("val", "valid", "validation", "eval", "evaluation", "dev", "cv", "va", "oof"),
-}
+from reportgen.core.paths import holds_path
+from reportgen.core.split_words import LOG_SPLIT_WORDS, split_among
+
 _JOINED = re.compile(r"^((?i:train(?:ing)?|val(?:id(?:ation)?)?|test))(?=(?<=[a-z])[A-Z]|loss|acc)")  # ValLoss
 _LOWER = (
     r"\w*loss(es)?|\w*error|err|r?msl?e|\w?mae|s?mape|mphe|nll|\w*nloglik|\w*entropy|ce|bce|perplexity|ppl|wer|cer"
@@ -29,13 +26,14 @@ def split_and_metric(name: str) -> tuple[str | None, str]:
     """("val", "loss") for val_loss, Loss/valid or Validation Loss; no split for a bare name."""
     pieces = re.split(r"([_/\s.-]+)", _JOINED.sub(r"\1_", re.sub(r"^v(?=loss$|acc$)", "val", name)))
     words = [piece.lower() for piece in pieces[::2]]
-    split = next((split for split, known in _SPLIT_WORDS.items() if set(known) & set(words)), None)
     kept = [
         piece + separator
         for piece, separator in zip(pieces[::2], [*pieces[1::2], ""], strict=True)
-        if not any(piece.lower() in known for known in _SPLIT_WORDS.values())
+        if piece.lower() not in LOG_SPLIT_WORDS
     ]
-    return split, "".join(kept).strip("_/ .-")
+    # A path keeps its first slash, by which it is recognised and hidden.
+    metric = "".join(kept).strip("_ .-" if holds_path(name) else "_/ .-")
+    return split_among(words, in_log=True), metric
 
 
 def higher_is_better(metric: str) -> bool | None:

@@ -16,13 +16,14 @@ from reportgen.core.records import Objective, Search
 from reportgen.core.settings import Settings, did_you_mean
 from reportgen.inputs.records.metric_names import higher_is_better, split_and_metric, words_of
 from reportgen.inputs.records.parameters import read_parameters
+from reportgen.inputs.spelling import label_key
 from reportgen.inputs.tables.table import UNNAMED, Table, read_table
 from reportgen.wording import listing, quote
 
 USUAL_FOLDS = 5
 _STATES = {"FAIL": "failed", "FAILED": "failed", "PRUNED": "pruned", "RUNNING": "still running", "WAITING": "waiting"}
 _NOT_A_PARAMETER = (
-    r"number|trial( id| number)?|id|run|state|status|rank.*|(in )?fold\b.*|params|best (epoch|iteration)"
+    r"number|trial( id| number)?|id|run|state|status|rank.*|(in )?fold\b.*|params|chosen|best (epoch|iteration)"
     r"|.*\b(std|time|seconds|duration|date|datetime)\b.*"
 )
 
@@ -72,8 +73,9 @@ def _scores(table: Table, column: str) -> np.ndarray:
 
 def _stops(table: Table) -> pd.Series:
     """Why each trial did not finish; missing where it did."""
-    states = table.text("state") if "state" in table.columns else pd.Series(index=range(table.rows), dtype="str")
-    return states.str.strip().str.upper().str.removeprefix("TRIALSTATE.").map(_STATES)
+    if "state" not in table.columns:
+        return pd.Series(None, index=range(table.rows), dtype=object)
+    return table.text("state").str.strip().str.upper().str.removeprefix("TRIALSTATE.").map(_STATES)
 
 
 def _final_scores(table: Table, column: str) -> np.ndarray:
@@ -84,6 +86,8 @@ def _final_scores(table: Table, column: str) -> np.ndarray:
 def _from_cv_results(table: Table, settings: Settings) -> Search:
     objectives = tuple(_cv_objective(table, metric) for metric in _suffixes(table, "mean_test_"))
     notes = []
+    if settings.seal_test:
+        notes.append("The “test” scores are shown, since that is what scikit-learn calls a search's validation folds.")
     if settings.direction == "minimize":
         notes.append("--direction does not apply: scikit-learn negates losses, so a higher score is always better.")
     if any(objective.errors is not None and objective.fold_scores is None for objective in objectives):
@@ -129,9 +133,10 @@ def _own_columns(table: Table) -> list[str]:
 
 
 def _from_own_table(table: Table, settings: Settings) -> Search:
-    columns = _own_columns(table)
+    columns = [column for column in _own_columns(table) if not _is_sealed(column, settings)]
     results = [column for column in columns if column == settings.search_metric or _is_result(table, column)]
-    varied = [column for column in table.columns if column == "params" or (column in columns and column not in results)]
+    parameters = {re.sub(r"^params?_", "", column): column for column in columns if column not in results}
+    varied = [*parameters.values(), *({"params"} & set(table.columns))]
     folded, notes = any(column.lower() == "fold" for column in table.columns), []
     if results and not varied and (folded or "fit_time" in table.columns):  # as cross_validate() gives
         raise OtherLayout(f"{table.name} has scores by fold but no parameters, so it is not a search.")
@@ -139,19 +144,20 @@ def _from_own_table(table: Table, settings: Settings) -> Search:
         table = means
         notes.append("Each trial's scores are means over its folds.")
     results.sort(key=lambda column: ["val", None, "test", "train"].index(split_and_metric(column)[0]))
-    objectives = tuple(
-        Objective(column, _final_scores(table, column), higher_is_better(column))
-        for column in results
-        if not _is_sealed(column, settings)
-    )
-    parameters = {re.sub(r"^params?_", "", column): column for column in columns if column not in results}
+    objectives = tuple(Objective(column, _final_scores(table, column), higher_is_better(column)) for column in results)
     return _directed(_search(table, objectives, parameters, settings, notes), settings)
 
 
 def _means_over_folds(table: Table, varied: list[str], results: list[str], settings: Settings) -> Table:
-    scores = pd.DataFrame({column: _final_scores(table, column) for column in results})
-    trials = scores.groupby([table.text(column).rename(column) for column in varied], sort=False, dropna=False)
-    return read_table(trials.mean().reset_index(), table.name, settings)
+    """A trial that stopped in any fold keeps that state, and so has no score."""
+    numbered = [c for c in ("number", "trial") if c in table.columns and len(table.levels(c)[1]) < table.rows]
+    keys = [table.text(column).rename(column) for column in dict.fromkeys([*numbered, *varied])]
+    folds = pd.DataFrame({column: _scores(table, column) for column in results})
+    trials = folds.groupby(keys, sort=False, dropna=False).mean()
+    if "state" in table.columns:
+        states = table.text("state").where(_stops(table).notna())
+        trials["state"] = states.groupby(keys, sort=False, dropna=False).first().fillna("COMPLETE").to_numpy()
+    return read_table(trials.reset_index(), table.name, settings)
 
 
 def _is_result(table: Table, column: str) -> bool:
@@ -167,7 +173,9 @@ def _is_result(table: Table, column: str) -> bool:
 
 
 def _is_sealed(column: str, settings: Settings) -> bool:
-    return settings.seal_test and split_and_metric(column)[0] == "test"
+    """Whatever is named after the test split, such as test_errors, but for a setting such as test_size."""
+    split, rest = split_and_metric(column)
+    return settings.seal_test and split == "test" and rest != "size" and not column.startswith("param")
 
 
 def _directed(search: Search, settings: Settings) -> Search:
@@ -212,7 +220,16 @@ def _search(
         rounds=rounds,
         in_order=numbered or not sorted_by,
         notes=tuple(notes),
+        chosen=_chosen_row(table),
     )
+
+
+def _chosen_row(table: Table) -> int | None:
+    if "chosen" not in table.columns:
+        return None
+    codes, spellings = table.levels("chosen")
+    rows = np.flatnonzero(np.isin(codes, [code for code, text in enumerate(spellings) if label_key(text) == "1"]))
+    return int(rows[0]) if len(rows) == 1 else None
 
 
 def _chosen_metric(names: list[str], table: str, settings: Settings) -> str | None:

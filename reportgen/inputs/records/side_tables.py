@@ -9,14 +9,13 @@ from pathlib import Path, PurePath
 from typing import Any, Literal
 
 from reportgen.core.errors import InputError
-from reportgen.core.records import Annotations, History, LearningCurve, Search
 from reportgen.core.settings import Settings
+from reportgen.core.table_files import is_table_file, stem
 from reportgen.inputs.records.annotations import RATER, read_annotations
 from reportgen.inputs.records.history import read_history
 from reportgen.inputs.records.learning_curve import read_learning_curve
 from reportgen.inputs.records.search import read_search
-from reportgen.inputs.tables.sources import is_table_file
-from reportgen.inputs.tables.streams import stem
+from reportgen.inputs.records.without_paths import SideTable, without_paths
 
 Kind = Literal["history", "learning_curve", "search", "annotations"]
 KINDS: tuple[Kind, ...] = ("history", "learning_curve", "search", "annotations")
@@ -79,24 +78,22 @@ def kind_of_columns(columns: Iterable[str]) -> Kind | None:
     return "history" if count(r"valid(ation)?_\d+|learn") and count(r"(train|valid|learn)\w*") == len(names) else None
 
 
-def read_side_table(
-    kind: Kind, sources: Sequence[Any], settings: Settings
-) -> History | LearningCurve | Search | Annotations:
+def read_side_table(kind: Kind, sources: Sequence[Any], settings: Settings) -> SideTable:
     """`sources` are all the run's paths, frames or dicts of this kind; only one trainer's log may span several."""
     named = list(zip(_names_of(sources, kind), sources, strict=True))
     if kind == "history":
-        return read_history(named, settings)
+        return without_paths(read_history(named, settings))
     if len(named) > 1:
         raise InputError(
             f"{named[0][0]} and {named[1][0]} both hold the run's {kind.replace('_', ' ')}. "
             "Move one away, or point at the one that you mean."
         )
-    readers: dict[Kind, Callable[[Any, str, Settings], LearningCurve | Search | Annotations]] = {
+    readers: dict[Kind, Callable[[Any, str, Settings], SideTable]] = {
         "learning_curve": read_learning_curve,
         "search": read_search,
         "annotations": read_annotations,
     }
-    return readers[kind](named[0][1], named[0][0], settings)
+    return without_paths(readers[kind](named[0][1], named[0][0], settings))
 
 
 def _names_of(sources: Sequence[Any], kind: Kind) -> list[str]:

@@ -244,7 +244,7 @@ def test_a_long_log_has_an_exact_best_step_and_a_small_chart():
         ("history.csv", "epoch,val_loss\n", "holds no metric"),
         ("history.csv", "model,epoch,val_loss\na,0,1\na,1,2\nb,0,3\nb,1,4\n", "2 runs, told apart by “model”"),
         ("history.json", json.dumps({"rnn": KERAS, "gru": KERAS}), "several logs: “rnn” and “gru”"),
-        ("trainer_state.json", '{"log_history": [', "cut short"),
+        ("trainer_state.json", '{"log_history": [', "not valid JSON"),
         ("trainer_state.json", '{"log_history": []}', "holds no metric"),
         ("evals_result.json", '{"val": {"loss": ["low"]}}', "not laid out as a training log"),
     ],

@@ -72,7 +72,7 @@ def test_params_cells_are_taken_apart_and_never_run(tmp_path):
     run = load_run({"search": {"params": cells, "mean_test_score": [0.1, 0.2, 0.3]}}, Settings())
     assert {name: values[:2] for name, values in run.search.parameters.items()} == {
         "a": [0.5, None],
-        "b": [call, UNUSED],
+        "b": ["open('(path 1)', 'w')", UNUSED],
         "c": ["x, }", UNUSED],
         "d": ["(1, 2)", UNUSED],
     }
