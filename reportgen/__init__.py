@@ -1,9 +1,19 @@
 """One self-contained report on a trained model."""
 
 from reportgen.api import ModelReport, build, from_estimator
-from reportgen.core.errors import InputError
+from reportgen.core.errors import InputError, ReportWarning
 from reportgen.core.report import Finding
 from reportgen.custom import maximize, minimize
 from reportgen.version import __version__
 
-__all__ = ["Finding", "InputError", "ModelReport", "__version__", "build", "from_estimator", "maximize", "minimize"]
+__all__ = [
+    "Finding",
+    "InputError",
+    "ModelReport",
+    "ReportWarning",
+    "__version__",
+    "build",
+    "from_estimator",
+    "maximize",
+    "minimize",
+]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from reportgen import charts
-from reportgen.core.errors import InputError
+from reportgen.core.errors import InputError, redacting
 from reportgen.core.options import FileOptions, Options
 from reportgen.core.report import Report, Section
 from reportgen.core.settings import Settings
@@ -19,6 +19,7 @@ from reportgen.core.settings_file import load_settings
 
 if TYPE_CHECKING:
     from reportgen.core.run import Run
+    from reportgen.inputs.layout.overwriting import InputPaths
 
 Functions = Sequence[Callable[..., Any]] | Mapping[str, Callable[..., Any]]
 
@@ -29,12 +30,15 @@ class ModelReport(Report):
 
     run: Run = field(kw_only=True)
     source: Any = field(kw_only=True, compare=False)  # what the run was read from
+    read_from: InputPaths = field(kw_only=True, compare=False)
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
         """Write the report; each suffix picks a format: .html, .md, .eml, .json or .xml."""
         from reportgen.outputs import write_reports
 
-        write_reports(self, paths or ["report.html"])
+        paths = paths or ("report.html",)
+        self.read_from.refuse_as_outputs(paths)
+        write_reports(self, paths)
 
     def save_run(self, folder: str | os.PathLike[str]) -> None:
         """Write the rows, predictions and options as a folder, for a later `build` or `baseline`."""
@@ -57,9 +61,11 @@ def build(
     `cost_fn=10`. Bad input raises InputError.
     """
     charts.start()  # draws nothing yet, but is ready by the time that a page is saved
-    from reportgen.inputs import load_run
+    from reportgen.inputs.loading import load_run
 
-    return _report(load_run(run, _settings(run, options)), run, metrics, analyzers)
+    settings = _settings(run, options)
+    with redacting(settings.redact):
+        return _report(load_run(run, settings), run, metrics, analyzers)
 
 
 def from_estimator(
@@ -89,16 +95,18 @@ def from_estimator(
     if not isinstance(refit_seconds, Real) or math.isnan(refit_seconds) or refit_seconds <= 0:
         raise InputError(f"refit_seconds is {refit_seconds!r}. Pass a positive number of seconds.")
     splits = {"train": train, "val": val, "test": test}
-    run, parts, data = load_estimator(model, splits, feature_names, _settings(None, options))
-    if refit:
-        from reportgen.estimators.refitting import with_refits
+    settings = _settings(None, options)
+    with redacting(settings.redact):
+        run, parts, data = load_estimator(model, splits, feature_names, settings)
+        if refit:
+            from reportgen.estimators.refitting import with_refits
 
-        run = with_refits(run, model, data.get("train"), vary, refit_seconds)
-    return _report(run, parts, metrics, analyzers)
+            run = with_refits(run, model, data.get("train"), vary, refit_seconds)
+        return _report(run, parts, metrics, analyzers)
 
 
 def report_on(source: Any, settings: Settings, on_section: Callable[[Section], None]) -> ModelReport:
-    from reportgen.inputs import load_run
+    from reportgen.inputs.loading import load_run
 
     return _report(load_run(source, settings), source, (), (), on_section)
 
@@ -116,7 +124,8 @@ def _report(
     analyzers: Functions,
     on_section: Callable[[Section], None] = lambda section: None,
 ) -> ModelReport:
+    from reportgen.inputs.layout.overwriting import InputPaths
     from reportgen.pipeline import report_of
 
     report = report_of(run, metrics, analyzers, on_section)
-    return ModelReport(**vars(report), run=run, source=source)
+    return ModelReport(**vars(report), run=run, source=source, read_from=InputPaths.of(source, run.settings))

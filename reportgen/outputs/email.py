@@ -25,14 +25,15 @@ MOST_CHARTS = 4
 
 def render(report: Report) -> str:
     page = html.render(report, static=True)
-    images = {f"chart-{place}@{NO_DOMAIN}": chart for place, chart in enumerate(_key_charts(report), start=1)}
+    pictures = charts.pngs(_key_charts(report))
+    images = {f"chart-{place}@{NO_DOMAIN}": chart for place, chart in enumerate(pictures, start=1)}
     message = EmailMessage(SMTP.clone(cte_type="7bit"))
     message.set_content(within(BODY_LIMIT, report, _plain_text), cte="quoted-printable")
     message.add_alternative(within(BODY_LIMIT, report, partial(_body, images=images)), subtype="html")
     body = cast(MIMEPart, message.get_body(("html",)))
     for id, chart in images.items():
         name = id.partition("@")[0] + ".png"
-        body.add_related(charts.png(chart), "image", "png", cid=f"<{id}>", filename=name, disposition="inline")
+        body.add_related(pictures[chart], "image", "png", cid=f"<{id}>", filename=name, disposition="inline")
     attached = page.encode("utf-8", errors="replace")
     message.add_attachment(attached, "text", "html", filename="report.html", params={"charset": "utf-8"})
 

@@ -152,7 +152,7 @@ def _blocks(values: Values) -> list[Block]:
         [name, s.rows, Share(s.precision), Share(s.recall), Share(s.f1), _threshold_cell(s), Share(s.best_f1)]
         for name, s in weakest[:MOST_LISTED]
     ]
-    note = f"A label needs {FEWEST_TUNED} rows for a threshold of its own. Its F1 there is optimistic, as these rows chose it."
+    note = f"A label needs {FEWEST_TUNED} rows for a threshold of its own. These rows chose it, so they flatter it."
     if absent := len(values.per_label) - len(occurring):
         note += f" {absent:,} of the labels have no row here; like scikit-learn, the macro averages count them as 0."
     columns = ["Label", "Rows", "Precision", "Recall", "F1", "Best threshold", "F1 there"]

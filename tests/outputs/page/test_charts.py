@@ -149,7 +149,7 @@ def test_an_unguarded_script_stays_light_and_leaves_no_worker(tmp_path, ending):
     (script := tmp_path / "scripts" / "train.py").parent.mkdir()
     script.write_text(
         "import os, sys\n"
-        "from reportgen import blocks, charts\n"
+        "from reportgen import charts; from reportgen.core import blocks\n"
         "charts.png(blocks.BarChart('', 'x', [blocks.Bar('a', 1)]))\n"
         "assert not {'altair', 'numpy', 'pandas', 'vl_convert'} & set(sys.modules)\n"
         f"print(charts.process.start().process.pid, flush=True)\n{ending}"
