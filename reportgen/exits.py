@@ -31,7 +31,11 @@ def exit_code_of(command: Callable[[], object]) -> int:
         except SystemExit as stop:  # Typer's, or a library's
             if stop.code in (None, 0, BAD_INPUT, CRASHED, INTERRUPTED):
                 return int(stop.code or 0)
-            return INTERRUPTED if _was_interrupted(stop) else CRASHED
+            cause = _first_cause(stop)  # Typer turns some exceptions into exit 1
+            if isinstance(cause, KeyboardInterrupt):
+                return INTERRUPTED
+            terminal.say(_crash(cause), sys.stderr)
+            return CRASHED
         except InputError as error:
             terminal.say(f"Error: {error}", sys.stderr)
             return BAD_INPUT
@@ -46,16 +50,16 @@ def exit_code_of(command: Callable[[], object]) -> int:
     return 0
 
 
-def _was_interrupted(error: BaseException | None) -> bool:
-    return error is not None and (isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__))
+def _first_cause(error: BaseException) -> BaseException:
+    return error if error.__context__ is None else _first_cause(error.__context__)
 
 
 def _crash(error: BaseException) -> str:
     package = Path(__file__).parent
-    last = [frame for frame in traceback.extract_tb(error.__traceback__) if package in Path(frame.filename).parents][-1]
-    place = f"{Path(last.filename).relative_to(package).as_posix()}, line {last.lineno}"
+    ours = [frame for frame in traceback.extract_tb(error.__traceback__) if package in Path(frame.filename).parents]
+    place = f" in {Path(ours[-1].filename).relative_to(package).as_posix()}, line {ours[-1].lineno}" if ours else ""
     cause = str(error) if isinstance(error, RedactedError) else f"{type(error).__name__}: {error}"
-    return f"Error: reportgen crashed in {place} ({cause}). Please report this as a bug."
+    return f"Error: reportgen crashed{place} ({cause}). Please report this as a bug."
 
 
 @contextmanager

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen import cli
+from reportgen import cli, pipeline
 from reportgen.analyzers.analyzer import Analyzer
-from reportgen.assembly import assemble
+from reportgen.charts import process
+from reportgen.core.errors import ReportWarning
 from reportgen.core.settings import OPTIONS, flag_of
 
 
@@ -86,7 +87,7 @@ def test_a_crashed_analyzer_exits_3_and_the_rest_is_written(command, tmp_path, m
     def crash(study):
         raise OSError(f"cannot open {tmp_path / 'secret'}")
 
-    monkeypatch.setattr(assemble, "ANALYZERS", (*assemble.ANALYZERS, Analyzer("broken", "Broken", "", crash)))
+    monkeypatch.setattr(pipeline, "ANALYZERS", (*pipeline.ANALYZERS, Analyzer("broken", "Broken", "", crash)))
     assert command("build", "run", "-o", "r.json")[0] == 3
     text = (tmp_path / "r.json").read_text(encoding="utf-8")
     assert [json.loads(text)["sections"][id]["status"] for id in ("metrics", "broken")] == ["ran", "failed"]
@@ -121,3 +122,33 @@ def test_the_same_input_gives_the_same_bytes(command, tmp_path):
         )
     for first in tmp_path.glob("1.*"):
         assert first.read_bytes() == first.with_stem("2").read_bytes(), first.suffix
+
+
+def test_a_file_is_built_with_its_folders_settings(command, tmp_path):
+    (tmp_path / "run" / "reportgen.toml").write_text("redact = true\nmin.recall = 0.5\n")
+    assert command("build", "run/val.csv", "-o", "r.json")[0] == 1
+    with (tmp_path / "run" / "val.csv").open("a") as table:
+        table.write("spam,ham,Jane Roe\n")
+    for name in ("build", "inspect"):
+        code, _, err = command(name, "run/val.csv")
+        assert code == 2 and "line 1,002" in err and "Jane" not in err
+
+
+def test_the_baseline_is_not_replaced_and_no_work_is_done(command, monkeypatch):
+    command("build", "run", "-o", "r.json")
+    monkeypatch.setattr(cli, "report_on", None)
+    code, _, err = command("build", "run", "--baseline", "r.json", "-o", "r.json")
+    assert code == 2 and "would overwrite the baseline's input r.json" in err
+
+
+@pytest.mark.parametrize("output", ["r.html", "r.eml"])
+def test_lost_charts_are_said_and_the_rest_is_written(command, tmp_path, monkeypatch, output):
+    process.stop()
+    monkeypatch.setattr(process, "_PROGRAM", "pass")
+    code, _, err = command("build", "run", "-o", output)
+    assert code == 0 and (tmp_path / output).exists()
+    assert err.count("Warning: ") == 1 and "could not be drawn: the drawing process ended early" in err
+    with pytest.warns(ReportWarning, match="could not be drawn") as caught:
+        reportgen.build("run").save(output)
+    assert caught.pop(ReportWarning).filename == __file__
+    process.stop()

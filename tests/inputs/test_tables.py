@@ -135,3 +135,25 @@ def test_a_long_cell(tmp_path):
     essay = "word, " * 40_000 + "\nend"
     (tmp_path / "val.csv.gz").write_bytes(gzip.compress(f'text,y_true,y_pred\n"{essay}",1,1\nshort,0,1\n'.encode()))
     assert load(tmp_path).splits["val"].text[0] == essay
+
+
+@pytest.mark.parametrize(
+    ("separator", "header", "row"),
+    [
+        (",", ["y", "score", "size|colour", "price"], ["0", "0.5", "s|red", "36"]),
+        (",", ["y", "pred", "a;b"], ["cat", "dog", "x;z"]),
+        (",", ["y", "a|b|c|d"], ["1", "w|x|y|z"]),
+        (";", ["y", "score, raw", "size, cm"], ["1", "0,5", "3,5"]),
+        ("|", ["name, first", "y", "pred"], ["Doe, J", "cat", "dog"]),
+        ("\t", ["y", "p[a,b,c,d]"], ["1", "[0.1,0.2,0.3,0.4]"]),
+    ],
+)
+def test_another_separator_in_every_row_is_just_text(separator, header, row, tmp_path):
+    path = write(tmp_path, "t.csv", "".join(separator.join(cells) + "\n" for cells in [header, row, row, row]))
+    assert list(read_table(path, "t.csv", Settings()).columns) == header
+
+
+@pytest.mark.parametrize("after", [0, 5])
+def test_a_row_with_a_cell_too_many_is_not_taken_for_the_header(after, tmp_path):
+    text = "y_true,y_pred\n" + "0,1\n" * 5 + "1,1,oops\n" + "1,0\n" * after
+    assert "line 7: '1,1,oops' has 3 cells" in refusal(write(tmp_path, "val.csv", text))

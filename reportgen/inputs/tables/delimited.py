@@ -66,6 +66,7 @@ def find_layout(path: Path, name: str, encoding: str) -> Layout:
     limits.check("columns", width, name)
     # R writes no header cell above its row names, and some exports end only the data rows with a separator.
     candidates = [(line, row) for line, row in sample if len(row) >= max(width - 1, min(width, 2))]
+    candidates = _without_overlong_rows(candidates, width)
     body = [row for _, row in candidates if len(row) == width]
     padded = [(line, _padded(row, width, body)) for line, row in candidates]
     position = header_position([row for _, row in padded])
@@ -176,6 +177,14 @@ def _regularity(sample: list[tuple[int, list[str]]]) -> int:
     if width < 2:
         return 0
     return sum(len(row) == width or (len(row) == width - 1 > 1 and i == 0) for i, (_, row) in enumerate(sample))
+
+
+def _without_overlong_rows(rows: list[tuple[int, list[str]]], width: int) -> list[tuple[int, list[str]]]:
+    """A row with a cell too many is a fault, not the header, unless a wider table starts there below some notes."""
+    usual = [i for i, (_, row) in enumerate(rows) if len(row) == width]
+    if len(rows) - usual[-1] > 2:
+        return rows
+    return [entry for i, entry in enumerate(rows) if i < usual[0] or len(entry[1]) <= width]
 
 
 def _padded(row: list[str], width: int, body: list[list[str]]) -> list[str]:
