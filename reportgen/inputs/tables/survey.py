@@ -16,7 +16,8 @@ from reportgen.inputs.tables import limits
 from reportgen.inputs.tables.streams import lines_of, open_bytes, open_for_arrow, open_text
 
 BLOCK_BYTES = 1 << 20
-KEPT_BYTES = 1 << 28  # unpacked text up to this size is kept, so that it is unpacked only once
+# Unpacked text is kept, to unpack it only once, up to this size and this multiple of the file's own.
+KEPT_BYTES, KEPT_EXPANSION = 1 << 29, 12
 Opener = Callable[[], pa.NativeFile]
 
 _STEPS = np.zeros(256, dtype=np.int8)
@@ -53,7 +54,7 @@ def _survey(path: Path, name: str, encoding: str, size_limit: str, look: Callabl
             look(decoder.decode(block).encode() if decoder else block)
             size += len(block)
             limits.check_unpacked(size, packed, name, size_limit)
-            if kept is not None and size <= KEPT_BYTES:
+            if kept is not None and size <= min(KEPT_BYTES, KEPT_EXPANSION * packed):
                 kept.write(block)
             else:
                 kept = None
