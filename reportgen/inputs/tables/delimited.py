@@ -40,6 +40,7 @@ class Layout:
     header: list[str]
     skipped_lines: int  # up to and including the header
     fractional: frozenset[int]  # columns that start as plain decimal numbers, and so are parsed without becoming text
+    shortest_line: int  # among the first
     quoted: bool = True  # Arrow parses a third faster where no cell can hold a line break
     open: Opener | None = None  # once the file is known to be within the limits
 
@@ -73,12 +74,14 @@ def find_layout(path: Path, name: str, encoding: str) -> Layout:
     line, header = padded[position]
     below = [row for _, row in padded[position + 1 :] if len(row) == len(header)][: SAMPLE_CELLS // len(header) + 5]
     fractional = frozenset(i for i, cells in enumerate(zip(*below, strict=True)) if _is_fractional(cells))
-    return Layout(path, name, encoding, separator, header, line, fractional)
+    return Layout(path, name, encoding, separator, header, line, fractional, min(map(len, head)))
 
 
 def read_columns(layout: Layout) -> tuple[Layout, list[pa.ChunkedArray]]:
     """The columns, and the layout under which they could be read."""
-    opener, quoted = survey_delimited(layout.path, layout.name, layout.encoding, layout.separator, layout.skipped_lines)
+    opener, quoted = survey_delimited(
+        layout.path, layout.name, layout.encoding, layout.separator, layout.skipped_lines, layout.shortest_line
+    )
     return _read_columns(replace(layout, quoted=quoted, open=opener))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import csv
 import itertools
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,15 +18,22 @@ from reportgen.inputs.tables.streams import lines_of, open_bytes, open_for_arrow
 
 BLOCK_BYTES = 1 << 20
 # Unpacked text is kept, to unpack it only once, up to this size and this multiple of the file's own.
-KEPT_BYTES, KEPT_EXPANSION = 1 << 29, 12
+KEPT_BYTES, KEPT_EXPANSION = 1 << 28, 12
 Opener = Callable[[], pa.NativeFile]
 
 _STEPS = np.zeros(256, dtype=np.int8)
 _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
 
 
-def survey_delimited(path: Path, name: str, encoding: str, separator: str, header_lines: int) -> tuple[Opener, bool]:
+def survey_delimited(
+    path: Path, name: str, encoding: str, separator: str, header_lines: int, shortest_line: int
+) -> tuple[Opener, bool]:
     """How to open the file again, and whether it holds a quote."""
+    if not is_compressed(path) and path.stat().st_size <= shortest_line * limits.MOST["rows"]:
+        # It takes memory only in proportion to its size, so its rows can be counted once they are read.
+        with path.open("rb") as file:
+            quoted = any(b'"' in block for block in iter(lambda: file.read(BLOCK_BYTES), b""))
+        return lambda: open_for_arrow(path), quoted
     lines = _Lines(name)
     counted = False
 
@@ -47,7 +55,7 @@ def survey_json(path: Path, name: str, encoding: str, *, lists: bool) -> Opener:
 
 def _survey(path: Path, name: str, encoding: str, size_limit: str, look: Callable[[bytes], None]) -> Opener:
     decoder = None if codecs.lookup(encoding).name.startswith("utf-8") else codecs.getincrementaldecoder(encoding)()
-    kept = pa.BufferOutputStream() if is_compressed(path) else None
+    kept: deque[bytes] | None = deque() if is_compressed(path) else None
     packed, size = path.stat().st_size, 0
     with open_bytes(path) as stream:
         while block := stream.read(BLOCK_BYTES):
@@ -55,12 +63,15 @@ def _survey(path: Path, name: str, encoding: str, size_limit: str, look: Callabl
             size += len(block)
             limits.check_unpacked(size, packed, name, size_limit)
             if kept is not None and size <= min(KEPT_BYTES, KEPT_EXPANSION * packed):
-                kept.write(block)
+                kept.append(block)
             else:
                 kept = None
     if kept is None:
         return lambda: open_for_arrow(path)
-    whole = kept.getvalue()
+    whole = pa.allocate_buffer(size)
+    with pa.FixedSizeBufferWriter(whole) as writer:
+        while kept:
+            writer.write(kept.popleft())
     return lambda: pa.BufferReader(whole)
 
 

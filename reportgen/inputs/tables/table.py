@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 
 from reportgen.core.errors import InputError, private
 from reportgen.core.settings import Settings
-from reportgen.inputs.tables import dates, numerals, sources
+from reportgen.inputs.tables import dates, limits, numerals, sources
 from reportgen.inputs.tables.nulls import null_if_empty, null_where
 from reportgen.inputs.tables.streams import reading
 from reportgen.wording import quote, shorten
@@ -32,8 +32,11 @@ def read_table(source: Any, name: str, settings: Settings) -> Table:
     """A path, or a pandas or Polars frame, which is never changed. `name` is what messages call it."""
     with reading(name, settings.encoding):
         if isinstance(source, str | os.PathLike):
-            return Table(name, sources.from_path(Path(source), name, settings), settings)
-        return Table(name, sources.from_frame(source, name), settings)
+            table = Table(name, sources.from_path(Path(source), name, settings), settings)
+        else:
+            table = Table(name, sources.from_frame(source, name), settings)
+    limits.check("rows", table.rows, name)
+    return table
 
 
 def read_header(source: Any, name: str, settings: Settings) -> tuple[str, ...]:
