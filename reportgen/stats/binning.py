@@ -11,6 +11,7 @@ import pandas as pd
 WIDTH = 32  # every code is below this
 OTHER, ABSENT = WIDTH - 2, WIDTH - 1
 QUANTILES = 10
+DAY = 86_400
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,7 @@ class Bins:
     edges: np.ndarray | None = None
     names: tuple[str, ...] = ()  # of the categories, or of a numeric column's few values
     lookup: np.ndarray | None = None  # category code → bin, with the missing code last
+    is_date: bool = False  # the numbers are seconds since 1970
 
     @property
     def ordered(self) -> bool:
@@ -34,14 +36,18 @@ class Bins:
         codes[np.isnan(values)] = ABSENT
         return codes
 
+    def edge(self, index: int) -> str:
+        assert self.edges is not None
+        return (date_of if self.is_date else plain)(self.edges[index])
+
     def name(self, code: int) -> str:
         if code >= OTHER:
             return "(other)" if code == OTHER else "(missing)"
         if self.names or self.edges is None:
             return self.names[code]
         if not 0 < code < len(self.edges):
-            return f"≥ {plain(self.edges[-1])}" if code else f"< {plain(self.edges[0])}" if len(self.edges) else "any"
-        return f"{plain(self.edges[code - 1])} to {plain(self.edges[code])}"
+            return f"≥ {self.edge(-1)}" if code else f"< {self.edge(0)}" if len(self.edges) else "any"
+        return f"{self.edge(code - 1)} to {self.edge(code)}"
 
 
 PRESENCE = Bins(edges=np.array([1e-30]), names=("absent", "present"))
@@ -51,14 +57,18 @@ def plain(value: float) -> str:
     return f"{value + 0.0:.10g}"
 
 
+def date_of(seconds: float) -> str:
+    return str(np.datetime64(round(float(seconds)), "s")).replace("T", " ").removesuffix(" 00:00:00")
+
+
 def is_numeric(column: pd.Series) -> bool:
     return not isinstance(column.dtype, pd.CategoricalDtype)
 
 
-def find_bins(columns: list[pd.Series], least: int) -> Bins:
+def find_bins(columns: list[pd.Series], least: int, is_date: bool = False) -> Bins:
     """Bins for one column, given a piece from each split. No level of under `least` rows gets a name."""
     if is_numeric(columns[0]):
-        return _numeric_bins(np.concatenate([column.to_numpy() for column in columns]), least)
+        return _numeric_bins(np.concatenate([column.to_numpy() for column in columns]), least, is_date)
     categories = columns[0].cat.categories
     counts = sum(
         np.bincount(column.cat.codes.to_numpy() + np.intp(1), minlength=len(categories) + 1) for column in columns
@@ -71,13 +81,15 @@ def find_bins(columns: list[pd.Series], least: int) -> Bins:
     return Bins(names=tuple(map(str, categories[kept])), lookup=lookup)
 
 
-def _numeric_bins(values: np.ndarray, least: int) -> Bins:
+def _numeric_bins(values: np.ndarray, least: int, is_date: bool) -> Bins:
     ordered = np.sort(values[~np.isnan(values)]).astype(float)
     if not len(ordered):
         return Bins(edges=ordered)
     starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
     if len(starts) <= 12 and np.diff(starts, append=len(ordered)).min() >= least:
-        return Bins(edges=ordered[starts[1:]], names=tuple(map(plain, ordered[starts])))
+        return Bins(
+            edges=ordered[starts[1:]], names=tuple(map(date_of if is_date else plain, ordered[starts])), is_date=is_date
+        )
     cuts = len(ordered) * np.arange(1, QUANTILES) // QUANTILES
     # A value that fills a whole bin, such as the zero of a count, also ends one.
     after_ties = np.searchsorted(ordered, ordered[cuts], side="right")
@@ -85,8 +97,13 @@ def _numeric_bins(values: np.ndarray, least: int) -> Bins:
         after_ties <= len(ordered) - least
     )
     edges = np.unique(ordered[np.r_[cuts, after_ties[long_ties]]])
-    edges = np.unique(_rounded(edges[edges > ordered[0]], ordered[0]))
-    return Bins(edges=edges[edges > ordered[0]])
+    edges = edges[edges > ordered[0]]
+    if is_date:
+        step = DAY if ordered[-1] - ordered[0] > QUANTILES * DAY else 60
+        edges = np.unique(np.ceil(edges / step) * step)
+    else:
+        edges = np.unique(_rounded(edges, ordered[0]))
+    return Bins(edges=edges[edges > ordered[0]], is_date=is_date)
 
 
 def _rounded(edges: np.ndarray, lowest: float) -> np.ndarray:

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.stats.ridge import fit_ridge
+
 KNOTS = (-1.2, -0.6, 0.0, 0.6, 1.2)  # in standard deviations
 ROUNDS, TERMS_PER_ROUND, CLEAR_Z = 3, 15, 3.8
-PENALTIES = np.logspace(-5, 1, 13)  # per training row
 SCREENED_CLASSES = 5
 
 
@@ -60,16 +61,7 @@ def _standardised(columns: np.ndarray, rows: int) -> np.ndarray:
 
 def _ridge(design: np.ndarray, targets: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Fitted values for every row of `design`, from its first rows, at the penalty of least cross-validated error."""
-    rows, root = len(targets), np.sqrt(weight)[:, None]
-    centre, level = (np.average(array, axis=0, weights=weight) for array in (design[:rows], targets))
-    x, y = (design[:rows] - centre) * root, (targets - level) * root
-    strengths, directions = np.linalg.eigh(x.T @ x)
-    projected = directions.T @ (x.T @ y)
-    inverse = 1 / (np.maximum(strengths, 0) + rows * PENALTIES[:, None])
-    residual = (y**2).sum() - (inverse * (2 - strengths * inverse)) @ (projected**2).sum(axis=1)
-    freedom = np.maximum(rows - 1 - inverse @ strengths, 1e-9)
-    slopes = directions @ (inverse[np.argmin(residual / freedom**2), :, None] * projected)
-    return design @ slopes.astype(np.float32) - centre @ slopes + level
+    return fit_ridge(design[: len(targets)], targets, weight).predict(design)
 
 
 def _discriminant(design: np.ndarray, label: np.ndarray, weight: np.ndarray, classes: int) -> np.ndarray:

@@ -28,7 +28,7 @@ class Difficulty:
 
 def difficulty_of(study: Study, split: str) -> Difficulty:
     scored, positions = study.sampled(split)
-    if not scored.classes:
+    if scored.task.has_quantity:
         loss = scored.loss**2
         # Errors that grow with the prediction are the model's nature, not a weak slice.
         typical = typical_error(scored.prediction, scored.loss) ** 2
@@ -51,7 +51,7 @@ def _confidence(scored: Scored) -> np.ndarray | None:
     """Any number that, within a predicted class, tracks how sure the model is."""
     if scored.scores is None:
         return scored.confidence
-    if scored.task == "binary":
+    if scored.task.has_positive_class:
         return scored.scores
     own = scored.scores[np.arange(len(scored)), scored.prediction]
     return own if scored.probabilities else own - np.partition(scored.scores, -2, axis=1)[:, -2]
@@ -71,7 +71,7 @@ def _imitated_confidence(study: Study, split: str, scored: Scored, positions: np
 
 def _chance_of_error(scored: Scored, confidence: np.ndarray) -> np.ndarray:
     chance = np.empty(len(scored))
-    sides = scored.prediction if scored.task == "binary" else np.zeros(len(scored))
+    sides = scored.prediction if scored.task.has_positive_class else np.zeros(len(scored))
     for side in np.unique(sides):
         rows = sides == side
         chance[rows] = expected_given(confidence[rows].astype(float), scored.loss[rows], scored.weight[rows])

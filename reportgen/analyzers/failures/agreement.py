@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
-from reportgen.analyzers.failures.agreement_ceiling import beside_the_model
+from reportgen.analyzers.failures.agreement_ceiling import Ceiling, beside_the_model
+from reportgen.analyzers.failures.small_groups import parts_few
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Estimate, Figures, Heatmap, Share, Table, Text
+from reportgen.core.record import Record, optional
 from reportgen.core.records import Annotations
 from reportgen.core.report import MIN_NAMED_ROWS, Finding
 from reportgen.stats import agreement
@@ -20,11 +21,34 @@ from reportgen.stats.trends import ONE_SIDED_Z
 from reportgen.study import Study
 from reportgen.wording import interval_of, percent, plural, shorten, value_of
 
-LOW = 0.6
+LOW = 0.6  # where Landis and Koch's “substantial” begins
 RELIABLE = 2 / 3  # Krippendorff's floor for drawing even tentative conclusions
-GOOD = 0.8
+GOOD = 0.8  # Krippendorff's bar for relying on the labels
 MOST_LABELS = 20
 MOST_PAIRED = 6
+
+
+@dataclass(frozen=True)
+class Values(Record):
+    observed: float
+    expected: float
+    cohen_kappa: float | None
+    cohen_kappa_interval: list[float | None] | None
+    fleiss_kappa: float | None
+    krippendorff_alpha: float | None
+    items_: int
+    annotators: int
+    krippendorff_alpha_ordinal: float | None = optional()
+    krippendorff_alpha_interval: float | None = optional()
+    ceiling: Ceiling | None = optional()
+
+
+@dataclass(frozen=True)
+class Evidence(Record):
+    coefficient: str
+    value: float
+    low: float | None
+    high: float | None
 
 
 @dataclass(frozen=True)
@@ -36,7 +60,6 @@ class _Judged:
     at_most: float
     said: str
     figures: list[tuple[str, Cell]]
-    values: dict[str, Any] = field(default_factory=dict)
 
 
 def analyze(study: Study) -> Result:
@@ -48,19 +71,26 @@ def analyze(study: Study) -> Result:
         raise Skipped("Have at least two annotators label the same items: no item here has two labels.")
     numbers = pd.to_numeric(pd.Series(notes.labels), errors="coerce").to_numpy(dtype=float)
     numeric = bool(np.isfinite(numbers).all())
-    measured = numeric and (study.run.task == "regression" or (len(numbers) > MOST_LABELS and (numbers % 1).any()))
-    judged = nominal = _nominal(notes, shared)
+    is_regression = bool(study.run.task) and study.task.has_quantity
+    measured = numeric and (is_regression or (len(numbers) > MOST_LABELS and bool((numbers % 1).any())))
+    judged, values = _nominal(notes, shared)
     if measured:
         judged = _interval(notes, numbers, shared)
+        values = replace(values, krippendorff_alpha_interval=judged.estimate.value)
     elif numeric and len(numbers) > 2:
         ordinal = agreement.krippendorff_ordinal(notes.item, numbers[notes.label])
         judged.figures.append(("Alpha, if the labels are an ordered scale", ordinal))
-        judged.values["krippendorff_alpha_ordinal"] = ordinal.value
-    verdict, next_step, findings = _judge(judged)
-    ceiling = beside_the_model(study, notes, numbers if measured else None)
-    blocks = [Figures(judged.figures), *([] if measured else _details(notes)), *ceiling.blocks, *map(Text, notes.notes)]
-    values = nominal.values | judged.values | dict(ceiling.values)
-    return Result(f"{verdict} {ceiling.verdict}".strip(), next_step or ceiling.next_step, blocks, findings, values)
+        values = replace(values, krippendorff_alpha_ordinal=ordinal.value)
+    result = _judge(judged)
+    beside, ceiling = beside_the_model(study, notes, numbers if measured else None)
+    details = [] if measured else _details(notes, study.settings.redact)
+    return replace(
+        result,
+        verdict=f"{result.verdict} {beside.verdict}".strip(),
+        next_step=result.next_step or beside.next_step,
+        blocks=[Figures(judged.figures), *details, *beside.blocks, *map(Text, notes.notes)],
+        values=replace(values, ceiling=ceiling),
+    )
 
 
 def _both(notes: Annotations, first: int, second: int) -> tuple[np.ndarray, np.ndarray]:
@@ -79,7 +109,7 @@ def _active(notes: Annotations) -> list[int]:
     return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
 
 
-def _nominal(notes: Annotations, shared: int) -> _Judged:
+def _nominal(notes: Annotations, shared: int) -> tuple[_Judged, Values]:
     active = _active(notes)
     fleiss, alpha = agreement.fleiss(notes.item, notes.label), agreement.krippendorff(notes.item, notes.label)
     cohen = agreement.cohen(*_both(notes, *active)) if len(active) == 2 else None
@@ -94,52 +124,55 @@ def _nominal(notes: Annotations, shared: int) -> _Judged:
         ("Expected by chance", Share(main.expected)),
         *((title, each.estimate) for title, each in coefficients.items()),
     ]
-    values = {
-        "observed": main.observed,
-        "expected": main.expected,
-        "cohen_kappa": cohen and cohen.estimate.value,
-        "cohen_kappa_interval": cohen and [cohen.estimate.low, cohen.estimate.high],
-        "fleiss_kappa": fleiss.estimate.value,
-        "krippendorff_alpha": alpha.estimate.value,
-        "items": shared,
-        "annotators": len(active),
-    }
+    values = Values(
+        main.observed,
+        main.expected,
+        cohen.estimate.value if cohen else None,
+        [cohen.estimate.low, cohen.estimate.high] if cohen else None,
+        fleiss.estimate.value,
+        alpha.estimate.value,
+        shared,
+        len(active),
+    )
     at_most = 1.0 if main.estimate.value is None else main.at_most(ONE_SIDED_Z)
-    return _Judged(name, main.estimate, at_most, said, figures, values)
+    return _Judged(name, main.estimate, at_most, said, figures), values
 
 
 def _interval(notes: Annotations, numbers: np.ndarray, shared: int) -> _Judged:
     alpha, name = agreement.krippendorff_interval(notes.item, numbers[notes.label]), "Krippendorff's interval alpha"
-    value, high = alpha.value or 0.0, 1.0 if alpha.high is None or shared < MIN_NAMED_ROWS else alpha.high
     said = f"On {plural(shared, 'item')}, the annotators' numbers are compared by how far apart they are"
-    at_most = value + (high - value) * ONE_SIDED_Z / Z95
-    return _Judged(name, alpha, at_most, said, [(name, alpha)], {"krippendorff_alpha_interval": alpha.value})
+    at_most = 1.0
+    if alpha.value is not None and alpha.high is not None and shared >= MIN_NAMED_ROWS:
+        at_most = alpha.value + (alpha.high - alpha.value) * ONE_SIDED_Z / Z95
+    return _Judged(name, alpha, at_most, said, [(name, alpha)])
 
 
-def _judge(judged: _Judged) -> tuple[str, str, list[Finding]]:
+def _judge(judged: _Judged) -> Result:
     estimate = judged.estimate
     if estimate.value is None:
-        return f"Agreement beyond chance is undefined: {estimate.reason}.", "Have items of every class labelled.", []
+        undefined = f"Agreement beyond chance is undefined: {estimate.reason}."
+        return Result(undefined, "Have items of every class labelled.", outcome="unclear")
     figure = f"{judged.name} is {value_of(estimate)} (95% interval {interval_of(estimate)})"
     if estimate.value < LOW and judged.at_most < RELIABLE:
         advice = (
             "Go through the disputed items together, tighten the labelling guidelines, and label again, by majority "
             "where they still differ. Until then, part of the model's measured error is the labels' own."
         )
-        evidence = {"coefficient": judged.name, "value": estimate.value, "low": estimate.low, "high": estimate.high}
+        evidence = Evidence(judged.name, estimate.value, estimate.low, estimate.high)
         title = f"The annotators agree too little for the labels to be reliable: {figure}."
-        return (
-            f"{judged.said}. That is low: {figure}.",
-            advice,
-            [Finding("low-agreement", "warning", title, advice, evidence=evidence)],
+        finding = Finding(
+            "low-agreement", "warning", title, advice, evidence=evidence, effect="blurs", heading="Unreliable labels"
         )
-    if estimate.value < LOW:
-        unsure = f"{judged.said}. {figure}, which looks low, but these items do not settle it."
-        return unsure, "Have more items labelled by at least two annotators.", []
-    return f"{judged.said}. That is {'good' if estimate.value >= GOOD else 'moderate'}: {figure}.", "", []
+        return Result(f"{judged.said}. That is low: {figure}.", advice, findings=[finding])
+    if estimate.low is None or estimate.low < LOW:
+        sign = "looks low, but these items do not settle it" if estimate.value < LOW else "may yet be low"
+        more = "Have more items labelled by at least two annotators."
+        return Result(f"{judged.said}. {figure}, which {sign}.", more, outcome="unclear")
+    grade = "good" if estimate.value >= GOOD else "moderate"
+    return Result(f"{judged.said}. That is {grade}: {figure}.", outcome="passed")
 
 
-def _details(notes: Annotations) -> list[Block]:
+def _details(notes: Annotations, redact: bool) -> list[Block]:
     active, counts = _active(notes), np.bincount(notes.label, minlength=len(notes.labels))
     shown = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_LABELS, np.count_nonzero(counts))])
     names = [shorten(notes.labels[code], 40) for code in shown]
@@ -154,6 +187,7 @@ def _details(notes: Annotations) -> list[Block]:
         cells = table.reshape(len(shown) + 1, -1)[:-1, :-1].tolist()
         title = f"The annotators differ on {plural(int((rows != columns).sum()), 'item')}, off the diagonal"
         across, down = shorten(notes.annotators[second]), shorten(notes.annotators[first])
+        private |= redact and parts_few(table)
         return [Heatmap(title, across, down, names, names, cells, private=private)]
     others = np.bincount(notes.item)[notes.item] - 1
     seconded = np.bincount(notes.label, agreement.matches(notes.item, notes.label))

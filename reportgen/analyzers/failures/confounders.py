@@ -6,32 +6,40 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.analyzers.failures.small_groups import shown_groups
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Share, Table
+from reportgen.core.record import Record
 from reportgen.core.report import MIN_NAMED_ROWS, Finding
-from reportgen.stats.association import association
 from reportgen.stats.binning import OTHER, WIDTH
-from reportgen.stats.expectation import expected_given
 from reportgen.stats.intervals import Spread, critical_z, p_of
 from reportgen.stats.shares import chi_square_z
 from reportgen.stats.sweep import ratio
 from reportgen.study import Study
+from reportgen.study.column_roles import column_roles
+from reportgen.study.residuals import Target, targets_of
 from reportgen.tasks.scored import Scored
 from reportgen.wording import listing, number, percent, plural, quote, split_name
 
 LARGE_SHARE = 0.015  # of the variance that the model leaves
-RESTATES_LABEL = 0.95
+SIGN_ALPHA = 0.02  # short of proof, but too unlikely over all the columns to call the check passed
+ENOUGH_ROWS = 300  # with fewer, a column could explain a tenth of that variance and go unproven
 MOST_CLASSES, MOST_DRAWN = 10, 10
 
 
-@dataclass(frozen=True, eq=False)
-class Target:
-    """The label, or whether it is one class, beside what the model says of it."""
+@dataclass(frozen=True)
+class Values(Record):
+    explained: dict[str, float]
 
-    name: str | None
-    actual: np.ndarray
-    predicted: np.ndarray
-    residual: np.ndarray  # after allowing for the model's score
+
+@dataclass(frozen=True)
+class Evidence(Record):
+    level: str
+    actual: float
+    predicted: float
+    explained: float
+    p_value: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,52 +53,35 @@ class Effect:
 
 
 def analyze(study: Study) -> Result:
-    study.searched()
     split, sample = study.search_split, study.sample
     names = sample.shared(sample.context, split)
     if not names:
         raise Skipped("Name columns that the model did not see with --context.")
     scored, positions = study.sampled(split)
-    codes = sample.codes(split, names)[:, positions]
     # A column that is the label under another name is no use as a feature.
-    usable = np.flatnonzero(association(codes, scored.label, scored.classes) < RESTATES_LABEL)
-    targets = _targets(study, scored)
-    effects = [
-        max(
-            (_effect(names[i], codes[i], target, scored, sample.bins[names[i]].ordered) for target in targets),
-            key=lambda e: e.z,
-        )
-        for i in usable
-    ]
-    bar = critical_z(2 * len(names) * len(targets))
-    real = sorted((e for e in effects if e.z > bar and e.explained >= LARGE_SHARE), key=lambda e: -e.explained)
-    values = {"explained": {effect.column: effect.explained for effect in effects}}
-    if not real:
-        subject = quote(names[0]) if len(names) == 1 else f"any of {plural(len(names), 'context column')}"
-        verdict = f"There is no clear sign that {subject} predicts the label beyond the model's score."
-        return Result(verdict + sample.note(split), "Adding them as features is unlikely to help.", values=values)
-    finding = _finding(study, scored, real)
-    blocks = [block for effect in real[:2] for block in _blocks(study, scored, effect)]
-    return Result(finding.title + sample.note(split), finding.advice, blocks, [finding], values)
-
-
-def _targets(study: Study, scored: Scored) -> list[Target]:
-    if not scored.classes:
-        residual = scored.label - scored.prediction
-        allowed = expected_given(scored.prediction, residual, scored.weight)
-        return [Target(None, scored.label, scored.prediction, residual - allowed)]
-    targets = []
-    for code in [1] if scored.task == "binary" else np.argsort(-scored.prevalence, kind="stable")[:MOST_CLASSES]:
-        actual, called = (scored.label == code).astype(float), (scored.prediction == code).astype(float)
-        score = (
-            called if scored.scores is None else scored.scores if scored.task == "binary" else scored.scores[:, code]
-        )
-        stated = score if scored.probabilities else called
-        # Starting from the stated probability keeps the detail that a few bins would lose.
-        residual = actual - stated if scored.probabilities else actual
-        residual = residual - expected_given(score.astype(float), residual, scored.weight)
-        targets.append(Target(study.run.classes[code], actual, stated, residual))
-    return targets
+    usable = column_roles(study).fair(names)
+    if not usable or not len(scored):
+        raise Skipped("Name columns that the model did not see, and that do not restate the label, with --context.")
+    targets, effects = targets_of(scored, MOST_CLASSES), []
+    for name, codes in zip(usable, sample.codes(split, usable)[:, positions], strict=True):
+        each = [_effect(name, codes, target, scored, sample.bins[name].ordered) for target in targets]
+        effects.append(max(each, key=lambda effect: effect.z))
+    values, tests = Values({effect.column: effect.explained for effect in effects}), 2 * len(usable) * len(targets)
+    large = [effect for effect in effects if effect.explained >= LARGE_SHARE]
+    large.sort(key=lambda effect: (study.accepts("confounder", effect.column), -effect.explained))
+    if real := [effect for effect in large if effect.z > critical_z(tests)]:
+        finding = _finding(study, scored, real)
+        blocks = [block for effect in real[:2] for block in _blocks(study, scored, effect)]
+        return Result(finding.title + sample.note(split), finding.advice, blocks, [finding], values)
+    if signs := [effect for effect in large if effect.z > 0 and p_of(effect.z) * tests < SIGN_ALPHA]:
+        verdict = f"{quote(signs[0].column)} may predict the label beyond the model's score, but that is not proven."
+        return Result(verdict, "Check it on more held-out rows.", values=values, outcome="unclear")
+    subject = quote(usable[0]) if len(usable) == 1 else f"any of {plural(len(usable), 'context column')}"
+    if len(scored) < ENOUGH_ROWS:
+        verdict = f"{plural(len(scored), 'row')} are too few to say whether {subject} adds to the model's score."
+        return Result(verdict, values=values, outcome="unclear")
+    verdict = f"There is no sign that {subject} predicts the label beyond the model's score."
+    return Result(verdict + sample.note(split), values=values, outcome="passed")
 
 
 def _effect(column: str, codes: np.ndarray, target: Target, scored: Scored, ordered: bool) -> Effect:
@@ -135,10 +126,11 @@ def _finding(study: Study, scored: Scored, real: list[Effect]) -> Finding:
     _, actual, predicted = (values[top.level] for values in _by_level(scored, top))
     bins = study.sample.bins[top.column]
     level = bins.name(top.level) if bins.ordered else quote(bins.name(top.level))
-    if top.target.name is None:
+    if top.target.code is None:
         contrast = f"the mean label is {number(actual)} and the model predicts {number(predicted)}"
     else:
-        contrast = f"{percent(actual)} of rows are {quote(top.target.name)} and the model predicts {percent(predicted)}"
+        name = study.run.classes[top.target.code]
+        contrast = f"{percent(actual)} of rows are {quote(name)} and the model predicts {percent(predicted)}"
     return Finding(
         "confounder",
         "warning",
@@ -146,17 +138,18 @@ def _finding(study: Study, scored: Scored, real: list[Effect]) -> Finding:
         f"Add {listing([quote(effect.column) for effect in real])} to the features if known at prediction time, "
         "or train a model per level.",
         [effect.column for effect in real],
-        {"level": bins.name(top.level), "actual": actual, "predicted": predicted}
-        | {"explained": top.explained, "p_value": p_of(top.z)},
+        Evidence(bins.name(top.level), float(actual), float(predicted), top.explained, p_of(top.z)),
     )
 
 
 def _blocks(study: Study, scored: Scored, effect: Effect) -> list[Block]:
     rows, actual, predicted = _by_level(scored, effect)
-    bins, is_rate = study.sample.bins[effect.column], effect.target.name is not None
-    levels = np.flatnonzero(rows >= MIN_NAMED_ROWS)
+    bins, code = study.sample.bins[effect.column], effect.target.code
+    is_rate, levels = code is not None, shown_groups(rows, study.settings.redact)
+    if not len(levels):
+        return []
     drawn = np.sort(levels[np.argsort(-np.abs(actual - predicted)[levels], kind="stable")[:MOST_DRAWN]])
-    measure = f"Share that is {quote(effect.target.name)}" if effect.target.name is not None else "Mean label"
+    measure = "Mean label" if code is None else f"Share that is {quote(study.run.classes[code])}"
     sides = (("actual", actual), ("predicted", predicted))
     table: list[list[Cell]] = [
         [bins.name(int(level)), int(rows[level]), *(Share(v[level]) if is_rate else float(v[level]) for _, v in sides)]
@@ -189,4 +182,5 @@ ANALYZER = Analyzer(
     "Where actual and predicted part ways by level, the model is missing that column.",
     analyze,
     raises=["confounder"],
+    needs=[needs.one_answer, needs.predictions],
 )

@@ -2,18 +2,32 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
+from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.analyzers.failures.small_groups import parts_few
 from reportgen.core.blocks import Bar, BarChart, Block, Share, Table, Text
+from reportgen.core.record import Record, optional
 from reportgen.core.run import Coefficients
 from reportgen.stats.binning import is_numeric
 from reportgen.study import Study
-from reportgen.study.sample import sample_rows
 from reportgen.wording import listing, percent, plural, quote
 
 MOST_DRAWN, MOST_LISTED = 12, 100
-REDUNDANT, MOST_CORRELATED, CORRELATED_ROWS = 0.98, 1000, 3000
+REDUNDANT = 0.98  # a correlation at which one feature adds next to nothing to the other
+MOST_CORRELATED, CORRELATED_ROWS, FEWEST_CORRELATED_ROWS = 1000, 3000, 20
+
+
+@dataclass(frozen=True)
+class Values(Record):
+    association: dict[str, float] | None = optional()
+    zero_coefficients: int | None = optional()
+    constant: list[str] | None = optional()
+    redundant: list[tuple[str, str, float]] | None = optional()
+    missing: dict[str, float] | None = optional()
 
 
 def analyze(study: Study) -> Result:
@@ -22,16 +36,17 @@ def analyze(study: Study) -> Result:
         raise Skipped("Supply the features, or the model's coefficients.")
     blocks: list[Block] = []
     sentences: list[str] = []
-    values: dict[str, object] = {}
+    values = Values()
     if strongest := list(sample.strongest.items()):
         bars = [Bar(name, strength) for name, strength in strongest[:MOST_DRAWN]]
         title = f"{quote(strongest[0][0])} is most associated with the label"
         blocks.append(BarChart(title, "Association with the label (0 to 1)", bars))
         sentences.append(f"{title}.")
-        values["association"] = dict(strongest[:MOST_LISTED])
+        values = replace(values, association=dict(strongest[:MOST_LISTED]))
     if coefficients is not None:
         blocks += _coefficient_chart(study, coefficients)
-        zero = values["zero_coefficients"] = int(np.count_nonzero(~coefficients.weights.any(axis=1)))
+        zero = int(np.count_nonzero(~coefficients.weights.any(axis=1)))
+        values = replace(values, zero_coefficients=zero)
         if zero:
             sentences.append(
                 f"{zero:,} of {len(coefficients.names):,} coefficients are exactly zero, so those features are unused."
@@ -41,16 +56,14 @@ def analyze(study: Study) -> Result:
     if sample.described:
         constant, missing = _constant_and_missing(study)
         redundant = _redundant(study)
-        values |= {"constant": constant, "redundant": redundant, "missing": missing}
+        values = replace(values, constant=constant, redundant=redundant, missing=missing)
         sentences += _upkeep(constant, redundant, missing)
         blocks += _upkeep_tables(redundant, missing)
         idle = ["the constant features"] * bool(constant) + ["one of each redundant pair"] * bool(redundant)
     return Result(
         " ".join(sentences or ["Only the coefficients were given."])
         + (sample.note(sample.described) if sample.described else ""),
-        f"Try dropping {listing(idle)}."
-        if idle
-        else "Check that the leading features make sense to someone who knows the domain.",
+        f"Try dropping {listing(idle)}." if idle else "",
         blocks,
         values=values,
     )
@@ -114,7 +127,7 @@ def _constant_and_missing(study: Study) -> tuple[list[str], dict[str, float]]:
     for name, column in split.feature_columns.items():
         values = column.to_numpy() if is_numeric(column) else column.cat.codes.to_numpy()
         absent = np.count_nonzero(np.isnan(values) if is_numeric(column) else values < 0)
-        if absent:
+        if absent and not (study.settings.redact and parts_few([absent, split.rows - absent])):
             missing[name] = absent / split.rows
         if absent == split.rows or (not absent and values[0] == values[-1] and values.min() == values.max()):
             constant.append(name)
@@ -125,10 +138,9 @@ def _redundant(study: Study) -> list[tuple[str, str, float]]:
     sampled = study.sample.splits[study.sample.described]
     names = study.sample.shared(list(study.sample.strongest) or study.sample.features, study.sample.described)
     names = [name for name in names if is_numeric(sampled.columns[name])][:MOST_CORRELATED]
-    rows = sample_rows(len(sampled.rows), CORRELATED_ROWS)
-    if len(names) < 2 or len(rows) < 20:
+    if len(names) < 2 or len(sampled.rows) < FEWEST_CORRELATED_ROWS:
         return []
-    matrix = np.array([sampled.columns[name].to_numpy()[rows] for name in names], float)
+    matrix = np.array([sampled.columns[name].to_numpy()[:CORRELATED_ROWS] for name in names], float)
     present = ~np.isnan(matrix)
     matrix = np.where(
         present,
@@ -154,7 +166,7 @@ def _upkeep(constant: list[str], redundant: list[tuple[str, str, float]], missin
         sentences.append(
             f"Values are missing in {plural(len(missing), 'feature')}, most in {quote(name)} ({percent(share)})."
         )
-    return sentences or ["No feature is constant, redundant or missing values."]
+    return sentences or ["No feature is constant or redundant."]
 
 
 def _upkeep_tables(redundant: list[tuple[str, str, float]], missing: dict[str, float]) -> list[Table]:
@@ -172,4 +184,5 @@ ANALYZER = Analyzer(
     "Association is Cramér's V, or the correlation ratio for regression, of each feature alone: it is no proof of "
     "cause, nor that the model uses it. A coefficient times its feature's deviation can be compared across units.",
     analyze,
+    needs=[needs.one_answer],
 )

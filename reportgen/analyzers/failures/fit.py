@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
 from reportgen.core.blocks import Bar, BarChart, Estimate, Rule
 from reportgen.core.report import Finding
 from reportgen.stats.intervals import Difference, critical_z, difference, p_of
 from reportgen.study import Study
 from reportgen.study.probing import MOST_ROWS, run_probe
-from reportgen.tasks import metrics
-from reportgen.wording import alike, capital, metric_name, show, split_name
+from reportgen.tasks import label_of
+from reportgen.tasks.regression import MAE, RMSE
+from reportgen.wording import alike, capital, show, split_name
 
 # Per metric: the gap that is large, and the score above chance that is next to nothing.
 LARGE_GAP = {"roc_auc": 0.10, "balanced_accuracy": 0.12, "r2": 0.15}
@@ -44,7 +46,7 @@ class Fit:
     @property
     def scores(self) -> str:
         train, held, _ = alike(self.train, self.held, self.probe)
-        return f"{metric_name(self.metric)} is {train} on training rows and {held} on {split_name(self.split)}"
+        return f"{label_of(self.metric)} is {train} on training rows and {held} on {split_name(self.split)}"
 
     @property
     def probe_score(self) -> str:
@@ -57,7 +59,6 @@ class Fit:
 
 
 def analyze(study: Study) -> Result:
-    study.searched()
     if "train" not in study.scored or not study.held_out:
         raise Skipped("Supply labels and predictions for both the training and the validation split.")
     fit = _measure(study)
@@ -81,21 +82,21 @@ def analyze(study: Study) -> Result:
 
 
 def _measure(study: Study) -> Fit:
-    split, metric = study.search_split, "r2" if study.run.task == "regression" else study.fair_metric
-    train, held = study.estimate("train", metric), study.estimate(split, metric)
+    split, skill = study.search_split, study.task.skill_metric(study.fair)
+    metric, train, held = skill.name, study.estimate("train", skill), study.estimate(split, skill)
     if train.value is None or held.value is None:
-        raise Skipped(f"{capital(metric_name(metric))} is undefined: {train.reason or held.reason}. Split at random.")
+        raise Skipped(f"{capital(label_of(metric))} is undefined: {train.reason or held.reason}. Split at random.")
     chance = 1 / int(np.count_nonzero(study.class_shares["train"])) if study.run.classes else 0.0
-    gap, probe = difference(train, held), run_probe(study, metric)
+    gap, probe = difference(train, held), run_probe(study, skill)
     if metric == "r2":
-        errors = [study.estimate(name, "mae") for name in (split, "train")]
+        errors = [study.estimate(name, MAE) for name in (split, "train")]
         gap = _proven_by_mae(gap, difference(*errors), errors[0])
-    probe_score = metrics.estimate(metric, probe.probe) if probe else None
+    probe_score = skill.estimate(probe.probe) if probe else None
     if probe is None or probe_score is None or probe_score.value is None:
         return Fit(metric, split, chance, train, held, gap, None, None, False)
-    lead = metrics.paired_difference(metric, probe.probe, probe.model)
+    lead = skill.difference(probe.probe, probe.model)
     if metric == "r2":
-        lead = _proven_by_mae(lead, metrics.paired_difference("mae", probe.model, probe.probe), errors[0])
+        lead = _proven_by_mae(lead, MAE.difference(probe.model, probe.probe), errors[0])
     return Fit(metric, split, chance, train, held, gap, probe_score, lead, probe.needs_bends)
 
 
@@ -109,7 +110,7 @@ def _gap_is_large(study: Study, fit: Fit) -> bool:
         return False
     if fit.metric == "r2":
         # R² also falls where the labels merely vary less, so the error itself must have grown.
-        train, held = (study.estimate(split, "rmse").value or 0.0 for split in ("train", fit.split))
+        train, held = (study.estimate(split, RMSE).value or 0.0 for split in ("train", fit.split))
         if held < 1.1 * train:
             return False
     shown_to_matter = fit.probe_leads_by(PROBE_MUCH_HIGHER, critical_z()) and not _trains_below_probe(fit)
@@ -172,7 +173,7 @@ def _chart(title: str, fit: Fit) -> BarChart:
     rows = [("Model, training", fit.train, "train"), (f"Model, {held}", fit.held, fit.split)]
     rows += [(f"Probe, {held}", fit.probe, "probe")] if fit.probe else []
     bars = [Bar(label, e.value or 0.0, e.low, e.high, series) for label, e, series in rows]
-    return BarChart(title, capital(metric_name(fit.metric)), bars, "dots", [Rule("x", fit.chance, "chance")])
+    return BarChart(title, capital(label_of(fit.metric)), bars, "dots", [Rule("x", fit.chance, "chance")])
 
 
 ANALYZER = Analyzer(
@@ -182,4 +183,5 @@ ANALYZER = Analyzer(
     "learned too little. The probe is a small regularised model fitted to the same features, as a second opinion.",
     analyze,
     raises=["overfit", "underfit"],
+    needs=[needs.one_answer, needs.predictions],
 )

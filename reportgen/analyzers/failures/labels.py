@@ -1,74 +1,172 @@
-"""Labels worth a second look: those the model firmly contradicts, and identical rows labelled differently."""
+"""Labels that the model firmly contradicts, and whether anything shows that the labels are at fault."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import pdtrc
 
+from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.analyzers.failures.small_groups import parts_few
+from reportgen.analyzers.failures.twins import conflicting_rows
 from reportgen.core.blocks import Block, Example, Examples, Series, XYChart
+from reportgen.core.record import Record, optional
 from reportgen.core.report import Finding
-from reportgen.core.run import is_present
-from reportgen.stats.expectation import typical_error
+from reportgen.stats.expectation import recalibrated, typical_error
 from reportgen.study import Study
-from reportgen.study.sample import MOST_ROWS, sample_rows
+from reportgen.study.attribution.worst import highest, id_of
+from reportgen.study.sample import MOST_ROWS
 from reportgen.tasks.scored import Scored
-from reportgen.wording import percent, plural, shorten, split_name
+from reportgen.wording import capital, percent, plural, shorten, split_name
 
-MOST_LISTED, MOST_SHOWN, FEWEST = 100, 10, 5
 UNLIKELY = (0.002, 0.01, 0.05, 0.1)  # probabilities of the given label
-NOTE_ALPHA = 0.002
-WILD = 12  # times the typical error, which is about eight standard deviations
+# Contradicted labels must be this many, this many times what the model expects, and this unlikely by luck.
+FEWEST, LEAST_RATIO, NOTE_ALPHA = 5, 1.5, 0.002
+WILD, LEAST_WILD_SHARE = 12, 0.01  # times the typical error, which is about eight standard deviations
+ENOUGH_ROWS = 100  # with fewer, one label in twenty could be wrong and not reach FEWEST
+BELIEVED = 0.9  # a label with more probability than this is not ranked
+MOST_LISTED, MOST_SHOWN, MOST_CELLS = 100, 10, 300_000
+
+
+@dataclass(frozen=True)
+class Contradictions(Record):
+    conflicting_rows: int | None = None
+    contradicted_share: float | None = optional()  # of a regression's rows
+    contradicted_rows: int | None = optional()
+    expected_rows: float | None = optional()
+    below_probability: float | None = optional()
+    beyond_overconfidence: bool | None = optional()
+
+
+@dataclass(frozen=True)
+class Suspect(Record):
+    row: int
+    label: str | float
+    prediction: str | float
+
+
+@dataclass(frozen=True)
+class Ranking(Record):
+    suspects: Sequence[Suspect]
+
+
+@dataclass(frozen=True, order=True)
+class Tail:
+    """The rows whose label got less probability than `cut`, and how many the model itself expects."""
+
+    p_value: float
+    cut: float
+    seen: int
+    expected: float
+
+    @property
+    def is_heavy(self) -> bool:
+        return self.p_value < NOTE_ALPHA and self.seen >= max(FEWEST, LEAST_RATIO * self.expected)
 
 
 def analyze(study: Study) -> Result:
     scored, split = study.searched(), split_name(study.search_split)
-    doubt = _doubt(scored)
-    conflicts = _conflicts(study)
+    doubt, conflicts = _doubt(scored), conflicting_rows(study)
     if doubt is None and conflicts is None:
         raise Skipped("Supply scores or probabilities; hard labels cannot say which errors are confident.")
-    suspects = _suspects(study, scored, doubt)
-    surprise, counts = _surprise(scored)
-    conflict = f"{plural(conflicts, 'row')} have an identical twin with another label" if conflicts else ""
-    claims = list(filter(None, [surprise, conflict]))
-    findings = []
-    if claims:
-        alternative = ", or the model overconfident" if surprise and scored.classes else ""
-        findings.append(
-            Finding(
-                "suspect-labels",
-                "note",
-                f"Some labels may be wrong{alternative}: {'; '.join(claims)}.",
-                "Review the top suspects; if many are mislabelled, check the training labels the same way.",
-                evidence={"conflicting_rows": conflicts, **counts},
-                explained_by=["reversed-scores"],
-            )
-        )
-    blocks: list[Block] = [_chart(study, scored)] if surprise and scored.classes else []
-    # Without a sign of wrong labels, the table would only repeat the worst errors.
-    if surprise and (shown := [suspect for suspect in suspects[:MOST_SHOWN] if suspect.label != suspect.prediction]):
-        listed = f"The JSON report lists {len(suspects)}." if len(suspects) > len(shown) else ""
-        label = "Probability of the given label" if scored.classes else "Error"
-        blocks.append(Examples(f"The likeliest wrong labels on {split}", shown, label, listed))
-    return Result(
-        findings[0].title if findings else f"No more {split} labels look wrong than the model's uncertainty explains.",
-        findings[0].advice if findings else "To review some anyway, take the ranking in the JSON report.",
-        blocks,
-        findings,
-        {"conflicting_rows": conflicts, **counts},
-        {"suspects": [{"row": s.row, "label": s.label, "prediction": s.prediction} for s in suspects]},
+    tails = (
+        _tails(scored.scores, scored.label_probability) if scored.scores is not None and scored.probabilities else []
     )
+    surprise, measured = _wild_errors(scored) if scored.task.has_quantity else _heavy_tail(scored, tails)
+    measured = replace(measured, conflicting_rows=conflicts)
+    suspects = _suspects(study, scored, doubt)
+    ranking = Ranking([Suspect(each.row, each.label, each.prediction) for each in suspects])
+    if surprise or conflicts:
+        finding = _finding(study, surprise, measured)
+        blocks = _blocks(study, tails, suspects) if surprise else []
+        return Result(finding.title, finding.advice, blocks, [finding], measured, ranking)
+    if not (tails or scored.task.has_quantity):
+        verdict = "Without probabilities, nothing says how many confident errors to expect."
+    elif len(scored) < ENOUGH_ROWS:
+        verdict = f"{plural(len(scored), f'{split} row')} are too few to show whether labels are wrong."
+    else:
+        verdict = f"The model contradicts no more {split} labels than its own uncertainty explains."
+        return Result(verdict, values=measured, private_values=ranking, outcome="passed")
+    return Result(verdict, values=measured, private_values=ranking, outcome="unclear")
+
+
+def _wild_errors(scored: Scored) -> tuple[str, Contradictions]:
+    rows = scored.sample(MOST_ROWS)
+    wild = rows.loss > WILD * typical_error(rows.prediction, rows.loss)
+    share = float(wild.mean())
+    claim = f"{percent(share)} of labels are over {WILD} times as far from the prediction as is usual"
+    return claim if wild.sum() >= FEWEST and share >= LEAST_WILD_SHARE else "", Contradictions(contradicted_share=share)
+
+
+def _heavy_tail(scored: Scored, tails: list[Tail]) -> tuple[str, Contradictions]:
+    if not tails:
+        return "", Contradictions()
+    tail = min([tail for tail in tails if tail.is_heavy] or tails)
+    measured = Contradictions(contradicted_rows=tail.seen, expected_rows=tail.expected, below_probability=tail.cut)
+    if not tail.is_heavy:
+        return "", measured
+    claim = (
+        f"the model is confidently wrong more often than its probabilities allow: it gives {tail.seen:,} labels "
+        f"under {percent(tail.cut)} probability, where it expects {tail.expected:,.0f}"
+    )
+    return claim, replace(measured, beyond_overconfidence=_survives_recalibration(scored))
+
+
+def _tails(scores: np.ndarray, label_probability: np.ndarray) -> list[Tail]:
+    small = np.minimum(scores, 1 - scores) if scores.ndim == 1 else scores
+    small, tails = small[small < UNLIKELY[-1]], []
+    for cut in UNLIKELY:
+        seen, expected = int(np.count_nonzero(label_probability < cut)), small.sum(where=small < cut, dtype=float)
+        tails.append(Tail(float(pdtrc(max(seen - 1, 0), expected)), cut, seen, float(expected)))
+    return tails
+
+
+def _survives_recalibration(scored: Scored) -> bool:
+    """Overconfidence and a wrong base rate go with a temperature and a shift. Labels swapped at random do not."""
+    rows = scored.sample(MOST_CELLS // scored.classes)
+    assert rows.scores is not None
+    stated = np.column_stack([1 - rows.scores, rows.scores]) if rows.scores.ndim == 1 else rows.scores
+    mended = recalibrated(stated, rows.label)
+    return any(tail.is_heavy for tail in _tails(mended, mended[np.arange(len(rows)), rows.label]))
+
+
+def _finding(study: Study, surprise: str, measured: Contradictions) -> Finding:
+    sentences, causes = [], ["reversed-scores", "permuted-classes"]
+    if measured.conflicting_rows:
+        sentences.append(
+            f"{plural(measured.conflicting_rows, 'row')} have a twin with the same inputs and another label."
+        )
+    if surprise:
+        sentences.append(f"{capital(surprise)}.")
+    if measured.beyond_overconfidence:
+        sentences.append("Overconfidence alone does not explain it.")
+    if measured.conflicting_rows:
+        advice = "Give each set of twins one label, or add the input that tells them apart."
+    elif measured.beyond_overconfidence or study.task.has_quantity:
+        advice = (
+            "Wrong labels would do this, and so would a cause that the features miss. Where labels are judged or typed "
+            "in, audit those that the model contradicts most; a recorded event is rarely mislabelled."
+        )
+    else:
+        advice = (
+            "Recalibrate the probabilities. Overconfidence would explain this, so it is no evidence against the labels."
+        )
+        causes += ["miscalibrated", "overfit", "label-shift"]
+    return Finding("suspect-labels", "note", " ".join(sentences), advice, evidence=measured, explained_by=causes)
 
 
 def _doubt(scored: Scored) -> np.ndarray | None:
     """Higher where the given label is less believable."""
-    if not scored.classes:
+    if scored.task.has_quantity:
         return scored.loss
     if scored.scores is None:
         return None if scored.confidence is None else np.where(scored.correct, -scored.confidence, scored.confidence)
     if scored.probabilities:
         return -scored.label_probability
-    if scored.task == "multiclass":
+    if scored.scores.ndim == 2:
         return scored.scores.max(axis=1) - scored.label_probability
     called = scored.scores[scored.prediction == 1]
     return np.where(scored.label == 1, -1, 1) * (scored.scores - (called.min() if len(called) else scored.scores.max()))
@@ -78,87 +176,40 @@ def _suspects(study: Study, scored: Scored, doubt: np.ndarray | None) -> list[Ex
     if doubt is None:
         return []
     stated = scored.probabilities and scored.scores is not None
-    eligible = np.flatnonzero(doubt > -0.9 if stated else doubt > 0)
-    if len(eligible) > MOST_LISTED:
-        eligible = eligible[doubt[eligible] >= np.partition(doubt[eligible], -MOST_LISTED)[-MOST_LISTED]]
-    ranked = eligible[np.argsort(-doubt[eligible], kind="stable")[:MOST_LISTED]]
+    ranked = highest(scored, doubt, np.flatnonzero(doubt > (-BELIEVED if stated else 0)), MOST_LISTED)
     return [_example(study, scored, index, abs(float(doubt[index]))) for index in ranked]
 
 
 def _example(study: Study, scored: Scored, index: int, score: float) -> Example:
-    split, classes, row = study.run.splits[study.search_split], study.run.classes, int(scored.rows[index])
-    label, prediction = (classes[v[index]] if classes else float(v[index]) for v in (scored.label, scored.prediction))
-    id = None if split.ids is None else str(split.ids.iloc[row])
+    split, row = study.run.splits[study.search_split], int(scored.rows[index])
+    label, prediction = (
+        study.task.written(side[index], study.run.classes) for side in (scored.label, scored.prediction)
+    )
     text = None if split.text is None else split.text.iloc[row]
     pieces = [(shorten(text, 300), 0.0)] if isinstance(text, str) else []
-    return Example(row, "suspect label", label, prediction, score, id, text=pieces)
+    return Example(row, "contradicted label", label, prediction, score, id_of(split, row), text=pieces)
 
 
-def _unlikely_labels(scored: Scored) -> list[tuple[float, int, float]]:
-    """Per cut: the rows whose label got less probability than that, and how many the model itself expects."""
-    assert scored.scores is not None
-    small = np.minimum(scored.scores, 1 - scored.scores) if scored.task == "binary" else scored.scores
-    small = small[small < UNLIKELY[-1]]
-    return [
-        (cut, int(np.count_nonzero(scored.label_probability < cut)), float(small.sum(where=small < cut, dtype=float)))
-        for cut in UNLIKELY
-    ]
-
-
-def _surprise(scored: Scored) -> tuple[str, dict[str, float]]:
-    if not scored.classes:
-        rows = scored.take(sample_rows(len(scored), MOST_ROWS))
-        wild = rows.loss > WILD * typical_error(rows.prediction, rows.loss)
-        claim = f"{percent(wild.mean())} of them are over {WILD} times as far from the prediction as is usual"
-        return claim if wild.sum() >= FEWEST and wild.mean() >= 0.01 else "", {"contradicted_share": float(wild.mean())}
-    if scored.scores is None or not scored.probabilities:
-        return "", {}
-    tests = [
-        (float(pdtrc(max(seen - 1, 0), expected)), cut, seen, expected)
-        for cut, seen, expected in _unlikely_labels(scored)
-    ]
-    clear = [test for test in tests if test[0] < NOTE_ALPHA and test[2] >= max(FEWEST, 1.5 * test[3])]
-    _, cut, seen, expected = min(clear or tests)
-    claim = f"the model gives {seen:,} of them under {percent(cut)} probability, where it expects {expected:,.0f}"
-    return claim if clear else "", {"contradicted_rows": seen, "expected_rows": expected, "below_probability": cut}
-
-
-def _conflicts(study: Study) -> int | None:
-    """Rows, in any split, that are too detailed to coincide by chance and yet differ in their label."""
-    # Twins whose measurements differ about as much as the model errs show noise, not a mistake.
-    counts, tolerance = [], 0.0 if study.run.classes else 3 * (study.estimate(study.search_split, "rmse").value or 0)
-    for keys in study.row_keys:
-        labels = {name: label for name in keys.codes if (label := study.run.splits[name].label) is not None}
-        if not labels:
-            continue
-        codes, label = np.concatenate([keys.codes[name] for name in labels]), np.concatenate(list(labels.values()))
-        repeated = np.bincount(codes + 1, minlength=keys.count + 1)[1:] > 1
-        # Short texts recur by chance too, but the same words should still get the same label.
-        repeated &= keys.distinctive | (keys.compared == "text")
-        kept = np.flatnonzero(repeated[codes] & (codes >= 0) & is_present(label))
-        codes, label = codes[kept], label[kept]
-        some_label = np.zeros(keys.count, label.dtype)
-        some_label[codes] = label
-        counts.append(int(np.count_nonzero(np.isin(codes, codes[np.abs(label - some_label[codes]) > tolerance]))))
-    return max(counts, default=None)
-
-
-def _chart(study: Study, scored: Scored) -> XYChart:
-    cuts, seen, expected = zip(*_unlikely_labels(scored), strict=True)
-    return XYChart(
-        "More labels are firmly contradicted than the model expects",
-        "Probability given to the label, at most",
-        "Rows",
-        [Series(study.search_split, cuts, seen, "dotted"), Series("expected", cuts, expected, "guide")],
-        x_scale="log",
-    )
+def _blocks(study: Study, tails: list[Tail], suspects: list[Example]) -> list[Block]:
+    blocks: list[Block] = []
+    seen, expected = [tail.seen for tail in tails], [tail.expected for tail in tails]
+    if tails and not (study.settings.redact and parts_few(np.diff(seen, prepend=0))):
+        series = [Series(study.search_split, UNLIKELY, seen, "dotted"), Series("expected", UNLIKELY, expected, "guide")]
+        title = "More labels are firmly contradicted than the model expects"
+        blocks.append(XYChart(title, "Probability given to the label, at most", "Rows", series, x_scale="log"))
+    if shown := [suspect for suspect in suspects[:MOST_SHOWN] if suspect.label != suspect.prediction]:
+        title = f"The {split_name(study.search_split)} labels that the model contradicts most"
+        listed = f"The JSON report lists {len(suspects)}." if len(suspects) > len(shown) else ""
+        blocks.append(Examples(title, shown, "Probability of the given label" if tails else "Error", listed))
+    return blocks
 
 
 ANALYZER = Analyzer(
     "labels",
-    "Suspect labels",
-    "Rows are ranked by how firmly the model contradicts their label. That marks a wrong label or an overconfident "
-    "model, and only reading the row tells which.",
+    "Contradicted labels",
+    "A model that is sure and wrong may be overconfident, may lack a feature, or may have met a wrong label. Only the "
+    "same inputs under different labels, or more such errors than overconfidence explains, point at the labels.",
     analyze,
     raises=["suspect-labels"],
+    needs=[needs.one_answer, needs.predictions],
 )

@@ -6,18 +6,49 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.analyzers.failures.small_groups import shown_groups
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Estimate, Rule, Share, Table
-from reportgen.core.report import MIN_NAMED_ROWS, Finding
-from reportgen.stats.intervals import critical_z, difference, p_of
+from reportgen.core.record import Record, inline
+from reportgen.core.report import Finding
+from reportgen.stats.intervals import Z95, critical_z, difference, p_of
 from reportgen.stats.sweep import ratio
 from reportgen.study import Study
-from reportgen.tasks import metrics
+from reportgen.study.column_roles import column_roles
+from reportgen.tasks import label_of
+from reportgen.tasks.classification import ACCURACY
+from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
-from reportgen.wording import alike, capital, listing, metric_name, percent, plural, quote, split_name
+from reportgen.wording import alike, capital, listing, percent, plural, quote, split_name
 
 LARGE_DROP, LARGE_RISE = 0.07, 0.3  # in a score, and as a share of an error
-MOST_COLUMNS, FEWEST_JUDGED, MOST_DRAWN = 20, 20, 12
+FEWEST_JUDGED = 20  # rows in a level, and outside it; the intervals do not hold with fewer
+ENOUGH_ROWS = 100  # unless a level and the rest both have this many, even a far lower score would go unproven
+MOST_COLUMNS, MOST_DRAWN = 20, 12
+
+
+@dataclass(frozen=True)
+class LevelValues(Record):
+    level: str
+    rows: int
+    figures: dict[str, float | Estimate] = inline()  # the task's rates, and the headline metric by its name
+
+
+@dataclass(frozen=True)
+class Values(Record):
+    by_column: dict[str, list[LevelValues]] = inline()
+
+
+@dataclass(frozen=True)
+class Evidence(Record):
+    level: str
+    rows: int
+    share_of_errors: float
+    p_value: float
+    metric: str
+    slice: Estimate
+    rest: Estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +64,7 @@ class Level:
 @dataclass(frozen=True, eq=False)
 class Weakness:
     level: Level
+    own: Estimate
     rest: Estimate
     z: float
 
@@ -45,57 +77,72 @@ def analyze(study: Study) -> Result:
     if not names:
         raise Skipped("Name columns to break the scores down by, such as a region or an age band, with --context.")
     tables = {name: levels for name in names[:MOST_COLUMNS] if (levels := _levels(study, scored, name))}
-    bar = critical_z(sum(map(len, tables.values())) / 2)
-    weak = [found for levels in tables.values() if (found := _weakest(study, scored, levels)) and found.z > bar]
-    weak.sort(key=lambda found: -found.z)
+    # The levels of a column that restates the label differ for any model.
+    judged = {name: tables[name] for name in column_roles(study).fair(list(tables))}
+    gaps = [found for levels in judged.values() if (found := _weakest(study, scored, levels))]
+    gaps.sort(key=lambda found: (study.accepts("weak-slice", found.level.column), -found.z))
+    weak = [found for found in gaps if found.z > critical_z(sum(map(len, judged.values())) / 2)]
     blocks: list[Block] = [_chart(study, tables[found.level.column], found) for found in weak[:1]]
     shown = {found.level.column for found in weak} or set(list(tables)[:2])
     blocks += [_table(study, name, levels, folded=name not in shown) for name, levels in tables.items()]
-    values = {name: [_values(study, level) for level in levels] for name, levels in tables.items()}
+    values = Values({name: [_values(study, level) for level in levels] for name, levels in tables.items()})
     cut = f" Tables show {MOST_COLUMNS} of {len(names):,} columns; --context picks them." * (len(names) > MOST_COLUMNS)
-    if not weak:
-        verdict = f"No level of {listing(list(map(quote, names)))} scores clearly worse than the rest.{cut}"
-        return Result(verdict, "Check that any gaps between levels are acceptable for your use.", blocks, values=values)
-    finding = _finding(study, scored, weak)
-    return Result(finding.title + cut, finding.advice, blocks, [finding], values)
+    if weak:
+        finding = _finding(study, scored, weak)
+        return Result(finding.title + cut, finding.advice, blocks, [finding], values)
+    if signs := [found for found in gaps if found.z > Z95]:
+        verdict = f"{_contrast(study, scored, signs[0])} Among this many levels, that could be luck.{cut}"
+        return Result(verdict, "Check that level on more held-out rows.", blocks, values=values, outcome="unclear")
+    settled = [name for name, levels in judged.items() if any(_is_measured(level, scored) for level in levels)]
+    if not settled:
+        verdict = f"No level of {listing(list(map(quote, names)))} has the rows, with varied labels, to be judged."
+        return Result(verdict + cut, blocks=blocks, values=values, outcome="unclear")
+    verdict = f"No level of {listing(list(map(quote, settled)))} scores clearly worse than the rest.{cut}"
+    return Result(verdict, blocks=blocks, values=values, outcome="passed")
+
+
+def _is_measured(level: Level, scored: Scored) -> bool:
+    return level.fair.low is not None and ENOUGH_ROWS <= len(level.rows) <= len(scored) - ENOUGH_ROWS
 
 
 def _levels(study: Study, scored: Scored, column: str) -> list[Level]:
     bins = study.sample.bins[column]
     codes = bins.codes(study.run.splits[study.search_split].context[column])[scored.rows]
     levels = []
-    for code in np.flatnonzero(np.bincount(codes) >= MIN_NAMED_ROWS).tolist():
+    for code in shown_groups(np.bincount(codes), study.settings.redact).tolist():
         members = codes == code
         rows = scored.take(members)
-        headline = study.measure(rows, study.metric)
-        fair = headline if study.metric == study.fair_metric else study.measure(rows, study.fair_metric)
+        headline = study.headline.estimate(rows)
+        fair = headline if study.headline is study.fair else study.fair.estimate(rows)
         levels.append(Level(column, bins.name(code), members, rows, headline, fair))
     return levels
 
 
 def _weakest(study: Study, scored: Scored, levels: list[Level]) -> Weakness | None:
-    metric, overall = study.fair_metric, study.estimate(study.search_split, study.fair_metric)
-    sign = metrics.better_sign(metric)
+    metric, overall = study.fair, study.estimate(study.search_split, study.fair)
+    sign = metric.sign
     judged = [level for level in levels if FEWEST_JUDGED <= len(level.rows) <= len(scored) - FEWEST_JUDGED]
     if not judged:
         return None
     level = min(judged, key=lambda level: sign * difference(level.fair, overall).z)
     sides = [level.rows, scored.take(~level.members)]
-    if scored.task == "multiclass":
+    if scored.task.has_classes and not scored.task.has_positive_class:
         # An average over classes compares only where both sides have the same ones.
         common = (sides[0].class_rows > 0) & (sides[1].class_rows > 0)
         sides = [side.take(common[side.label]) for side in sides]
-    own, rest = (metrics.estimate(metric, side) for side in sides)
+    own, rest = (metric.estimate(side) for side in sides)
+    if own.value is None or rest.value is None:
+        return None
     gap = difference(own, rest)
-    large = -sign * gap.value >= (LARGE_DROP if sign > 0 else LARGE_RISE * (rest.value or 0))
-    return Weakness(level, rest, -sign * gap.z) if large else None
+    large = -sign * gap.value >= (LARGE_RISE * rest.value if metric.is_loss else LARGE_DROP)
+    return Weakness(level, own, rest, -sign * gap.z) if large else None
 
 
 def _rates(rows: Scored) -> dict[str, float]:
-    if rows.task == "regression":
+    if rows.task.has_quantity:
         return {"mean_label": rows.mean(rows.label), "mean_prediction": rows.mean(rows.prediction)}
-    if rows.task == "multiclass":
-        return {"accuracy": rows.mean(rows.correct)}
+    if not rows.task.has_positive_class:
+        return {ACCURACY.name: rows.mean(rows.correct)} if rows.task.has_classes else {}
     false_positive, true_positive = ratio(rows.confusion[:, 1], rows.confusion.sum(axis=1), np.nan).tolist()
     return {
         "label_rate": float(rows.prevalence[1]),
@@ -105,8 +152,8 @@ def _rates(rows: Scored) -> dict[str, float]:
     }
 
 
-def _values(study: Study, level: Level) -> dict[str, object]:
-    return {"level": level.name, "rows": len(level.rows), **_rates(level.rows), study.metric: level.headline}
+def _values(study: Study, level: Level) -> LevelValues:
+    return LevelValues(level.name, len(level.rows), {**_rates(level.rows), study.headline.name: level.headline})
 
 
 def _table(study: Study, column: str, levels: list[Level], folded: bool) -> Table:
@@ -119,56 +166,65 @@ def _table(study: Study, column: str, levels: list[Level], folded: bool) -> Tabl
         ]
         for level in levels
     ]
-    headers = [capital(metric_name(name)) for name in (study.metric, *_rates(levels[0].rows))]
+    headers = [capital(label) for label in (study.headline.label, *map(label_of, _rates(levels[0].rows)))]
     hidden = len(study.searched()) - sum(len(level.rows) for level in levels)
     return Table(
         f"By {quote(column)}, on {split_name(study.search_split)}",
         [column, "Rows", *headers],
         rows,
-        note=f"Not shown: {plural(hidden, 'row')} in levels of under {MIN_NAMED_ROWS} rows." if hidden else "",
+        note=f"Not shown: {plural(hidden, 'row')} in the smallest levels." if hidden else "",
         folded=folded,
     )
 
 
 def _chart(study: Study, levels: list[Level], weak: Weakness) -> BarChart:
-    sign = metrics.better_sign(study.fair_metric)
-    scored = sorted(
-        (level for level in levels if level.fair.value is not None), key=lambda level: sign * (level.fair.value or 0)
-    )
+    metric, split = study.fair, study.search_split
+    bars = [Bar(v.name, v.fair.value, v.fair.low, v.fair.high, split) for v in levels if v.fair.value is not None]
+    bars.sort(key=lambda bar: metric.sign * bar.value)
+    overall = study.estimate(split, metric).value
     return BarChart(
         f"The model does worse where {quote(weak.level.column)} is {weak.level.name}",
-        capital(metric_name(study.fair_metric)),
-        [Bar(v.name, v.fair.value or 0.0, v.fair.low, v.fair.high, study.search_split) for v in scored[:MOST_DRAWN]],
+        capital(metric.label),
+        bars[:MOST_DRAWN],
         "dots",
-        [Rule("x", study.estimate(study.search_split, study.fair_metric).value or 0.0, "all rows")],
+        [] if overall is None else [Rule("x", overall, "all rows")],
     )
+
+
+def _share_of_errors(scored: Scored, level: Level) -> float:
+    loss = scored.weight * scored.loss ** (2 if scored.task.has_quantity else 1)
+    return float(loss[level.members].sum() / (loss.sum() or 1.0))
+
+
+def _contrast(study: Study, scored: Scored, weak: Weakness) -> str:
+    level = weak.level
+    name = level.name if study.sample.bins[level.column].ordered else quote(level.name)
+    size = f"{plural(len(level.rows), 'row')}, {percent(_share_of_errors(scored, level))} of the error"
+    scores = ", against ".join(alike(weak.own, weak.rest))
+    return f"Where {quote(level.column)} is {name} ({size}), {study.fair.label} is {scores} elsewhere."
 
 
 def _finding(study: Study, scored: Scored, weak: list[Weakness]) -> Finding:
-    top, metric = weak[0], study.fair_metric
-    level, loss = top.level, scored.weight * scored.loss ** (1 if scored.classes else 2)
-    share_of_errors = float(loss[level.members].sum() / (loss.sum() or 1.0))
-    name = level.name if study.sample.bins[level.column].ordered else quote(level.name)
+    top, level = weak[0], weak[0].level
+    share = _share_of_errors(scored, level)
     return Finding(
         "weak-slice",
         "warning",
-        f"Where {quote(level.column)} is {name} ({plural(len(level.rows), 'row')}, {percent(share_of_errors)} of the "
-        f"error), {metric_name(metric)} is {', against '.join(alike(level.fair, top.rest))} elsewhere.",
-        "Read those rows' errors; then add training rows or features for them, or handle them apart.",
+        _contrast(study, scored, top),
+        "Add training rows or features for that level, or handle it apart.",
         [found.level.column for found in weak],
-        {"level": level.name, "rows": len(level.rows), "share_of_errors": share_of_errors, "p_value": p_of(top.z)}
-        | {"metric": metric, "slice": level.fair, "rest": top.rest},
-        explained_by=["confounder"] if _is_only_an_offset(top, metric) else [],
+        Evidence(level.name, len(level.rows), share, p_of(top.z), study.fair.name, top.own, top.rest),
+        explained_by=["confounder"] if _is_only_an_offset(top, study.fair) else [],
     )
 
 
-def _is_only_an_offset(weak: Weakness, metric: str) -> bool:
+def _is_only_an_offset(weak: Weakness, metric: Metric) -> bool:
     """Whether the level would be no worse than the rest once its mean error was taken out."""
     rows = weak.level.rows
-    if rows.classes:
+    if not rows.task.has_quantity or weak.rest.value is None:
         return False
     centred = replace(rows, prediction=rows.prediction + rows.mean(rows.label - rows.prediction))
-    return metrics.point(metric, centred) < (1 + LARGE_RISE) * (weak.rest.value or 0)
+    return metric.point(centred) < (1 + LARGE_RISE) * weak.rest.value
 
 
 ANALYZER = Analyzer(
@@ -178,4 +234,5 @@ ANALYZER = Analyzer(
     "positive. Levels are judged on a metric that their class mix does not move.",
     analyze,
     raises=["weak-slice"],
+    needs=[needs.predictions],
 )

@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtr, bdtrc
 
+from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result
+from reportgen.analyzers.failures.small_groups import parts_few
 from reportgen.core.blocks import Bar, BarChart, Block, Table
+from reportgen.core.record import Record
 from reportgen.core.report import Finding
 from reportgen.core.run import Run
 from reportgen.stats.intervals import ALPHA, wilson
 from reportgen.stats.words import Words, split_words
 from reportgen.study import Study
-from reportgen.study.sample import sample_rows
 from reportgen.wording import percent, plural, split_name
 
 MOST_CHARACTERS = 600_000  # read per split
 MOST_CLASSES = 20
-LEAST_MISLED, LEAST_SHARE_OF_ERRORS, LEAST_RATIO = 3, 0.05, 1.25
+# Fewer errors than this, in number or as a share of all, are not worth a change to the features.
+LEAST_MISLED, LEAST_SHARE_OF_ERRORS = 3, 0.05
+LEAST_RATIO = 1.25  # of the error rate on negated texts to that on the rest
+ENOUGH_NEGATED = 30  # with fewer such texts, even twice the error rate would go unproven
 ADVICE = (
     "Join each negation to the words after it, so that “not good” becomes the feature not_good, or add bigrams "
     "(ngram_range=(1, 2)). Keep “not” and “no” off the stop-word list."
@@ -29,12 +33,14 @@ ADVICE = (
 
 
 @dataclass(frozen=True)
-class Rates:
+class Rates(Record):
     negated: int
     negated_errors: int
     others: int
     other_errors: int
     misled: int  # errors in the direction of the negated word
+    p_value: float  # of so many errors falling on negated texts
+    single_words_only: bool  # the model adds up single words, and negation does reverse them
 
     @property
     def negated_rate(self) -> float:
@@ -49,10 +55,12 @@ class Rates:
         return self.misled / max(self.negated_errors + self.other_errors, 1)
 
 
-def analyze(study: Study) -> Result:
+def _needs_text(study: Study) -> None:
     if all(split.text is None for split in study.run.splits.values()):
         raise NotApplicable("It needs a column of raw text.")
-    study.searched("binary", "multiclass")
+
+
+def analyze(study: Study) -> Result:
     if study.run.splits[study.search_split].text is None or len(study.run.classes) > MOST_CLASSES:
         raise NotApplicable(f"It needs the held-out rows' text, and at most {MOST_CLASSES} classes.")
     texts = _texts(study)
@@ -63,31 +71,37 @@ def analyze(study: Study) -> Result:
     misleading = telling & (wrong & searched)[words.text] & (points_to == texts.prediction.to_numpy()[words.text])
     negated = np.bincount(words.text[telling], minlength=len(texts)) > 0
     counted = (negated, negated & wrong, ~negated, ~negated & wrong)
-    counts = [int((rows & searched).sum()) for rows in counted] + [len(np.unique(words.text[misleading]))]
-    rates = Rates(*counts)
-    p_value = _chance_of_as_many(texts, negated, wrong)
-    clustered = p_value < ALPHA and rates.negated_rate >= LEAST_RATIO * rates.other_rate
+    with_negation, their_errors, others, other_errors = (int((rows & searched).sum()) for rows in counted)
     blind = _adds_up_single_words(study.run) and _negation_reverses(texts, words.text[telling], points_to[telling])
-    values = vars(rates) | {"p_value": p_value, "single_words_only": blind}
-    return _judge(study, rates, clustered or blind, _blocks(rates, words, misleading), values)
+    misled, p_value = len(np.unique(words.text[misleading])), _chance_of_as_many(texts, negated, wrong)
+    rates = Rates(with_negation, their_errors, others, other_errors, misled, p_value, blind)
+    return _judge(study, rates, _blocks(rates, words, misleading))
 
 
-def _judge(study: Study, rates: Rates, evident: bool, blocks: list[Block], values: dict[str, Any]) -> Result:
+def _judge(study: Study, rates: Rates, blocks: list[Block]) -> Result:
     name = split_name(study.search_split)
     if not rates.negated:
-        return Result(f"No {name} text has a telling word after an English negation.", values=values)
+        return Result(f"No {name} text has a telling word after an English negation.", values=rates)
+    if study.settings.redact and parts_few([rates.negated, rates.others]):
+        return Result(f"Too few {name} texts have a negated word, or lack one, to compare them.", outcome="unclear")
     comparison = (
         f"The model gets {percent(rates.negated_rate)} of the {plural(rates.negated, f'{name} text')} with a negated "
         f"word wrong, and {percent(rates.other_rate)} of the rest"
     )
+    higher = rates.negated_errors > 0 and rates.negated_rate >= LEAST_RATIO * rates.other_rate
+    evident = rates.single_words_only or (higher and rates.p_value < ALPHA)
     if not (evident and rates.misled >= LEAST_MISLED and rates.share_misled >= LEAST_SHARE_OF_ERRORS):
-        return Result(f"{comparison}; errors do not clearly cluster on negations.", blocks=blocks, values=values)
+        if higher or rates.negated < ENOUGH_NEGATED:
+            verdict = f"{comparison}; that does not settle whether negations mislead it."
+            return Result(verdict, blocks=blocks, values=rates, outcome="unclear")
+        verdict = f"{comparison}; errors do not cluster on negations."
+        return Result(verdict, blocks=blocks, values=rates, outcome="passed")
     title = (
         f"In {rates.misled:,} {name} errors ({percent(rates.share_misled)} of them), the model takes a word after "
         "a negation at face value, as if “not good” meant “good”."
     )
-    finding = Finding("negation", "note", title, ADVICE, [study.run.columns.get("text", "text")], values)
-    return Result(f"{title} {comparison}.", ADVICE, blocks, [finding], values)
+    finding = Finding("negation", "note", title, ADVICE, [study.run.columns.get("text", "text")], rates)
+    return Result(f"{title} {comparison}.", ADVICE, blocks, [finding], rates)
 
 
 def _adds_up_single_words(run: Run) -> bool:
@@ -114,8 +128,9 @@ def _texts(study: Study) -> pd.DataFrame:
     frames = []
     for name in dict.fromkeys([study.search_split, "train"]):
         if name in study.scored and (text := study.run.splits[name].text) is not None:
-            length = text.head(1000).fillna("").str.len().mean() + 1
-            rows = study.scored[name].take(sample_rows(len(study.scored[name]), int(MOST_CHARACTERS / length) + 300))
+            scored = study.scored[name]
+            length = text.iloc[scored.rows[scored.drawn(1000)]].fillna("").str.len().mean() + 1
+            rows = scored.sample(int(MOST_CHARACTERS / length) + 300)
             columns = {"text": text.array[rows.rows], "label": rows.label, "prediction": rows.prediction}
             frames.append(pd.DataFrame(columns | {"split": name}))
     return pd.concat(frames, ignore_index=True)
@@ -163,4 +178,5 @@ ANALYZER = Analyzer(
     "“not”, “no”, “never” or the like. A model that counts words one by one reads it at face value.",
     analyze,
     raises=("negation",),
+    needs=[_needs_text, needs.classes, needs.predictions],
 )

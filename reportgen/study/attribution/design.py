@@ -62,11 +62,10 @@ def _mean(column: np.ndarray) -> float:
 
 def _counts_from_zero(column: np.ndarray) -> bool:
     """Mostly zero, 0/1, or small whole numbers from zero. Age in years is whole too, but zero is no reference."""
-    spaced = column[:: max(len(column) // 10_000, 1)]
-    values = spaced[np.isfinite(spaced)]
+    values = column[np.isfinite(column)]
     if np.count_nonzero(values) <= len(values) / 2:
         return True
-    return bool((values == values.round()).all() and values.min() == 0 and values.mean() <= LARGEST_COUNT_MEAN)
+    return bool(values.min() == 0 and values.mean() <= LARGEST_COUNT_MEAN and (values == values.round()).all())
 
 
 def design_of(run: Run, split: Split, names: Sequence[str]) -> Design:
@@ -107,8 +106,7 @@ def _one_hot(name: str, columns: Mapping[str, pd.Series]) -> tuple[str, str] | N
 
 def _is_code(level: str, column: pd.Series) -> bool:
     """Whether a column of whole numbers stands for categories, and this could be one of them."""
-    head = column.head(1000).dropna()
-    return bool(re.fullmatch(r"-?\d+(\.0)?|True|False|nan", level)) and bool((head == head.round()).all())
+    return bool(re.fullmatch(r"-?\d+(\.0)?|True|False|nan", level)) and not (column.to_numpy() % 1 > 0).any()
 
 
 def _coded(column: pd.Series, features: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:

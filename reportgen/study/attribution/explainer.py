@@ -48,6 +48,11 @@ def affordable_rows(slots: int) -> int:
     return max(MOST_CELLS // max(slots, 1), 100)
 
 
+def has_class_outputs(rows: Scored) -> bool:
+    """Whether the model has an output for each class, so that a row is explained by the contrast of two."""
+    return rows.task.has_classes and not rows.task.has_positive_class
+
+
 def contrast(per_class: np.ndarray, rows: Scored) -> np.ndarray:
     """From rows × … × outputs, the only output, or each row's predicted class minus its true class."""
     if per_class.shape[-1] == 1:

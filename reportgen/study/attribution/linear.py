@@ -9,8 +9,7 @@ import numpy as np
 from reportgen.core.run import Coefficients
 from reportgen.study.attribution.design import Design
 from reportgen.study.attribution.explainer import Attribution, Explainer, affordable_rows, contrast
-from reportgen.study.attribution.links import Match, best_match, rounding_of
-from reportgen.study.sample import sample_rows
+from reportgen.study.attribution.links import Reproduction, best_match, rounding_of
 from reportgen.tasks.scored import Scored
 
 CHECKED_ROWS = 2_000
@@ -19,7 +18,7 @@ Terms = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # as `Design.term
 
 
 def rows_to_check(scored: Scored, cells_per_row: int) -> Scored:
-    return scored.take(sample_rows(len(scored), min(CHECKED_ROWS, affordable_rows(cells_per_row))))
+    return scored.sample(min(CHECKED_ROWS, affordable_rows(cells_per_row)))
 
 
 def _padded(values: np.ndarray) -> np.ndarray:
@@ -27,7 +26,7 @@ def _padded(values: np.ndarray) -> np.ndarray:
     return np.concatenate([values, np.zeros_like(values[:1])])
 
 
-def verify(model: Coefficients, design: Design, rows: Scored, positions: np.ndarray) -> Match | None:
+def verify(model: Coefficients, design: Design, rows: Scored, positions: np.ndarray) -> Reproduction | None:
     """How well the model reproduces these rows, which `design` holds at `positions`; None if none is complete."""
     feature, value = design.terms(positions)
     complete = np.isfinite(value).all(axis=1)
@@ -45,7 +44,7 @@ def verify(model: Coefficients, design: Design, rows: Scored, positions: np.ndar
 
 
 def linear_explainer(
-    model: Coefficients, match: Match, terms: Terms, centres: Mapping[int, float], mean_of: str, most_rows: int
+    model: Coefficients, match: Reproduction, terms: Terms, centres: Mapping[int, float], mean_of: str, most_rows: int
 ) -> Explainer:
     weights, centre = _padded(model.weights), np.zeros(len(model.names) + 1)
     centre[list(centres)] = list(centres.values())

@@ -32,20 +32,28 @@ def _shares(margin: np.ndarray) -> np.ndarray:
 _SCORE = Link("score units", np.asarray, np.asarray)
 _LOGISTIC = Link("log-odds", expit, logit)
 _PROBABILITY = Link("probability", lambda margin: np.clip(margin, 0, 1), np.asarray)
-_LINKS = {
-    "regression": (Link("the target's units", np.asarray, np.asarray), Link("log units", np.exp, np.log)),
-    "binary": (_LOGISTIC, _PROBABILITY, Link("probits", ndtr, ndtri)),
-    "multiclass": (
-        Link("log-odds", lambda margin: softmax(margin, axis=1), np.log),
-        Link("one-vs-rest log-odds", _shares, logit),
-        Link("one-vs-rest log-odds", expit, logit),
-        _PROBABILITY,
-    ),
-}
+_OF_A_NUMBER = (Link("the target's units", np.asarray, np.asarray), Link("log units", np.exp, np.log))
+_OF_ONE_PROBABILITY = (_LOGISTIC, _PROBABILITY, Link("probits", ndtr, ndtri))
+_OF_CLASS_PROBABILITIES = (
+    Link("log-odds", lambda margin: softmax(margin, axis=1), np.log),
+    Link("one-vs-rest log-odds", _shares, logit),
+    Link("one-vs-rest log-odds", expit, logit),
+    _PROBABILITY,
+)
+
+
+def _links_for(rows: Scored) -> tuple[Link, ...]:
+    if rows.task.has_quantity:
+        return _OF_A_NUMBER
+    if not rows.probabilities:
+        return (_SCORE,)
+    return _OF_ONE_PROBABILITY if rows.task.has_positive_class else _OF_CLASS_PROBABILITIES
 
 
 @dataclass(frozen=True, eq=False)
-class Match:
+class Reproduction:
+    """How well an additive score, through one link, gives the model's output."""
+
     units: str
     intercept: np.ndarray
     agreement: float  # the share of rows reproduced
@@ -59,7 +67,7 @@ class Match:
 
 def outputs_of(rows: Scored) -> np.ndarray | None:
     """Rows × outputs; None for hard labels."""
-    outputs = rows.prediction if rows.task == "regression" else rows.scores
+    outputs = rows.prediction if rows.task.has_quantity else rows.scores
     return None if outputs is None else outputs.astype(float).reshape(len(rows), -1)
 
 
@@ -76,7 +84,7 @@ def best_match(
     rows: Scored,
     slack: np.ndarray | float = 0,
     blur: np.ndarray | float = 0,
-) -> Match:
+) -> Reproduction:
     """`margin` is rows × outputs without the intercept.
 
     `slack` is the most that any rounding may have moved it. It counts only up to TOLERANCE, because a wrong
@@ -85,10 +93,9 @@ def best_match(
     outputs = outputs_of(rows)
     if outputs is None:
         return _match_labels(margin, intercept, rows, float(np.max(blur)))
-    links = _LINKS[rows.task] if rows.probabilities or rows.task == "regression" else (_SCORE,)
     matches = []
     with np.errstate(all="ignore"):
-        for link in links:
+        for link in _links_for(rows):
             offset = _intercept(link, margin, outputs) if intercept is None else intercept
             fitted = link.forward(margin + offset)
             moved = np.maximum(np.abs(link.forward(margin + offset + slack) - fitted), slack * rows.probabilities)
@@ -98,7 +105,7 @@ def best_match(
             unexplained = np.abs(outputs - np.clip(outputs, *_reach(link, margin + offset, blur)))
             agreement = float((unexplained <= allowed).all(axis=1).mean())
             typical = float(np.median(gap.max(axis=1)))
-            matches.append(Match(link.units, offset, agreement, typical, typical > TOLERANCE[1] * spread))
+            matches.append(Reproduction(link.units, offset, agreement, typical, typical > TOLERANCE[1] * spread))
             if agreement == 1 and not matches[-1].rough:
                 break
     return max(matches, key=lambda match: (match.holds and not match.rough, match.agreement))
@@ -132,7 +139,7 @@ def _intercept(link: Link, margin: np.ndarray, outputs: np.ndarray) -> np.ndarra
     return offset
 
 
-def _match_labels(margin: np.ndarray, intercept: np.ndarray | None, rows: Scored, blur: float) -> Match:
+def _match_labels(margin: np.ndarray, intercept: np.ndarray | None, rows: Scored, blur: float) -> Reproduction:
     offset = np.zeros(margin.shape[1]) if intercept is None else intercept
     if margin.shape[1] > 1:
         shifted = margin + offset
@@ -149,4 +156,4 @@ def _match_labels(margin: np.ndarray, intercept: np.ndarray | None, rows: Scored
             offset = -margin[order[max(cut - 1, 0) : cut + 1]].mean(axis=0)
     # Agreeing on a dominant class proves little, so misses count against the other predictions.
     informative = min(len(rows), 4 * (len(rows) - int(np.bincount(rows.prediction).max())))
-    return Match("linear score units", offset, max(1 - max(misses - 1, 0) / max(informative, 1), 0.0))
+    return Reproduction("linear score units", offset, max(1 - max(misses - 1, 0) / max(informative, 1), 0.0))

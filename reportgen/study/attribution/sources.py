@@ -9,21 +9,22 @@ import pandas as pd
 
 from reportgen.core.run import Coefficients, Run, Split
 from reportgen.study.attribution.design import design_of
-from reportgen.study.attribution.explainer import Attribution, Explainer, affordable_rows
+from reportgen.study.attribution.explainer import Attribution, Explainer, affordable_rows, has_class_outputs
 from reportgen.study.attribution.linear import linear_explainer, rows_to_check, verify
-from reportgen.study.attribution.links import Match, best_match, rounding_of
+from reportgen.study.attribution.links import Reproduction, best_match, rounding_of
 from reportgen.study.attribution.surrogate import surrogate_explainer
 from reportgen.tasks.scored import Scored
+from reportgen.tasks.task import Task
 from reportgen.wording import number, split_name
 
-LEAST_FIDELITY = 0.7
+LEAST_FIDELITY = 0.7  # a surrogate's R²; below it, too much of the blame would be the surrogate's own
 _UNLOCK = "To see the features responsible, supply coefficients with their features or shap_* columns, or use "
 _UNLOCK += "reportgen.from_estimator."
 
 
 @dataclass(frozen=True)
 class Mismatch:
-    match: Match
+    match: Reproduction
     unmatched: int  # non-zero coefficients that name no feature
 
 
@@ -35,6 +36,8 @@ class Source:
 
 
 def source_of(run: Run, split: Split, scored: Scored) -> Source:
+    if scored.task.has_label_sets:
+        return Source()
     if run.explain is not None:
         return Source(run.explain(split.name, scored))
     source = _from_coefficients(run, split, scored) if run.coefficients is not None else Source()
@@ -61,7 +64,8 @@ def _from_coefficients(run: Run, split: Split, scored: Scored) -> Source:
     if not design.slots or 2 * unmatched > np.count_nonzero(weights.any(axis=1)):
         return Source(note="The coefficients came without their features. Supply those to see what caused each error.")
     rows = rows_to_check(scored, design.slots * weights.shape[1])
-    tried = [(model, match) for model in _readings(run) if (match := verify(model, design, rows, rows.rows))]
+    readings = _readings(run, scored.task)
+    tried = [(model, match) for model in readings if (match := verify(model, design, rows, rows.rows))]
     if not tried:
         return Source(note="The coefficients could not be checked against the predictions, so they were not used.")
     model, match = max(tried, key=lambda pair: pair[1].agreement)
@@ -76,17 +80,17 @@ def _from_coefficients(run: Run, split: Split, scored: Scored) -> Source:
         return Source(linear_explainer(model, match, design.terms, centres, split_name(mean_of), most_rows))
     if run.folds:
         return Source(note="Each fold had its own model, so the one set of coefficients does not explain these rows.")
-    if run.task == "multiclass" and scored.scores is None and model.intercept is None:
+    if has_class_outputs(scored) and scored.scores is None and model.intercept is None:
         return Source(note="Supply the intercepts or the scores, so that the coefficients can be checked and used.")
     return Source(note="The coefficients do not reproduce the predictions.", mismatch=Mismatch(match, int(unmatched)))
 
 
-def _readings(run: Run) -> list[Coefficients]:
+def _readings(run: Run, task: Task) -> list[Coefficients]:
     """The ways in which the coefficients may be meant, each with a column per output of the run."""
     model = run.coefficients
     assert model is not None
     columns = model.weights.shape[1]
-    if run.task != "binary":
+    if not task.has_positive_class:
         return [model] if columns == max(len(run.classes), 1) else []
     if columns == 2:
         return [combined(model, [-1, 1]), combined(model, [0, 1])]
@@ -109,13 +113,13 @@ def _given_explainer(shap: pd.DataFrame, scored: Scored) -> Explainer:
         return np.nan_to_num(np.array([column[rows.rows] for column in columns], dtype=float).T)
 
     sign, start, units = 1, np.nan, "the columns' own units"
-    if scored.task == "multiclass":
+    if has_class_outputs(scored):
         reference = "The columns do not name a class, so they are read as explaining the predicted one."
     else:
         reference = "The columns do not add up to the scores, so their reference is unknown."
         rows = rows_to_check(scored, len(columns))
         given = values(rows)
-        for side in (1, -1) if scored.task == "binary" else (1,):
+        for side in (1, -1) if scored.task.has_positive_class else (1,):
             match = best_match(side * given.sum(axis=1, keepdims=True), None, rows, rounding_of(given) * len(columns))
             if match.holds:
                 sign, start, units = side, match.intercept[0], match.units

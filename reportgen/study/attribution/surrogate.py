@@ -9,22 +9,21 @@ import pandas as pd
 from scipy.special import logit
 
 from reportgen.stats.binning import is_numeric
+from reportgen.stats.ridge import fit_ridge
 from reportgen.study.attribution.explainer import Attribution, Explainer, affordable_rows, contrast
 from reportgen.study.attribution.links import outputs_of
-from reportgen.study.sample import sample_rows
 from reportgen.tasks.scored import Scored
 from reportgen.wording import number
 
 FIT_ROWS, FEWEST_ROWS, MOST_TERMS, MOST_OUTPUTS = 2_500, 30, 400, 100
 MOST_BENDS, MOST_LEVELS, ROWS_PER_TERM = 4, 20, 6
-PENALTIES = (1e-6, 1e-3, 1e-2, 1e-1)
 
 Basis = Callable[[np.ndarray], np.ndarray]  # rows of the split → rows × one feature's terms
 
 
 def surrogate_explainer(features: pd.DataFrame, scored: Scored) -> Explainer | None:
     """None where there is too little to fit one. Its fidelity is R² on rows left out one at a time."""
-    fitted = scored.take(sample_rows(len(scored), FIT_ROWS))
+    fitted = scored.sample(FIT_ROWS)
     outputs = outputs_of(fitted)
     if outputs is None or len(fitted) < FEWEST_ROWS or outputs.shape[1] > MOST_OUTPUTS:
         return None
@@ -35,8 +34,9 @@ def surrogate_explainer(features: pd.DataFrame, scored: Scored) -> Explainer | N
     terms = np.hstack(parts)
     if terms.shape[1] > 2 * MOST_TERMS or not target.var(axis=0).any() or not terms.var(axis=0).any():
         return None
-    weights, fidelity = _ridge(terms, target)
-    per_feature = np.split(weights, np.cumsum([part.shape[1] for part in parts])[:-1])
+    ridge = fit_ridge(terms, target)
+    fidelity = ridge.left_out_r2
+    per_feature = np.split(ridge.slopes, np.cumsum([part.shape[1] for part in parts])[:-1])
     means = [part.mean(axis=0) for part in parts]
 
     def explain(rows: Scored) -> Attribution:
@@ -52,13 +52,13 @@ def surrogate_explainer(features: pd.DataFrame, scored: Scored) -> Explainer | N
 
 
 def _additive_scale(outputs: np.ndarray, rows: Scored) -> tuple[np.ndarray, str]:
-    if not rows.probabilities or rows.task == "regression":
-        return outputs, "the target's units" if rows.task == "regression" else "score units"
+    if not rows.probabilities or rows.task.has_quantity:
+        return outputs, "the target's units" if rows.task.has_quantity else "score units"
     # Exact zeros and ones, as a forest gives, sit just beyond the most extreme of the other probabilities.
     edge = np.minimum(outputs, 1 - outputs)
     floor = max(edge[edge > 0].min(initial=0.02) / 2, 1e-15)
     clipped = np.clip(outputs, floor, 1 - floor)
-    if rows.task == "binary":
+    if rows.task.has_positive_class:
         return logit(clipped), "log-odds"
     return np.log(clipped) - np.log(clipped).mean(axis=1, keepdims=True), "log-odds"
 
@@ -80,19 +80,3 @@ def _basis(column: pd.Series, fitted: np.ndarray, bends: int) -> Basis:
         return (ramps if len(known) == len(fitted) else np.vstack([ramps, np.isnan(chosen)])).T
 
     return basis
-
-
-def _ridge(terms: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, float]:
-    """The weights under the penalty with the best leave-one-out R², and that R²."""
-    scale = np.where(np.ptp(terms, axis=0) > 0, terms.std(axis=0), np.inf)
-    standard, centred = (terms - terms.mean(axis=0)) / scale, target - target.mean(axis=0)
-    variances, axes = np.linalg.eigh(standard.T @ standard)
-    rotated = standard @ axes
-    fits = []
-    for penalty in PENALTIES:
-        shrink = 1 / (variances + penalty * len(terms))
-        weights = shrink[:, None] * (rotated.T @ centred)
-        leverage = rotated**2 @ shrink + 1 / len(terms)
-        left_out = (centred - rotated @ weights) / np.maximum(1 - leverage, 1e-9)[:, None]
-        fits.append((axes @ weights / scale[:, None], float(1 - (left_out**2).sum() / (centred**2).sum())))
-    return max(fits, key=lambda fit: fit[1])

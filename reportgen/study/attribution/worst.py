@@ -2,73 +2,77 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from reportgen.core.blocks import Cell, Contribution, Example
+from reportgen.core.record import Record, optional
 from reportgen.core.run import Run, Split
-from reportgen.study.attribution.explainer import Attribution, Explainer
+from reportgen.stats.binning import date_of
+from reportgen.study.attribution.explainer import Attribution, Explainer, has_class_outputs
 from reportgen.study.attribution.shading import shaded
-from reportgen.study.sample import sample_rows
 from reportgen.tasks.scored import Scored
 from reportgen.wording import plural
 
-PER_KIND = 10  # so the ten most wrong overall are always among them
+MOST_SHOWN, LEAST_PER_KIND = 20, 10  # so the ten most wrong overall are always among them
 SHOWN_LINES, LISTED_FEATURES = 5, 100  # on the page; in the JSON report
-KINDS = {
-    "binary": {1: "false positive", -1: "false negative"},
-    "regression": {1: "too high", -1: "too low"},
-    "multiclass": {1: "wrong class"},
-}
+
+
+@dataclass(frozen=True)
+class Push(Record):
+    feature: str
+    contribution: float
+
+
+@dataclass(frozen=True)
+class WorstRow(Record):
+    row: int
+    kind: str
+    label: str | float | list[str]
+    prediction: str | float | list[str]
+    score: float | None
+    id: str | None
+    contributions: Sequence[Push]
+    reference: float | None = optional()
+    other_contributions: float | None = optional()
+
+
+def id_of(split: Split, row: int) -> str | None:
+    return None if split.ids is None or pd.isna(id := split.ids.iloc[row]) else str(id)
 
 
 def directions(errors: Scored) -> np.ndarray:
-    """Per row, the sign of a contribution that pushes towards the wrong answer; a key of KINDS."""
-    if errors.task == "multiclass":
-        return np.ones(len(errors), dtype=np.int8)
-    return np.where(errors.prediction > errors.label, np.int8(1), np.int8(-1))
+    return errors.task.error_directions(errors)
 
 
 def wrongness(errors: Scored, scored: Scored, explainer: Explainer | None) -> tuple[np.ndarray, str]:
     """How wrong each error is, and that order in words."""
-    if errors.task == "regression":
-        return errors.loss, "Largest error first."
-    if errors.scores is not None and errors.probabilities:
-        return -errors.label_probability, "Lowest probability for the true class first."
-    if errors.scores is not None and errors.task == "binary":
-        assert scored.scores is not None
-        positive = scored.prediction == 1
-        edges = [scored.scores[positive].min(initial=np.inf), scored.scores[~positive].max(initial=-np.inf)]
-        boundary = np.mean([edge for edge in edges if np.isfinite(edge)])
-        return directions(errors) * (errors.scores - boundary), "Furthest on the wrong side of the threshold first."
-    if errors.scores is not None:
-        each = np.arange(len(errors))
-        lead = errors.scores[each, errors.prediction] - errors.scores[each, errors.label]
-        return lead, "Largest lead of the predicted class over the true one first."
-    if errors.confidence is not None:
-        return errors.confidence, "Most confident first."
+    if stated := errors.task.wrongness(errors, scored):
+        return stated
     if explainer is not None and explainer.most_rows:
         parts = np.array_split(np.arange(len(errors)), -(-len(errors) // explainer.most_rows))
         totals = np.concatenate([explainer.explain(errors.take(part)).total for part in parts])
         if np.isfinite(totals).all():
             return directions(errors) * totals, "Largest total push towards the wrong answer first."
-    return np.zeros(len(errors)), "Hard labels do not say which error is worse, so these are the first in the file."
+    return np.zeros(len(errors)), "Hard labels do not say which error is worse, so these are a random sample."
+
+
+def highest(rows: Scored, values: np.ndarray, among: np.ndarray, most: int) -> np.ndarray:
+    """The places `among` with the highest values, highest first. Ties do not depend on the rows' order."""
+    if len(among) > most:
+        among = among[values[among] >= np.partition(values[among], -most)[-most]]
+    tiebreak = among if rows.ticket is None else rows.ticket[among]
+    return among[np.lexsort((tiebreak, -values[among]))[:most]]
 
 
 def most_wrong(errors: Scored, how_wrong: np.ndarray) -> Scored:
-    kinds, direction = KINDS[errors.task], directions(errors)
-    most = 2 * PER_KIND // len(kinds)
-    chosen = []
-    for sign in kinds:
-        rows = np.flatnonzero(direction == sign)
-        if len(rows) > most:
-            rows = rows[how_wrong[rows] >= np.partition(how_wrong[rows], -most)[-most]]
-        chosen.append(rows[np.argsort(-how_wrong[rows], kind="stable")[:most]])
-    rows = np.sort(np.concatenate(chosen))
-    return errors.take(rows[np.argsort(-how_wrong[rows], kind="stable")])
+    kinds, direction = errors.task.error_kinds, directions(errors)
+    most = max(MOST_SHOWN // len(kinds), LEAST_PER_KIND)
+    chosen = np.concatenate([highest(errors, how_wrong, np.flatnonzero(direction == sign), most) for sign in kinds])
+    return errors.take(highest(errors, how_wrong, chosen, len(chosen)))
 
 
 def blamed_features(errors: Scored, attribution: Attribution) -> pd.DataFrame:
@@ -84,7 +88,7 @@ def blamed_features(errors: Scored, attribution: Attribution) -> pd.DataFrame:
 
 def explained_sample(errors: Scored, worst: Scored, explainer: Explainer) -> Scored:
     """All the errors if the method is cheap enough, else a seeded sample, else only the worst."""
-    return errors.take(sample_rows(len(errors), explainer.most_rows)) if explainer.most_rows else worst
+    return errors.sample(explainer.most_rows) if explainer.most_rows else worst
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,29 +98,11 @@ class WorstRows:
     rows: Scored
     attribution: Attribution | None
 
-    def records(self) -> list[dict[str, Any]]:
+    def records(self) -> list[WorstRow]:
         return [self._record(place) for place in range(len(self.rows))]
 
     def examples(self) -> list[Example]:
         return [self._example(place) for place in range(len(self.rows))]
-
-    def _facts(self, place: int) -> dict[str, Any]:
-        rows, row = self.rows, int(self.rows.rows[place])
-        label, prediction = (
-            self.run.classes[values[place]] if self.run.classes else float(values[place])
-            for values in (rows.label, rows.prediction)
-        )
-        score = rows.confidence if rows.scores is None else rows.scores
-        if score is not None and score.ndim == 2:
-            score = score[np.arange(len(rows)), rows.prediction]
-        return {
-            "row": row,
-            "kind": KINDS[rows.task][directions(rows)[place]],
-            "label": label,
-            "prediction": prediction,
-            "score": None if score is None else float(score[place]),
-            "id": None if self.split.ids is None or pd.isna(id := self.split.ids.iloc[row]) else str(id),
-        }
 
     def _ranked(self, place: int) -> list[tuple[str, float]]:
         """The features that contribute anything, most responsible first."""
@@ -127,26 +113,37 @@ class WorstRows:
         features = self.attribution.feature[place]
         return [(self.attribution.names[features[slot]], float(amounts[slot])) for slot in order if amounts[slot]]
 
-    def _record(self, place: int) -> dict[str, Any]:
-        ranked = self._ranked(place)
-        listed = [{"feature": name, "contribution": amount} for name, amount in ranked[:LISTED_FEATURES]]
-        record = self._facts(place) | {"contributions": listed}
-        if self.attribution is not None:
-            record["reference"] = float(self.attribution.reference[place])
-            record["other_contributions"] = sum(amount for _, amount in ranked[LISTED_FEATURES:])
-        return record
+    def _record(self, place: int) -> WorstRow:
+        bare, ranked = self._bare_example(place), self._ranked(place)
+        answers: list[str | float | list[str]] = [bare.label, bare.prediction]
+        if self.rows.task.has_label_sets:
+            sides = (self.rows.label[place], self.rows.prediction[place])
+            answers = [[self.run.classes[code] for code in np.flatnonzero(side)] for side in sides]
+        listed = [Push(*pair) for pair in ranked[:LISTED_FEATURES]]
+        record = WorstRow(bare.row, bare.kind, answers[0], answers[1], bare.score, bare.id, listed)
+        if self.attribution is None:
+            return record
+        others = sum(amount for _, amount in ranked[LISTED_FEATURES:])
+        return replace(record, reference=float(self.attribution.reference[place]), other_contributions=others)
+
+    def _bare_example(self, place: int) -> Example:
+        rows, task, row = self.rows, self.rows.task, int(self.rows.rows[place])
+        label, prediction = (task.written(side[place], self.run.classes) for side in (rows.label, rows.prediction))
+        kind, scores = task.error_kinds[int(directions(rows)[place])], task.shown_scores(rows)
+        score = None if scores is None else float(scores[place])
+        return Example(row, kind, label, prediction, score, id_of(self.split, row))
 
     def _example(self, place: int) -> Example:
-        facts, ranked = self._facts(place), self._ranked(place)
-        text = None if self.split.text is None else self.split.text.iloc[facts["row"]]
+        bare, ranked = self._bare_example(place), self._ranked(place)
+        text = None if self.split.text is None else self.split.text.iloc[bare.row]
         sign = int(directions(self.rows)[place])
         pieces = shaded(text, [(name, sign * amount) for name, amount in ranked]) if isinstance(text, str) else []
-        return Example(**facts, contributions=self._shown(place, ranked), text=pieces)
+        return replace(bare, contributions=self._shown(place, ranked), text=pieces)
 
     def _shown(self, place: int, ranked: list[tuple[str, float]]) -> list[Contribution]:
         """The last line sums whatever else is needed to reach the score from the reference that the page states."""
         rest, titles = 0.0, []
-        if self.attribution and self.rows.task == "multiclass" and np.isfinite(self.attribution.reference[place]):
+        if self.attribution and has_class_outputs(self.rows) and np.isfinite(self.attribution.reference[place]):
             rest, titles = float(self.attribution.reference[place]), ["reference"]  # it differs by pair of classes
         most = SHOWN_LINES - (len(ranked) + len(titles) > SHOWN_LINES)
         row, sign = self.rows.rows[place], int(directions(self.rows)[place])
@@ -161,4 +158,6 @@ class WorstRows:
         value = self.split.features[feature].iloc[row]
         if pd.isna(value):
             return "missing"
+        if feature in self.run.date_columns:
+            return date_of(value)
         return value if isinstance(value, str) else int(value) if float(value).is_integer() else float(value)

@@ -1,0 +1,126 @@
+"""Which columns an alarm may rest on: not one that gives the label away, nor one that the model may never have seen."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from reportgen.stats.association import association, midranks
+from reportgen.stats.binning import ABSENT, is_numeric, quantile_codes
+from reportgen.stats.expectation import expected_given
+from reportgen.stats.sweep import ratio
+from reportgen.study.remembered import per_study
+from reportgen.study.residuals import Target, targets_of
+from reportgen.study.study import Study
+
+# The share of the label's variance that a column explains alone. Honest measurements explain more of a number.
+GIVES_CLASS_AWAY, GIVES_NUMBER_AWAY = 0.85, 0.97
+# Shares of a variance: of the output, for a column that it follows; of the residual, for one that it has missed.
+FOLLOWS, MISSED = 0.01, 0.03
+BY_LUCK = 20  # over the rows, the share that a column of ten levels explains about once in a thousand tries
+FEW_OUTPUTS = 64  # a model with no more distinct outputs is a small tree, which leaves useful columns unused
+CANDIDATES, MOST_CLASSES, MOST_ROWS, MOST_LEVELS, ROWS_PER_LEVEL = 30, 5, 5_000, 200, 10
+
+
+@dataclass(frozen=True)
+class ColumnRoles:
+    giveaways: frozenset[str] = frozenset()  # features and context that all but restate the label
+    seen: frozenset[str] = frozenset()  # declared features, or leftover columns that the model's output follows
+    unseen: frozenset[str] = frozenset()  # leftover columns that tell so much that the model would have used them
+
+    def fair(self, names: list[str]) -> list[str]:
+        return [name for name in names if name not in self.giveaways and name not in self.unseen]
+
+
+@per_study
+def column_roles(study: Study) -> ColumnRoles:
+    if not study.search_split or study.task.has_label_sets:
+        return ColumnRoles()
+    sample = study.sample
+    candidates = [*list(sample.strongest)[:CANDIDATES], *sample.context]
+    giveaways = frozenset(name for name in candidates if _gives_label_away(study, name))
+    if study.run.features_declared:
+        return ColumnRoles(giveaways, frozenset(sample.features))
+    return ColumnRoles(giveaways, *_seen_and_unseen(study))
+
+
+def _gives_label_away(study: Study, name: str) -> bool:
+    sample = study.sample
+    split = next(
+        (split for split in (sample.described, study.search_split) if split and sample.shared([name], split)), ""
+    )
+    if not split or not len((rows := sample.labelled(split)).label):
+        return False
+    label = rows.label[:MOST_ROWS]
+    levels = _fine_levels(sample.splits[split].columns[name].take(rows.positions[:MOST_ROWS]))
+    counts = np.bincount(levels)
+    if study.task.has_quantity:
+        centred = label - label.mean()
+        total = float(centred @ centred)
+        within = total - float(ratio(np.bincount(levels, centred) ** 2, counts).sum())
+    else:
+        classes = len(study.run.classes)
+        cells, in_cell = np.unique(levels * classes + label, return_counts=True)
+        total = len(label) - float((np.bincount(label) ** 2).sum()) / len(label)
+        within = len(label) - float((in_cell**2 / counts[cells // classes]).sum())
+    freedom = len(label) - np.count_nonzero(counts)
+    if not total > 0 or freedom < len(label) / 2:
+        return False
+    explained = 1 - (within / freedom) / (total / (len(label) - 1))
+    return bool(explained >= (GIVES_NUMBER_AWAY if study.task.has_quantity else GIVES_CLASS_AWAY))
+
+
+def _fine_levels(column: pd.Series) -> np.ndarray:
+    """Finer than the sample's bins, one of which can hold the whole of a rare class."""
+    if not is_numeric(column):
+        return column.cat.codes.to_numpy().astype(np.intp) + 1
+    values = column.to_numpy()
+    present, levels = ~np.isnan(values), np.zeros(len(values), np.intp)
+    if present.any():
+        levels[present] = 1 + quantile_codes(values[present], min(len(values) // ROWS_PER_LEVEL, MOST_LEVELS))
+    return levels
+
+
+def _seen_and_unseen(study: Study) -> tuple[frozenset[str], frozenset[str]]:
+    sample, split = study.sample, study.search_split
+    names = sample.shared(sample.features, split)
+    rows, positions = study.sampled(split)
+    if not names or not len(rows):
+        return frozenset(), frozenset()
+    rows = rows.take(np.arange(min(len(rows), MOST_ROWS)))
+    codes, targets = sample.codes(split, names)[:, positions[:MOST_ROWS]], targets_of(rows, MOST_CLASSES)
+    ordered, luck = np.array([sample.bins[name].ordered for name in names]), BY_LUCK / len(rows)
+    outright, beyond_label = np.max([_following(codes, target) for target in targets], axis=0) > max(FOLLOWS, luck)
+    # A column computed from the label moves with any good model's output, but no longer once the label is known.
+    seen = outright & beyond_label
+    missed = np.max([_missed(codes, ordered, target.residual) for target in targets], axis=0)
+    unseen = ~seen & (missed > max(MISSED, luck))
+    if len(np.unique(targets[0].output)) <= FEW_OUTPUTS:
+        strength = association(codes, rows.label, rows.classes)
+        unseen &= outright | (strength > strength[seen].max(initial=0))
+    return frozenset(np.array(names)[seen].tolist()), frozenset(np.array(names)[unseen].tolist())
+
+
+def _following(codes: np.ndarray, target: Target) -> np.ndarray:
+    """Per column, the share of the output's variance that it explains: outright, and among rows of one label."""
+    output, actual = midranks(target.output), midranks(target.actual)
+    actual -= actual.mean()
+    beyond_label = output - actual * float(actual @ output) / (float(actual @ actual) or 1.0)
+    beyond_label -= expected_given(actual, beyond_label, np.ones(len(actual)))
+    return np.array([association(codes, output, 0), association(codes, beyond_label, 0)]) ** 2
+
+
+def _missed(codes: np.ndarray, ordered: np.ndarray, residual: np.ndarray) -> np.ndarray:
+    """Per column, the share of the residual that the simplest model would have taken from it.
+
+    That is a number's trend and whether it is missing. A bend does not count: a linear model sees it and cannot use it.
+    """
+    absent = codes == ABSENT
+    place = np.where(absent, 0, codes).astype(np.float32)
+    place = np.where(absent, 0, place - ratio(place.sum(axis=1), (~absent).sum(axis=1))[:, None])
+    centred = residual - residual.mean()
+    trend = ratio((place @ centred) ** 2, (place**2).sum(axis=1) * float(centred @ centred))
+    by_level = association(np.where(ordered[:, None], absent, codes), residual, 0) ** 2
+    return by_level + trend * ordered
