@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from reportgen.stats.sweep import ratio
 from reportgen.study.remembered import per_study
 from reportgen.study.residuals import Target, targets_of
 from reportgen.study.study import Study
+from reportgen.tasks.scored import Scored
 
 # The share of the label's variance that a column explains alone. Honest measurements explain more of a number.
 GIVES_CLASS_AWAY, GIVES_NUMBER_AWAY = 0.85, 0.97
@@ -84,23 +86,37 @@ def _fine_levels(column: pd.Series) -> np.ndarray:
 
 
 def _seen_and_unseen(study: Study) -> tuple[frozenset[str], frozenset[str]]:
-    sample, split = study.sample, study.search_split
-    names = sample.shared(sample.features, split)
-    rows, positions = study.sampled(split)
+    names = study.sample.shared(study.sample.features, study.search_split)
+    rows, codes = _examined(study, study.search_split, names)
     if not names or not len(rows):
         return frozenset(), frozenset()
-    rows = rows.take(np.arange(min(len(rows), MOST_ROWS)))
-    codes, targets = sample.codes(split, names)[:, positions[:MOST_ROWS]], targets_of(rows, MOST_CLASSES)
-    ordered, luck = np.array([sample.bins[name].ordered for name in names]), BY_LUCK / len(rows)
-    outright, beyond_label = np.max([_following(codes, target) for target in targets], axis=0) > max(FOLLOWS, luck)
+    targets = targets_of(rows, MOST_CLASSES)
+    following = np.max([_following(codes, target) for target in targets], axis=0)
+    outright, beyond_label = following > max(FOLLOWS, BY_LUCK / len(rows))
     # A column computed from the label moves with any good model's output, but no longer once the label is known.
     seen = outright & beyond_label
-    missed = np.max([_missed(codes, ordered, target.residual) for target in targets], axis=0)
-    unseen = ~seen & (missed > max(MISSED, luck))
-    if len(np.unique(targets[0].output)) <= FEW_OUTPUTS:
+    unseen = ~seen & _are_missed(study, study.search_split, names)
+    if unseen.any() and "train" in study.scored and study.sample.shared(names, "train") == names:
+        # A model that fits noise also neglects columns, but not on its own training rows.
+        unseen &= _are_missed(study, "train", names)
+    if unseen.any() and len(np.unique(targets[0].output)) <= FEW_OUTPUTS:
         strength = association(codes, rows.label, rows.classes)
         unseen &= outright | (strength > strength[seen].max(initial=0))
-    return frozenset(np.array(names)[seen].tolist()), frozenset(np.array(names)[unseen].tolist())
+    return frozenset(compress(names, seen)), frozenset(compress(names, unseen))
+
+
+def _examined(study: Study, split: str, names: list[str]) -> tuple[Scored, np.ndarray]:
+    rows, positions = study.sampled(split)
+    return rows.take(np.arange(min(len(rows), MOST_ROWS))), study.sample.codes(split, names)[:, positions[:MOST_ROWS]]
+
+
+def _are_missed(study: Study, split: str, names: list[str]) -> np.ndarray:
+    rows, codes = _examined(study, split, names)
+    if not len(rows):
+        return np.zeros(len(names), bool)
+    ordered = np.array([study.sample.bins[name].ordered for name in names])
+    shares = [_missed(codes, ordered, target.residual) for target in targets_of(rows, MOST_CLASSES)]
+    return np.max(shares, axis=0) > max(MISSED, BY_LUCK / len(rows))
 
 
 def _following(codes: np.ndarray, target: Target) -> np.ndarray:

@@ -134,7 +134,7 @@ def _survives_recalibration(scored: Scored) -> bool:
 
 
 def _finding(study: Study, surprise: str, measured: Contradictions) -> Finding:
-    sentences, causes = [], ["reversed-scores", "permuted-classes"]
+    sentences, causes = [], ["reversed-scores", "permuted-classes", "prediction-mismatch"]
     if measured.conflicting_rows:
         sentences.append(
             f"{plural(measured.conflicting_rows, 'row')} have a twin with the same inputs and another label."

@@ -141,7 +141,7 @@ def _blocks(study: Study, slices: list[Slice]) -> list[Block]:
 
 
 def _finding(study: Study, slices: list[Slice]) -> Finding:
-    top, causes = slices[0], ["target-leak"]
+    top, causes = slices[0], ["target-leak", "reversed-scores", "permuted-classes", "prediction-mismatch"]
     if _is_poor_elsewhere_too(study, top):
         causes += ["underfit", "overfit"]
     if all(column in study.sample.context for column in top.told.columns):

@@ -106,8 +106,8 @@ def test_the_model_is_set_beside_the_annotators_unless_sealed_or_unrelated():
         "annotators": pytest.approx(np.mean(first == second)),
         "model": pytest.approx(np.mean([model == first, model == second])),
     }
-    assert section(agreement, {"test": rows, "annotations": shuffled}).values["ceiling"] == expected
-    assert section(agreement, {"test": rows, "annotations": notes[["a", "b"]]}).values["ceiling"] == expected
+    assert dict(section(agreement, {"test": rows, "annotations": shuffled}).values["ceiling"]) == expected
+    assert dict(section(agreement, {"test": rows, "annotations": notes[["a", "b"]]}).values["ceiling"]) == expected
     assert "ceiling" not in section(agreement, {"test": rows, "annotations": shuffled[["a", "b"]]}).values
     assert "ceiling" not in section(agreement, {"test": rows, "annotations": notes}, seal_test=True).values
 
