@@ -76,4 +76,5 @@ def _are_logits(member: str, values: np.ndarray, shapes: dict[str, tuple[int, ..
     """The Trainer calls a classifier's logits `predictions`."""
     if member != "predictions" or "label_ids" not in shapes or "logits" in shapes:
         return False
-    return values.ndim == 2 and values.shape[1] > 1 and values.dtype.kind == "f" and ((values < 0) | (values > 1)).any()
+    per_class = values.ndim == 2 and values.shape[1] > 1 and values.dtype.kind == "f"
+    return per_class and bool(((values < 0) | (values > 1)).any())

@@ -16,7 +16,6 @@ from typing import IO, Any
 import pyarrow as pa
 
 from reportgen.core.errors import InputError, private
-from reportgen.core.table_files import format_suffix, stem  # noqa: F401
 from reportgen.inputs.tables import limits
 
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}  # those that Arrow has

@@ -88,7 +88,7 @@ class _Lines:
         self.quoted = self.quoted or b'"' in block
         codes = np.frombuffer(block, np.uint8)
         ends = (codes == ord("\n")) | (codes == ord("\r"))
-        self.count += np.count_nonzero(ends[1:] > ends[:-1]) + bool(ends[0] and self._open)
+        self.count += int(np.count_nonzero(ends[1:] > ends[:-1])) + bool(ends[0] and self._open)
         if not ends.any():
             self._open += len(block)
         else:
@@ -122,7 +122,7 @@ class _Brackets:
         depths = self._depth + np.cumsum(steps, dtype=np.int32)
         self._depth = int(depths[-1])
         limits.check("levels of nesting", int(depths.max()), self.name, so_far=True)
-        self._documents += np.count_nonzero((steps == 1) & (depths == 1))
+        self._documents += int(np.count_nonzero((steps == 1) & (depths == 1)))
         limits.check("rows", self._documents, self.name, so_far=True)
         for depth, carried in self._commas.items():
             commas = np.cumsum((steps == 0) & (depths == depth), dtype=np.int32)
