@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.core.errors import InputError, ReportWarning
+from reportgen.core.saved_runs import current
 from reportgen.core.settings import OPTIONS, Settings, checked_options, flag_of
 from reportgen.core.split_words import split_of
 from reportgen.core.table_files import is_table_file
@@ -54,7 +55,7 @@ def stored_options(source: object, overridden: Mapping[str, Any] | None = None) 
 def settings_files(source: object) -> list[Path]:
     """Those of a path, or of a mapping's paths."""
     found = []
-    for folder in _folders(source):
+    for folder in map(current, _folders(source)):
         if os.path.lexists(folder / SETTINGS_FILE):
             found.append(folder / SETTINGS_FILE)
         elif misnamed := [name for name in _names_in(folder) if _MISNAMED.fullmatch(name)]:
@@ -68,7 +69,9 @@ def settings_files(source: object) -> list[Path]:
 def _folders(source: object) -> list[Path]:
     values: Collection[object] = source.values() if isinstance(source, Mapping) else [source]
     paths = [Path(os.path.abspath(value)) for value in values if isinstance(value, str | os.PathLike)]
-    return list(dict.fromkeys(folder for path in paths if os.path.exists(path) for folder in _run_folders(path)))
+    return list(
+        dict.fromkeys(folder for path in paths if os.path.exists(current(path)) for folder in _run_folders(path))
+    )
 
 
 def _run_folders(path: Path) -> Iterator[Path]:

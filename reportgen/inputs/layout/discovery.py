@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from reportgen.core.errors import InputError
 from reportgen.core.run import SPLIT_NAMES
+from reportgen.core.saved_runs import current
 from reportgen.core.settings import Settings, did_you_mean
 from reportgen.core.split_words import split_of
 from reportgen.core.table_files import format_suffix, is_table_file, stem
@@ -42,13 +44,13 @@ def _find(source: Any, settings: Settings) -> Parts:
     if not isinstance(source, str | os.PathLike):
         return _lone(Part("the table", source), "model", settings)
     path = Path(source)
-    if not path.exists():
+    if not current(path).exists():
         near = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
         raise InputError(f"{source} does not exist.{did_you_mean(path.name, near)} Point at a table or a run's folder.")
     path = Path(os.path.abspath(path))
-    if path.is_dir() and not is_table_file(path):
-        return _from_folder(path, settings)
-    return _lone(Part(path.name, path), stem(path), settings)
+    if path.is_dir() and not is_table_file(current(path)):
+        return replace(_from_folder(current(path), settings), name=path.name or "model")
+    return _lone(Part(path.name, current(path)), stem(path), settings)
 
 
 def _add_class_names(parts: Parts) -> None:
@@ -78,7 +80,7 @@ def _from_mapping(source: Mapping[Any, Any], settings: Settings) -> Parts:
         if value is None:
             continue
         is_path = isinstance(value, str | os.PathLike)
-        part = Part(Path(value).name, Path(value)) if is_path else Part(str(title), value)
+        part = Part(Path(value).name, current(Path(value))) if is_path else Part(str(title), value)
         keyed = key_of(str(title), _is_lone_array(part, settings))
         if kind := side_tables.kind_of_name(str(title)):
             parts.side[kind].append(part)
@@ -118,7 +120,7 @@ def _lone(part: Part, title: str, settings: Settings) -> Parts:
 
 
 def _from_folder(folder: Path, settings: Settings) -> Parts:
-    parts = Parts(folder.name or "model")
+    parts = Parts()
     loose: list[tuple[Key, Part]] = []
     unnamed: list[Part] = []
     for path in files_in(folder, LOG_DEPTH):
