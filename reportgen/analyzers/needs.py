@@ -26,4 +26,5 @@ classes = _task_that(lambda task: task.has_classes)
 positive_class = _task_that(lambda task: task.has_positive_class)
 quantity = _task_that(lambda task: task.has_quantity)
 label_sets = _task_that(lambda task: task.has_label_sets)
+categories = _task_that(lambda task: not task.has_quantity)  # classes or labels
 one_answer = _task_that(lambda task: not task.has_label_sets)  # one class or one number a row

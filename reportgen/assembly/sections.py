@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -11,13 +10,13 @@ from threadpoolctl import threadpool_limits
 
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Skipped
 from reportgen.core.errors import InputError
+from reportgen.core.paths import PathHider
 from reportgen.core.report import Section
 from reportgen.study import Study
 from reportgen.study.rare_classes import unnamed_in
 from reportgen.wording import shorten
 
 THREADS = 2
-_PATH = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?(?:[\\/][^\s\\/'\"]+){2,}")
 
 
 def analyze(study: Study, analyzers: Sequence[Analyzer], on_section: Callable[[Section], None]) -> list[Section]:
@@ -43,7 +42,7 @@ def section_of(analyzer: Analyzer, study: Study) -> Section:
         raise
     except Exception as error:
         # The message may quote a cell or a path.
-        message = "" if study.settings.redact else ": " + shorten(_PATH.sub("…", str(error)), 300)
+        message = "" if study.settings.redact else ": " + shorten(PathHider()(str(error)), 300)
         return replace(empty, status="failed", reason=f"The analysis crashed with {type(error).__name__}{message}")
     section = replace(empty, how_to_read=analyzer.how_to_read, **vars(result))
     if section.findings:

@@ -13,6 +13,10 @@ class Record(Mapping[str, Any]):
     A trailing underscore is dropped from a field's key, so that `from_` and `values_` can be fields.
     """
 
+    def __init_subclass__(cls) -> None:
+        # Set here, it survives @dataclass, so that a record equals the dict that it reads as.
+        cls.__eq__ = Mapping.__eq__  # type: ignore[method-assign,assignment]
+
     def _entries(self) -> dict[str, Any]:
         entries: dict[str, Any] = {}
         for each in fields(self):  # type: ignore[arg-type]

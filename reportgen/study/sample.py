@@ -88,10 +88,10 @@ class FeatureSample:
 
     @once
     def bins(self) -> dict[str, Bins]:
-        found = {
-            name: find_bins([s.columns[name] for s in self.splits.values() if name in s.columns], MIN_NAMED_ROWS)
-            for name in self.features + self.context
-        }
+        found = {}
+        for name in self.features + self.context:
+            pieces = [split.columns[name] for split in self.splits.values() if name in split.columns]
+            found[name] = find_bins(pieces, MIN_NAMED_ROWS, name in self._run.date_columns)
         # A word's weight depends on the rows that the vectoriser was fitted on; whether it occurs does not.
         sparse = next((split.columns for split in self.splits.values() if set(self._sparse) <= set(split.columns)), {})
         words = [name for name in self._sparse if sparse[name].min() == 0 and sparse[name].median() == 0]

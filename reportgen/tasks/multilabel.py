@@ -86,7 +86,7 @@ class Multilabel(Task):
     trivial_answer = "the commonest labels"
     loss_name = "share of labels wrong"
     loss_moves = ("further", "closer")
-    error_kinds = MappingProxyType({1: "row with a wrong label", -1: "row with only missed labels"})
+    error_kinds = MappingProxyType({1: "wrong label", -1: "missed label"})
 
     def headline(self, final: Scored, searched: Scored) -> tuple[Metric, str]:
         return MICRO_F1, ""

@@ -10,8 +10,14 @@ from sklearn.dummy import DummyClassifier
 
 from benchmarks.coverage import coverages, draw
 from reportgen.stats.shares import distribution_z, share_z
-from reportgen.tasks import metrics, task_named
+from reportgen.tasks import TASKS, task_named
 from reportgen.tasks.scored import Scored
+
+METRICS = {metric.name: metric for name in ("binary", "multiclass", "regression") for metric in TASKS[name].metrics}
+
+
+def available(scored):
+    return [metric.name for metric in scored.task.metrics_for(scored)]
 
 
 def random_rows(task, seed):
@@ -33,7 +39,7 @@ def random_rows(task, seed):
 
 def by_scikit_learn(scored):
     y, predicted, scores, w = scored.label, scored.prediction, scored.scores, {"sample_weight": scored.weight}
-    if scored.task == "regression":
+    if scored.task.name == "regression":
         functions = {"rmse": sk.root_mean_squared_error, "mae": sk.mean_absolute_error, "r2": sk.r2_score}
         return {name: function(y, predicted, **w) for name, function in functions.items()}
     expected = {
@@ -44,10 +50,10 @@ def by_scikit_learn(scored):
         "log_loss": sk.log_loss(y, scores, **w),
         "brier": sk.brier_score_loss(y, scores, **w),
     }
-    average, prefix = ("binary", "") if scored.task == "binary" else ("macro", "macro_")
+    average, prefix = ("binary", "") if scored.task.name == "binary" else ("macro", "macro_")
     figures = sk.precision_recall_fscore_support(y, predicted, average=average, zero_division=0, **w)
     expected |= {prefix + name: figure for name, figure in zip(("precision", "recall", "f1"), figures, strict=False)}
-    if scored.task == "binary":
+    if scored.task.name == "binary":
         expected["specificity"] = sk.recall_score(y, predicted, pos_label=0, **w)
         expected["youden_j"] = sk.balanced_accuracy_score(y, predicted, adjusted=True, **w)
         expected["average_precision"] = sk.average_precision_score(y, scores, **w)
@@ -62,9 +68,9 @@ TASKS = ["binary", "multiclass", "regression"]
 def test_metrics_agree_with_scikit_learn(task, seed):
     scored = random_rows(task, seed)
     expected = by_scikit_learn(scored)
-    assert set(metrics.available(scored)) - {"ece"} == set(expected)
+    assert set(available(scored)) - {"ece"} == set(expected)
     for name, value in expected.items():
-        estimate = metrics.estimate(name, scored)
+        estimate = METRICS[name].estimate(scored)
         assert estimate.value == pytest.approx(value, abs=1e-12), name
         assert estimate.low <= estimate.value <= estimate.high, name
 
@@ -72,13 +78,13 @@ def test_metrics_agree_with_scikit_learn(task, seed):
 @pytest.mark.parametrize("task", TASKS)
 def test_influence_is_the_derivative_by_a_rows_weight(task):
     scored, step = random_rows(task, 1), 1e-6
-    for name in set(metrics.available(scored)) - {"ece"}:
+    for name in set(available(scored)) - {"ece"}:
         for row in range(4):
             nudged = scored.reweighted(scored.weight * (1 + step * (scored.rows == row)))
-            slope = (metrics.point(name, nudged) - metrics.point(name, scored)) / step
+            slope = (METRICS[name].point(nudged) - METRICS[name].point(scored)) / step
             # DeLong's variance has a small-sample factor on top of the derivative.
             tolerance = 0.06 if name == "roc_auc" else 1e-3
-            assert metrics.influence(name, scored)[row] == pytest.approx(slope, rel=tolerance, abs=2e-5), name
+            assert METRICS[name].influence(scored)[row] == pytest.approx(slope, rel=tolerance, abs=2e-5), name
 
 
 def test_calibration_error_uses_scikit_learns_bins():
@@ -87,13 +93,13 @@ def test_calibration_error_uses_scikit_learns_bins():
     happened, stated = calibration_curve(scored.label, scored.scores, n_bins=10)
     counts = np.bincount(np.searchsorted(np.linspace(0, 1, 11)[1:-1], scored.scores))
     expected = np.average(np.abs(happened - stated), weights=counts[counts > 0])
-    assert metrics.point("ece", scored) == pytest.approx(expected)
+    assert METRICS["ece"].point(scored) == pytest.approx(expected)
 
 
 def test_accuracy_has_wilsons_interval():
     scored = random_rows("binary", 4)
     expected = stats.binomtest(int(scored.correct.sum()), len(scored)).proportion_ci(method="wilson")
-    estimate = metrics.estimate("accuracy", scored)
+    estimate = METRICS["accuracy"].estimate(scored)
     assert (estimate.low, estimate.high) == pytest.approx(expected)
 
 
@@ -113,23 +119,23 @@ def test_the_trivial_model_scores_as_a_dummy_classifier_does(task):
 def test_one_class_leaves_ranking_metrics_undefined_with_the_reason():
     scored = random_rows("binary", 0)
     positives = scored.take(scored.label == 1)
-    assert metrics.estimate("roc_auc", positives).value is None
-    assert "one class" in metrics.estimate("roc_auc", positives).reason
-    assert metrics.estimate("specificity", positives).value is None
-    assert metrics.estimate("recall", positives).value == metrics.point("recall", scored)
+    assert METRICS["roc_auc"].estimate(positives).value is None
+    assert "one class" in METRICS["roc_auc"].estimate(positives).reason
+    assert METRICS["specificity"].estimate(positives).value is None
+    assert METRICS["recall"].estimate(positives).value == METRICS["recall"].point(scored)
 
 
 def test_copying_rows_within_groups_does_not_narrow_the_interval():
     scored = random_rows("binary", 6)
     copies = replace(scored, group=scored.rows).take(np.repeat(scored.rows, 10))
-    once, tenfold = (metrics.estimate("accuracy", rows) for rows in (scored, copies))
+    once, tenfold = (METRICS["accuracy"].estimate(rows) for rows in (scored, copies))
     assert tenfold.high - tenfold.low == pytest.approx(once.high - once.low, rel=0.05)
 
 
 @pytest.mark.parametrize("source", ["binary", "multiclass", "regression"])
 def test_intervals_cover_the_truth_for_grouped_rows(source):
     population = draw(np.random.default_rng(0), source, "groups of 10", 300_000)
-    truth = {name: metrics.point(name, population) for name in metrics.available(population) if name != "ece"}
+    truth = {name: METRICS[name].point(population) for name in available(population) if name != "ece"}
     found, _ = coverages(source, "groups of 10", 500, 200, truth)
     assert min(found.values()) >= 0.9
 
@@ -137,7 +143,7 @@ def test_intervals_cover_the_truth_for_grouped_rows(source):
 @pytest.mark.parametrize(("design", "rows"), [("independent", 60), ("weighted", 200), ("groups of 10", 200)])
 def test_intervals_cover_the_truth_with_a_handful_of_positives(design, rows):
     population = draw(np.random.default_rng(0), "rare positives", design, 300_000)
-    truth = {name: metrics.point(name, population) for name in ("balanced_accuracy", "specificity", "mcc")}
+    truth = {name: METRICS[name].point(population) for name in ("balanced_accuracy", "specificity", "mcc")}
     found, _ = coverages("rare positives", design, rows, 600, truth)
     assert min(found.values()) >= 0.93
 
