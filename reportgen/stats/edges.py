@@ -17,7 +17,7 @@ FEWEST_VALUES = 3  # two values always rise towards one end
 LAST_STEP_Z = 1.96
 # Without folds, a steady climb is its own proof. The fewer values it spans, the more times it must divide the error.
 ERROR_DIVIDED_BY = {3: 3.0, 4: 2.0, 5: 1.25}
-# It has levelled off unless its last step is this share of the step before, and of the error that was left.
+# A climb has levelled off unless its last step is this share of the step before and, without folds, of the error left.
 LAST_STEP_SHARE = 0.125
 
 
@@ -62,7 +62,8 @@ class Landscape:
             return Rise(gain, last_z >= least_z or _climbs_steadily(profile), float(values[-2]))
         # Poor trials are often the noisier, so the last two also answer for themselves.
         own_noise = self._noise_of(leaders[-2:]) or noise
-        goes_on = max(last_z, own_noise.z(gain / math.sqrt(2))) >= LAST_STEP_Z
+        is_real = max(last_z, own_noise.z(gain / math.sqrt(2))) >= LAST_STEP_Z
+        goes_on = is_real and gain >= LAST_STEP_SHARE * (climb - gain)
         climbs = noise.z(climb / math.sqrt(2)) >= least_z or (_climbs_steadily(profile) and len(profile) > 3)
         return Rise(gain, last_z >= least_z or (climbs and goes_on), float(values[-2]))
 
@@ -81,7 +82,9 @@ class Landscape:
         if at_edge - edge_error < 0.25 * slope:
             return None
         start = parameter.numbers[np.nanargmin(np.abs(position - 0.75))]
-        z = Spread(error / math.sqrt(float(x.var()) * len(x)), df, df).z(slope)
+        # The other parameters' terms use up trials, and so blur this one's slope.
+        free_trials = len(x) * (1 - spent_on_others / len(position))
+        z = Spread(error / math.sqrt(float(x.var()) * free_trials), df, df).z(slope)
         return Rise(min(slope, at_edge) / 4, z >= least_z, float(start))
 
     @cached_property

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 
 import numpy as np
+import pyarrow as pa
 
 from reportgen.core.records import UNUSED, ParameterValue
 from reportgen.inputs.tables.table import Table
@@ -36,6 +37,9 @@ def read_parameters(table: Table, columns: Mapping[str, str]) -> dict[str, list[
 
 
 def _column_values(table: Table, column: str) -> list[ParameterValue]:
+    if pa.types.is_float64(table.cells(column).type) and not np.isinf(numbers := table.numbers(column)).any():
+        # Asking for their spellings would read the whole file again for each column.
+        return [UNUSED if math.isnan(number) else number for number in numbers.tolist()]
     codes, spellings = table.levels(column)
     values = [*map(_value, spellings), UNUSED]
     if any(isinstance(value, str) and value[:1].isdigit() for value in values) and table.is_numeric(column):

@@ -84,7 +84,31 @@ def test_a_score_is_followed_where_there_is_no_loss():
 def test_it_is_skipped_without_a_log_and_names_no_step_without_validation(tmp_path):
     assert section(history, pd.DataFrame({"y_true": [0, 1], "y_pred": [0, 1]})).status == "skipped"
     path = write(tmp_path, "history.csv", "epoch,loss,val_loss\n0,0.9,NA\n1,0.5,NA\n")
-    assert section(history, path).values["best_step"] is None
+    result = section(history, path)
+    assert (result.values["best_step"], result.outcome) == (None, "unclear")
+
+
+@pytest.mark.parametrize(
+    ("losses", "outcome"),
+    [
+        ([0.6, 0.5], "unclear"),
+        ([0.6, 0.5, 0.5], "unclear"),
+        ([0.6, 0.5, 0.5, 0.5], "passed"),
+        ([0.6, 0.5, 0.5, 0.52], "passed"),
+        ([0.6, 0.5, 0.5, 0.53], "unclear"),
+    ],
+)
+def test_only_a_long_enough_log_that_ends_well_passes(losses, outcome):
+    assert section(history, {"history": {"val_loss": losses}}).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("after", "rise", "expected"),
+    [(22, 0.04, False), (22, 0.06, True), (11, 0.2, True), (9, 0.2, False), (9, 0.3, True)],
+)
+def test_the_rise_that_counts_is_larger_within_a_patience(after, rise, expected):
+    tail = np.minimum(np.arange(1, after + 1) / (after - 2), 1) ** 0.9 * rise
+    assert ("trained-too-long" in findings_of(1 + np.r_[0.001, 0.0005, 0, 0, 0, 0, -1e-9, tail])) == expected
 
 
 def test_keras_with_another_separator_lists_and_a_learning_rate(tmp_path):

@@ -45,6 +45,16 @@ def test_an_error_called_score_improves_downwards():
     assert ids(result) == ["more-data"]
 
 
+@pytest.mark.parametrize(
+    ("column", "sealed", "said"),
+    [("test_auc", False, "stands in"), ("test_score", True, "validation folds"), ("test_auc", True, "sealed test")],
+)
+def test_a_column_called_test_is_explained_or_hidden(column, sealed, said):
+    result = section(learning_curve, {"learning_curve": {"train_size": SIZES, column: rising(SIZES)}}, seal_test=sealed)
+    assert said in (result.reason or repr(result.blocks))
+    assert (result.status == "skipped") == (said == "sealed test")
+
+
 def test_failed_fits_are_left_out():
     scores = np.where(np.arange(len(SIZES)) < 7, np.nan, rising(SIZES))
     assert section(learning_curve, run_of(scores)).values["sizes"] == [200, 400, 800, 1600]
@@ -53,6 +63,8 @@ def test_failed_fits_are_left_out():
 def test_too_few_points_or_no_table_give_no_forecast():
     few = {"learning_curve": {"train_size": [10, 20], "val_score": [0.5, 0.9]}}
     assert section(learning_curve, few).values["gain_from_doubling"] is None
+    assert section(learning_curve, few).outcome == "unclear"
+    assert section(learning_curve, run_of(0.85 + noise(0, 0.001))).outcome == "passed"
     assert section(learning_curve, {"history": {"val_loss": [1.0]}}).status == "skipped"
 
 

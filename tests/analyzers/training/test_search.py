@@ -7,7 +7,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import scale
 
 from reportgen.analyzers.training import search
-from reportgen.core.blocks import Chart
+from reportgen.core.blocks import Chart, Table
 from reportgen.core.errors import InputError
 from reportgen.core.records import UNUSED
 from reportgen.core.settings import Settings
@@ -51,7 +51,7 @@ def test_optuna_names_no_best_trial_without_a_direction():
     trials = {"search": {"number": [0, 1], "value_accuracy": [0.5, 0.9], "params_x": [1, 2]}}
     result = section(search, trials)
     assert (result.values["best_score"], result.values["best_params"]) == (None, None)
-    assert "--direction" in result.next_step
+    assert "--direction" in result.next_step and result.outcome == "unclear"
     assert section(search, trials, direction="minimize").values["best_params"] == {"x": 1}
 
 
@@ -102,6 +102,40 @@ def test_noise_a_plateau_and_a_peak_are_no_edge(scores):
     assert not any(ids(section(search, grid(scores, seed, 0.02, C=[1, 2, 3, 4, 5]))) for seed in range(25))
 
 
+@pytest.mark.parametrize("folds", ["each", "std", "none"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_climb_that_flattens_but_goes_on_is_an_edge(folds, order):
+    table = grid([0.22, 0.72, 0.89, 0.94][::order], noise=0.015, C=[1e-5, 1e-4, 1e-3, 1e-2])["search"]
+    if folds != "each":
+        table = table.filter(regex="param|mean").assign(**({"std_test_score": 0.02} if folds == "std" else {}))
+    (finding,) = section(search, {"search": table}).findings
+    assert finding.evidence["parameters"]["C"]["side"] == ("upper" if order == 1 else "lower")
+
+
+@pytest.mark.parametrize(
+    ("scores", "outcome"),
+    [
+        ([0.80, 0.81, 0.83], "unclear"),
+        ([0.71, 0.85, 0.90], "unclear"),  # three values must divide the error by 3
+        ([0.69, 0.85, 0.90], "flagged"),
+        ([0.81, 0.82, 0.88, 0.90], "unclear"),  # four by 2
+        ([0.79, 0.82, 0.88, 0.90], "flagged"),
+        ([0.755, 0.76, 0.77, 0.771, 0.80], "unclear"),  # five by 1.25
+        ([0.745, 0.76, 0.77, 0.771, 0.80], "flagged"),
+        ([0.22, 0.52, 0.92, 0.965], "unclear"),  # the last step is under an eighth of the one before
+        ([0.22, 0.52, 0.92, 0.975], "flagged"),
+        ([0.22, 0.52, 0.90, 0.9015], "passed"),  # too small to matter
+        ([0.22, 0.52, 0.90, 0.9025], "unclear"),
+        ([-7.8, -2.8, -1.1, -0.6], "flagged"),
+        ([22, 72, 89, 94], "flagged"),
+        ([0.8, 0.9], "unclear"),
+    ],
+)
+def test_without_folds_a_climb_must_be_long_or_large(scores, outcome):
+    table = {"param_C": 10.0 ** np.arange(len(scores)), "mean_test_score": scores}
+    assert section(search, {"search": table}).outcome == outcome
+
+
 def test_trials_that_failed_beyond_the_best_close_the_edge():
     result = section(search, grid([*RISING, np.nan], C=[1, 2, 3, 4, 5]))
     assert ids(result) == []
@@ -131,6 +165,35 @@ def test_a_table_of_your_own_keeps_sealed_test_figures_out(tmp_path):
     assert section(search, path).values["best_params"] == {"lr": 0.2, "l1_ratio": 1}
     assert "0.2468" in page_of(path, tmp_path)
     assert "0.2468" not in page_of(path, tmp_path, seal_test=True)
+
+
+def test_a_sealed_test_column_is_no_parameter_either(tmp_path):
+    table = {"lr": [1, 2], "test_size": [0.2, 0.3], "test_mistakes": [31, 47], "val_loss": [0.5, 0.4]}
+    assert section(search, {"search": table}, seal_test=True).values["best_params"] == {"lr": 2, "test_size": 0.3}
+
+
+def test_the_trial_that_the_search_chose_is_the_best():
+    result = section(search, grid([0.7, 0.84, 0.85, 0.8], C=[1, 2, 3, 4]), seal_test=True)
+    assert result.values["best_params"] == {"C": 3} and "validation folds" in repr(result.blocks)
+    table = grid([0.7, 0.84, 0.85, 0.8], C=[1, 2, 3, 4])["search"].assign(chosen=[False, True, False, False])
+    result = section(search, {"search": table})
+    assert (result.values["best_params"], result.values["best_score"]) == ({"C": 2}, table.mean_test_score[1])
+    assert "Trial 2 has the top score" in result.verdict
+
+
+def test_a_trial_pruned_in_any_fold_is_counted_as_pruned(tmp_path):
+    rows = ["1,0,.5,COMPLETE", "1,1,.7,COMPLETE", "2,0,.1,COMPLETE", "2,1,,PRUNED", "3,0,.2,PRUNED", "4,0,,FAIL"]
+    result = section(search, write(tmp_path, "search.csv", "\n".join(["depth,fold,val_loss,state", *rows])))
+    assert result.values["best_params"] == {"depth": 1} and "1 failed and 2 pruned" in result.verdict
+
+
+def test_many_idle_parameters_raise_no_alarm_and_fill_no_page():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.random((400, 80))).add_prefix("param_p").assign(mean_test_score=random.random(400))
+    result = section(search, {"search": table})
+    tables = [block for block in result.blocks if isinstance(block, Table)]
+    assert ids(result) == [] and max(max(len(each.columns), len(each.rows)) for each in tables) <= 80
+    assert len(tables[0].columns) == 22
 
 
 def test_no_search_no_score_and_an_unknown_metric():
