@@ -81,16 +81,16 @@ def exact_combination(columns: np.ndarray, label: np.ndarray) -> dict[int, float
         return {}
     x, y = ratio(x, scale), y / size
     gram, covariance = x.T @ x, x.T @ y
-    slopes = np.linalg.lstsq(gram, covariance, rcond=1e-12)[0]
+    slopes = _least_squares(gram, covariance, list(range(len(gram))))
     if np.linalg.norm(y - x @ slopes) > 1e-4:
         return {}
     # Dropping the smallest term first leaves one short formula even where columns repeat each other.
     kept = list(np.argsort(np.abs(slopes), kind="stable"))
     for column in list(kept):
         others = [other for other in kept if other != column]
-        if others and 1 - covariance[others] @ _solved(gram, covariance, others) <= 1e-8:
+        if others and 1 - covariance[others] @ _least_squares(gram, covariance, others) <= 1e-8:
             kept = others
-    slopes = _solved(gram, covariance, kept)
+    slopes = _least_squares(gram, covariance, kept)
     # A long formula that is only nearly exact is a low-noise problem, not a leak.
     if len(kept) > 5 and np.linalg.norm(y - x[:, kept] @ slopes) > 1e-6:
         return {}
@@ -99,5 +99,5 @@ def exact_combination(columns: np.ndarray, label: np.ndarray) -> dict[int, float
     }
 
 
-def _solved(gram: np.ndarray, covariance: np.ndarray, columns: list[int]) -> np.ndarray:
-    return np.linalg.solve(gram[np.ix_(columns, columns)] + 1e-12 * np.eye(len(columns)), covariance[columns])
+def _least_squares(gram: np.ndarray, covariance: np.ndarray, columns: list[int]) -> np.ndarray:
+    return np.linalg.lstsq(gram[np.ix_(columns, columns)], covariance[columns], rcond=1e-12)[0]

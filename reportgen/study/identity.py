@@ -1,4 +1,7 @@
-"""Which rows are the same row: by their features, and by their text regardless of case and spacing."""
+"""Which rows are the same row: by their features, and by their text regardless of case and spacing.
+
+Rows that differ in an input that was left out, such as a second text or an image's path, are never the same.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen.core.run import MISSING, Run, Split
+from reportgen.core.run import MISSING, Run, Split, is_present
 from reportgen.stats.hashing import ODD, column_bits, float_bits, mixed, sparse_hash
+from reportgen.tasks import task_named
 
 DISTINCTIVE_TEXT = 40  # characters; shorter texts, such as "Great phone", recur without being copies
 
@@ -32,8 +36,30 @@ def identify_rows(run: Run) -> list[RowKeys]:
     # Sparse features beside a text are its words, and say less than the text does.
     dense_or_alone = any(len(split.features.columns) for split in splits) or by_text is None
     by_features = _by_features(splits, by_text) if splits and dense_or_alone else None
-    with_label = _with_label(by_features, splits) if by_features and run.task == "regression" else None
-    return [keys for keys in (with_label, by_features, by_text) if keys is not None]
+    is_measured = run.task is not None and task_named(run.task).has_quantity
+    with_label = _with_label(by_features, splits) if by_features and is_measured else None
+    return [_parted_by_other_inputs(keys, run) for keys in (with_label, by_features, by_text) if keys is not None]
+
+
+def label_codes(label: np.ndarray) -> np.ndarray:
+    """A code for each distinct class, number or set of labels; MISSING where there is none."""
+    hashed = np.full(len(label), ODD)
+    for column in label.T if label.ndim == 2 else [label]:
+        mixed(hashed, float_bits(column))
+    return np.where(is_present(label), pd.factorize(hashed)[0], MISSING)
+
+
+def _parted_by_other_inputs(keys: RowKeys, run: Run) -> RowKeys:
+    splits = [run.splits[name] for name in keys.codes]
+    others = [split.other_inputs for split in splits if split.other_inputs is not None]
+    if len(others) < len(splits):
+        return keys
+    old = np.concatenate(list(keys.codes.values()))
+    known, codes = old >= 0, np.full(len(old), MISSING)
+    codes[known], distinct = pd.factorize(mixed(old.astype(np.uint64) * ODD, np.concatenate(others))[known])
+    distinctive = np.zeros(len(distinct), bool)
+    distinctive[codes[known]] = keys.distinctive[old[known]]
+    return RowKeys(keys.compared, _per_split(codes, splits), distinctive)
 
 
 def _with_label(keys: RowKeys, splits: list[Split]) -> RowKeys | None:
@@ -49,10 +75,10 @@ def _with_label(keys: RowKeys, splits: list[Split]) -> RowKeys | None:
 def _by_text(splits: list[Split]) -> RowKeys | None:
     if not splits:
         return None
-    text = pd.concat([split.text for split in splits], ignore_index=True).astype("str")
+    text = pd.concat([split.text for split in splits], ignore_index=True).astype("string[pyarrow]")
     text = text.str.lower().str.replace("[\\s\u00a0]+", " ", regex=True).str.strip()
-    codes, distinct = pd.factorize(text.where(text != ""))
-    return RowKeys("text", _per_split(codes, splits), np.asarray(distinct.str.len() >= DISTINCTIVE_TEXT))
+    codes, distinct = pd.factorize(text.where(text.str.len().fillna(0) > 0))
+    return RowKeys("text", _per_split(codes, splits), np.asarray(distinct.str.len() >= DISTINCTIVE_TEXT, bool))
 
 
 def _by_features(splits: list[Split], by_text: RowKeys | None) -> RowKeys | None:

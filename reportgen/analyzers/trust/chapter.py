@@ -9,6 +9,7 @@ from reportgen.analyzers.trust import (
     preprocessing,
     target_leak,
     time_order,
+    worse_on_test,
 )
 
 ANALYZERS = (
@@ -17,6 +18,7 @@ ANALYZERS = (
     duplicates.ANALYZER,
     time_order.ANALYZER,
     preprocessing.ANALYZER,
+    worse_on_test.ANALYZER,
     label_shift.ANALYZER,
     drift.ANALYZER,
     design.ANALYZER,

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
+from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result
 from reportgen.core.blocks import Block, Text
+from reportgen.core.record import Record
 from reportgen.core.report import Finding
 from reportgen.core.run import is_present
 from reportgen.study import Study
-from reportgen.tasks.metrics import LOWER_IS_BETTER
-from reportgen.wording import interval_of, metric_name, plural, quote, rough, split_name
+from reportgen.study.identity import label_codes
+from reportgen.wording import interval_of, plural, quote, rough, split_name
 
+# An interval wider than this hides the differences that people act on; a share of the value, for an error.
 WIDE, WIDE_RELATIVE, FEWEST_OF_A_CLASS = 0.05, 0.10, 30
 WORTH_MORE_ROWS = 1.2  # times the width wanted; below that, the advice would be a few more rows
 CROSS_VALIDATION_HELPS_BELOW = 20_000
@@ -25,11 +30,30 @@ _VOUCH = (
 )
 
 
+@dataclass(frozen=True)
+class HeldOutSize(Record):
+    rows: int
+    groups: int
+    half_width: float | None
+
+
+@dataclass(frozen=True)
+class Shortfall(Record):
+    rows: int
+    half_width: float | None
+    rows_needed: int | None
+
+
+@dataclass(frozen=True)
+class SortedParts(Record):
+    parts: int
+
+
 def analyze(study: Study) -> Result:
-    study.searched()
-    scored, estimate = study.scored[study.final_split], study.estimate(study.final_split, study.metric)
+    scored, estimate = study.scored[study.final_split], study.estimate(study.final_split, study.headline)
     half = None if estimate.low is None or estimate.high is None else (estimate.high - estimate.low) / 2
-    wanted = WIDE_RELATIVE * (estimate.value or 0) if study.metric in LOWER_IS_BETTER else WIDE
+    is_relative = study.headline.is_loss or math.isinf(study.headline.bounds[1])
+    wanted = WIDE_RELATIVE * abs(estimate.value) if is_relative and estimate.value is not None else WIDE
     small = _small_sample(study, half, wanted)
     findings = [finding for finding in (_unshuffled(study), small) if finding]
     size = f"{len(scored):,} {split_name(study.final_split)} rows"
@@ -40,12 +64,14 @@ def analyze(study: Study) -> Result:
     elif findings:
         verdict, next_step = " ".join(finding.title for finding in findings), findings[0].advice
     else:
-        verdict = f"{size} pin {metric_name(study.metric)} down to ±{rough(half)}." if half else f"{size} were scored."
+        verdict = f"{size} pin {study.headline.label} down to ±{rough(half)}." if half else f"{size} were scored."
         next_step = "Treat smaller differences between runs as noise, unless --baseline confirms them."
         next_step += "" if study.run.folds else " Cross-validation would add little."
     blocks: list[Block] = [Text(_selection_warning(study)), Text("No file can show these, so vouch for them:", _VOUCH)]
-    values = {"rows": len(scored), "groups": scored.clusters.count, "half_width": half}
-    return Result(verdict, next_step, blocks, findings, values)
+    values = HeldOutSize(len(scored), scored.clusters.count, half)
+    return Result(
+        verdict, next_step, blocks, findings, values, outcome="passed" if study.held_out and half else "unclear"
+    )
 
 
 def _selection_warning(study: Study) -> str:
@@ -57,7 +83,7 @@ def _selection_warning(study: Study) -> str:
 
 def _small_sample(study: Study, half: float | None, wanted: float) -> Finding | None:
     scored, split = study.scored[study.final_split], split_name(study.final_split)
-    rarest = int(scored.class_rows.argmin()) if scored.task == "binary" else None
+    rarest = int(scored.class_rows.argmin()) if study.task.has_positive_class else None
     few = rarest is not None and scored.class_rows[rarest] < FEWEST_OF_A_CLASS
     wide = half is not None and half > WORTH_MORE_ROWS * wanted > 0
     if not study.held_out or not (wide or few or len(scored) < FEWEST_OF_A_CLASS):
@@ -67,8 +93,8 @@ def _small_sample(study: Study, half: float | None, wanted: float) -> Finding | 
         size += f" ({scored.class_rows[rarest]:,} of class {quote(study.run.classes[rarest])})"
     elif scored.clusters.count < len(scored):
         size += f" in {scored.clusters.count:,} groups"
-    interval = interval_of(study.estimate(study.final_split, study.metric))
-    reach = f"{metric_name(study.metric)} could be anywhere from {interval}" if interval else "the scores say little"
+    interval = interval_of(study.estimate(study.final_split, study.headline))
+    reach = f"{study.headline.label} could be anywhere from {interval}" if interval else "the scores say little"
     needed = int(float(f"{len(scored) * (half / wanted) ** 2:.2g}")) if wide and half else None
     gather = f"hold out about {needed:,} rows for ±{rough(wanted)}" if needed else "hold out more rows"
     helps = sum(split.rows for split in study.run.splits.values()) < CROSS_VALIDATION_HELPS_BELOW
@@ -77,8 +103,8 @@ def _small_sample(study: Study, half: float | None, wanted: float) -> Finding | 
         if helps and not study.run.folds
         else f"{gather.capitalize()}."
     )
-    evidence = {"rows": len(scored), "half_width": half, "rows_needed": needed}
-    return Finding("small-sample", "note", f"With only {size}, {reach}.", advice, evidence=evidence)
+    evidence = Shortfall(len(scored), half, needed)
+    return Finding("small-sample", "note", f"With only {size}, {reach}.", advice, evidence=evidence, effect="blurs")
 
 
 def _unshuffled(study: Study) -> Finding | None:
@@ -86,14 +112,20 @@ def _unshuffled(study: Study) -> Finding | None:
     if len(parts) == 1 and (split := study.run.splits[study.search_split]).fold is not None:
         parts = [parts[0][split.fold == code] for code in range(len(study.run.folds))]
     parts = [labels for part in parts if len(labels := part[is_present(part)]) >= 5]
-    if len(parts) < 2 or not _cut_while_sorted(parts, len(study.run.classes)):
+    if len(parts) < 2:
+        return None
+    classes = len(study.run.classes)
+    if study.task.has_label_sets:
+        sets = label_codes(np.concatenate(parts))
+        parts, classes = np.split(sets, np.cumsum([len(part) for part in parts])[:-1]), int(sets.max()) + 1
+    if not _cut_while_sorted(parts, classes):
         return None
     return Finding(
         "unshuffled-split",
         "note",
         f"The rows were sorted by label when they were split, so the {len(parts)} parts hold different labels.",
         "Shuffle before splitting, and stratify by label.",
-        evidence={"parts": len(parts)},
+        evidence=SortedParts(len(parts)),
     )
 
 
@@ -119,4 +151,5 @@ ANALYZER = Analyzer(
     "four times as many halve it.",
     analyze,
     raises=["small-sample", "unshuffled-split"],
+    needs=[needs.predictions],
 )

@@ -2,16 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 import numpy as np
 
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
-from reportgen.analyzers.trust.overlap import Damage, damage_of, overlap_blocks, overlaps, worst
+from reportgen.analyzers.trust.overlap import (
+    MATERIAL_SHARE,
+    Damage,
+    DamageEvidence,
+    damage_of,
+    overlap_blocks,
+    overlaps,
+    unchecked,
+    worst,
+)
 from reportgen.core.blocks import Bar, BarChart
+from reportgen.core.record import Record, inline
 from reportgen.core.report import Finding
 from reportgen.study import Study
 from reportgen.wording import capital, percent, plural, quote, split_name
 
-MATERIAL_SHARE = 0.01
+
+@dataclass(frozen=True)
+class GroupValues(Record):
+    by_split: Mapping[str, DamageEvidence] = inline()
 
 
 def analyze(study: Study) -> Result:
@@ -23,19 +39,28 @@ def analyze(study: Study) -> Result:
     if not damages:
         raise Skipped("Supply the training split with its group column, or a fold column.")
     column = run.columns.get("group", "group")
-    blocks = overlap_blocks(damages, "The model scores higher on groups that it has seen", "seen groups", "new groups")
-    values = {damage.overlap.split: damage.evidence for damage in damages}
+    blocks = overlap_blocks(damages, "The model does better on groups that it has seen", "seen groups", "new groups")
+    values = GroupValues({damage.overlap.split: damage.evidence for damage in damages})
     if material := [damage for damage in damages if damage.inflated or damage.overlap.share >= MATERIAL_SHARE]:
         finding = _finding(worst(material), column)
         return Result(finding.title, finding.advice, blocks, [finding], values)
+    known = {name: codes >= 0 for name, codes in groups.items()}
+    doubt = unchecked(study, [damage.overlap for damage in damages], known)
     if rows := sum(damage.overlap.rows for damage in damages):
         verdict = f"Only {plural(rows, 'held-out row')} share a {quote(column)} with other rows: too few to matter."
-        return Result(verdict, "Drop them, to keep the split clean.", blocks, values=values)
-    verdict = f"No held-out row shares its {quote(column)} with {damages[0].overlap.where}."
+        next_step = "Drop them, to keep the split clean."
+    else:
+        verdict, next_step = f"No held-out row shares its {quote(column)} with {damages[0].overlap.where}.", ""
+        blocks = [] if doubt else [_counts_chart(groups)]
+    return Result(
+        f"{verdict} {doubt}".strip(), next_step, blocks, values=values, outcome="unclear" if doubt else "passed"
+    )
+
+
+def _counts_chart(groups: Mapping[str, np.ndarray]) -> BarChart:
     counts = {name: int(np.count_nonzero(np.bincount(codes + np.intp(1))[1:])) for name, codes in groups.items()}
     bars = [Bar(capital(split_name(name)), count, series=name) for name, count in counts.items()]
-    chart = BarChart("Every held-out group is new to the model", "Groups", bars)
-    return Result(verdict, "Keep splitting by group.", [chart], values=values)
+    return BarChart("Every held-out group is new to the model", "Groups", bars)
 
 
 def _finding(damage: Damage, column: str) -> Finding:
@@ -50,6 +75,7 @@ def _finding(damage: Damage, column: str) -> Finding:
         + ("; until then, quote the score on new groups." if damage.unseen else "."),
         columns=[column],
         evidence=damage.evidence,
+        effect="inflates",
     )
 
 
@@ -60,4 +86,5 @@ ANALYZER = Analyzer(
     "groups that it was not trained on says how it will do.",
     analyze,
     raises=["group-overlap"],
+    leak="group overlap",
 )

@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy.special import logit
 
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.analyzers.trust.overlap import FEWEST_TO_PASS
 from reportgen.core.blocks import Bar, BarChart, Estimate
+from reportgen.core.record import Record, inline, optional
 from reportgen.core.report import Finding
 from reportgen.core.run import Split, is_present, weights_of
 from reportgen.stats.intervals import Clusters, critical_z, difference, p_of, symmetric_interval, wilson
 from reportgen.stats.shares import distribution_z, effective_rows, moved_share, share_z
 from reportgen.study import Study
-from reportgen.tasks import metrics
 from reportgen.tasks.calibration import prior_corrected
-from reportgen.wording import alike, capital, metric_name, number, percent, quote, split_name
+from reportgen.tasks.classification import ACCURACY, LOG_LOSS
+from reportgen.tasks.metric import Metric
+from reportgen.tasks.regression import RMSE
+from reportgen.wording import alike, capital, number, percent, quote, split_name
 
+# A share must move by five points, or by half of itself and half a point, to put a threshold or a probability off.
 LARGE_CHANGE, LARGE_RATIO, SMALLEST_CHANGE = 0.05, 1.5, 0.005
 LARGE_MOVE = 0.25  # of a regression label's standard deviation
 MOST_CLASSES_DRAWN = 6
@@ -38,25 +45,47 @@ class Shift:
     target: Labels
     z: float
     real: bool
+    sign: bool  # large, and nearly proven
     code: int = 0  # the class that moved most clearly
+
+
+@dataclass(frozen=True)
+class ShiftEvidence(Record):
+    split: str
+    p_value: float
+    correction: float | Mapping[str, float] | None
+    recovered: Mapping[str, tuple[float, float]] | None = optional()
+
+
+@dataclass(frozen=True)
+class ShiftValues(Record):
+    by_split: Mapping[str, Mapping[str, float] | Estimate] = inline()  # each class's share, or the mean
+    shift: Mapping[str, object] | None = inline()
 
 
 def analyze(study: Study) -> Result:
     labels = [found for split in study.run.splits.values() if (found := _labels(study, split))]
     if len(labels) < 2:
         raise Skipped("Supply labels for two splits.")
-    compare = _class_shift if study.run.classes else _mean_shift
-    shifts = [compare(labels[0], target) for target in labels[1:]]
-    shift = max(shifts, key=lambda shift: (shift.real, shift.z))
-    values: dict[str, object] = {
-        found.split: dict(zip(study.run.classes, found.shares.tolist(), strict=True)) or found.mean for found in labels
-    }
-    if not shift.real:
-        verdict = f"The labels are distributed alike, as far as these rows show: {_contrast(study, shift)}."
-        return Result(verdict, "No correction is needed.", [_chart(study, labels, shift)], values=values)
-    finding = _finding(study, shift)
-    chart = _chart(study, labels, shift)
-    return Result(finding.title, finding.advice, [chart], [finding], values | dict(finding.evidence))
+    shifts = [_shift(study, labels[0], target) for target in labels[1:]]
+    shift = max(shifts, key=lambda shift: (shift.real, shift.sign, shift.z))
+    values = ShiftValues(
+        {
+            found.split: dict(zip(study.run.classes, found.shares.tolist(), strict=True)) or found.mean
+            for found in labels
+        }
+    )
+    contrast = _contrast(study, shift)
+    if shift.real:
+        finding = _finding(study, shift)
+        chart = _chart(study, labels, shift, capital(contrast))
+        return Result(finding.title, finding.advice, [chart], [finding], replace(values, shift=finding.evidence))
+    if shift.sign or min(found.rows for found in labels) < FEWEST_TO_PASS:
+        verdict = f"There are too few rows to say whether the labels have shifted: {contrast}."
+        return Result(verdict, "", [_chart(study, labels, shift, capital(contrast))], values=values, outcome="unclear")
+    verdict = f"The labels are distributed alike, as far as these rows show: {contrast}."
+    chart = _chart(study, labels, shift, "The labels are distributed alike")
+    return Result(verdict, "", [chart], values=values, outcome="passed")
 
 
 def _labels(study: Study, split: Split) -> Labels | None:
@@ -71,36 +100,46 @@ def _labels(study: Study, split: Split) -> Labels | None:
         clusters = scored.clusters
     else:
         clusters = Clusters(None if split.group is None else split.group[kept], weight[kept])
-    if not study.run.classes:
+    if study.task.has_quantity:
         mean, spread = clusters.spread_of_mean(label)
         deviation = math.sqrt(np.average((label - mean) ** 2, weights=clusters.weight))
-        return Labels(split.name, symmetric_interval(mean, spread), deviation)
+        return Labels(split.name, symmetric_interval(mean, spread), deviation, rows=clusters.count)
     shares = study.class_shares[split.name]
-    return Labels(split.name, Estimate(None), shares=shares, rows=effective_rows(clusters, label == shares.argmax()))
+    in_commonest = label[:, shares.argmax()] if study.task.has_label_sets else label == shares.argmax()
+    return Labels(split.name, Estimate(None), shares=shares, rows=effective_rows(clusters, in_commonest))
 
 
-def _class_shift(source: Labels, target: Labels) -> Shift:
+def _shift(study: Study, source: Labels, target: Labels) -> Shift:
+    if study.task.has_quantity:
+        return _mean_shift(source, target)
     both = (source.shares, source.rows, target.shares, target.rows)
     z, change = np.abs(share_z(*both)), np.abs(target.shares - source.shares)
     smaller = np.minimum(source.shares, target.shares)
     large = (change >= LARGE_CHANGE) | ((change >= (LARGE_RATIO - 1) * smaller) & (change >= SMALLEST_CHANGE))
-    if len(z) == 2:
-        return Shift(source, target, float(z[1]), bool(z[1] > critical_z(2) and large.any()), code=1)
-    one_class = (z > critical_z(4 * len(z))) & large
-    overall = distribution_z(*both)
+    if study.task.has_positive_class:
+        return _judged(source, target, float(z[1]), bool(large.any()), code=1)
+    bar = critical_z(4 * len(z))
+    one_class = (z > bar) & large
+    # A row can have several labels, so their shares are no distribution.
+    overall = distribution_z(*both) if study.task.has_classes else 0.0
     real = one_class.any() or (overall > critical_z(4) and moved_share(*both) >= LARGE_CHANGE)
-    return Shift(source, target, max(overall, float(z.max())), bool(real), int(np.argmax(z + 100 * one_class)))
+    sign, code = ((z > bar - 1) & large).any(), int(np.argmax(z + z.max() * one_class))
+    return Shift(source, target, max(overall, float(z.max())), bool(real), bool(sign), code)
 
 
 def _mean_shift(source: Labels, target: Labels) -> Shift:
     move = difference(target.mean, source.mean)
-    real = abs(move.z) > critical_z(2) and abs(move.value) >= LARGE_MOVE * source.deviation
-    return Shift(source, target, abs(move.z), real)
+    return _judged(source, target, abs(move.z), abs(move.value) >= LARGE_MOVE * source.deviation)
+
+
+def _judged(source: Labels, target: Labels, z: float, large: bool, code: int = 0) -> Shift:
+    bar = critical_z(2)
+    return Shift(source, target, z, real=large and z > bar, sign=large and z > bar - 1, code=code)
 
 
 def _contrast(study: Study, shift: Shift) -> str:
     source, target = (split_name(labels.split) for labels in (shift.source, shift.target))
-    if not study.run.classes:
+    if study.task.has_quantity:
         before, after = alike(shift.source.mean, shift.target.mean)
         return f"the mean label is {before} in {source} and {after} in {target}"
     before, after = (percent(labels.shares[shift.code]) for labels in (shift.source, shift.target))
@@ -109,33 +148,34 @@ def _contrast(study: Study, shift: Shift) -> str:
 
 def _finding(study: Study, shift: Shift) -> Finding:
     correction, step = (_class_correction if study.run.classes else _mean_correction)(study, shift)
-    evidence: dict[str, object] = {"split": shift.target.split, "p_value": p_of(shift.z), "correction": correction}
     recovered, follows = _recovered(study, shift), _model_follows(study, shift)
     gain = ""
     if recovered:
-        evidence["recovered"] = recovered
-        name, (before, after) = next(iter(recovered.items()))
-        gain = f", which takes {metric_name(name)} from {number(before)} to {number(after)}"
+        metric, (before, after) = next(iter(recovered.items()))
+        gain = f", which takes {metric.label} from {number(before)} to {number(after)}"
         if follows and after > 0.99 * before:
             step, gain = "train on some too (the predictions moved with the labels, so need no correction)", ""
     column = study.run.columns.get("label")
+    by_name = {metric.name: scores for metric, scores in recovered.items()}
     return Finding(
         "label-shift",
         "warning",
-        f"{'The class mix' if study.run.classes else 'The label'} has shifted: {_contrast(study, shift)}.",
+        f"{'The label' if study.task.has_quantity else 'The class mix'} has shifted: {_contrast(study, shift)}.",
         f"If the {split_name(shift.target.split)} rows are like future ones, {step}{gain}; if not, split anew.",
         [column] if column else [],
-        evidence,
+        ShiftEvidence(shift.target.split, p_of(shift.z), correction, by_name or None),
         explained_by=["feature-drift"] if follows else [],
     )
 
 
-def _class_correction(study: Study, shift: Shift) -> tuple[object, str]:
+def _class_correction(study: Study, shift: Shift) -> tuple[float | dict[str, float] | None, str]:
+    if study.task.has_label_sets:
+        return _label_set_correction(study, shift)
     with np.errstate(divide="ignore", invalid="ignore"):
         offsets = np.log(shift.target.shares / shift.source.shares)
     if not np.isfinite(offsets).all():
         return None, "gather rows of every class for both splits"
-    if study.run.task == "binary":
+    if study.task.has_positive_class:
         offset = float(offsets[1] - offsets[0])
         return offset, f"add {offset:+.2f} to the model's bias term (in log-odds)"
     by_class = dict(zip(study.run.classes, offsets.tolist(), strict=True))
@@ -143,26 +183,36 @@ def _class_correction(study: Study, shift: Shift) -> tuple[object, str]:
     return by_class, f"add the log of new over old share to each class's bias term ({example})"
 
 
-def _mean_correction(study: Study, shift: Shift) -> tuple[object, str]:
+def _label_set_correction(study: Study, shift: Shift) -> tuple[dict[str, float] | None, str]:
+    with np.errstate(invalid="ignore"):
+        offsets = logit(shift.target.shares) - logit(shift.source.shares)
+    if not np.isfinite(offsets[shift.code]):
+        return None, "gather rows of every label for both splits"
+    example = f"{offsets[shift.code]:+.2f} for {quote(study.run.classes[shift.code])}"
+    by_label = dict(zip(study.run.classes, offsets.tolist(), strict=True))
+    return by_label, f"add the change in each label's log-odds to its bias term ({example})"
+
+
+def _mean_correction(study: Study, shift: Shift) -> tuple[float | None, str]:
     if (scored := study.scored.get(shift.target.split)) is None:
         return None, "retrain on rows like them"
     offset = scored.mean(scored.label - scored.prediction)
     return offset, f"add {number(offset)} to the model's intercept"
 
 
-def _recovered(study: Study, shift: Shift) -> dict[str, tuple[float, float]]:
+def _recovered(study: Study, shift: Shift) -> dict[Metric, tuple[float, float]]:
     """Metric → its value before and after the correction."""
     scored = study.scored.get(shift.target.split)
-    if scored is None:
+    if scored is None or study.task.has_label_sets:
         return {}
-    if not scored.classes:
+    if study.task.has_quantity:
         corrected = replace(scored, prediction=scored.prediction + scored.mean(scored.label - scored.prediction))
     elif scored.probabilities and scored.scores is not None and shift.source.shares.all() and scored.prevalence.all():
         corrected = prior_corrected(scored, shift.source.shares)
     else:
         return {}
-    names = ("log_loss", "accuracy") if scored.classes else ("rmse",)
-    return {name: (metrics.point(name, scored), metrics.point(name, corrected)) for name in names}
+    metrics = (RMSE,) if study.task.has_quantity else (LOG_LOSS, ACCURACY)
+    return {metric: (metric.point(scored), metric.point(corrected)) for metric in metrics}
 
 
 def _model_follows(study: Study, shift: Shift) -> bool:
@@ -170,13 +220,13 @@ def _model_follows(study: Study, shift: Shift) -> bool:
     scored = study.scored.get(shift.target.split)
     if scored is None:
         return False
-    if not scored.classes:
+    if study.task.has_quantity:
         missed, moved = (
             scored.mean(scored.label - scored.prediction),
             difference(shift.target.mean, shift.source.mean).value,
         )
     elif scored.probabilities and scored.scores is not None:
-        stated = scored.scores if scored.task == "binary" else scored.scores[:, shift.code]
+        stated = scored.scores if study.task.has_positive_class else scored.scores[:, shift.code]
         missed = shift.target.shares[shift.code] - scored.mean(stated)
         moved = shift.target.shares[shift.code] - shift.source.shares[shift.code]
     else:
@@ -185,16 +235,15 @@ def _model_follows(study: Study, shift: Shift) -> bool:
     return abs(missed) < min(abs(moved) / 3, large)
 
 
-def _chart(study: Study, labels: list[Labels], shift: Shift) -> BarChart:
-    title = capital(_contrast(study, shift)) if shift.real else "The labels are distributed alike"
-    if not study.run.classes:
+def _chart(study: Study, labels: list[Labels], shift: Shift, title: str) -> BarChart:
+    if study.task.has_quantity:
         means = [
             Bar(capital(split_name(f.split)), f.mean.value or 0.0, f.mean.low, f.mean.high, f.split) for f in labels
         ]
         return BarChart(title, "Mean label", means, "dots")
     moved = np.argsort(-np.abs(shift.target.shares - shift.source.shares), kind="stable")[:MOST_CLASSES_DRAWN]
     bars = []
-    for code in [1] if study.run.task == "binary" else moved:
+    for code in [1] if study.task.has_positive_class else moved:
         for found in labels:
             share = wilson(float(found.shares[code]), found.rows)
             bars.append(Bar(study.run.classes[code], share.value or 0.0, share.low, share.high, found.split))

@@ -8,13 +8,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.core.blocks import Bar, BarChart, Estimate, Share, Table
+from reportgen.core.record import Record
 from reportgen.stats.intervals import difference
 from reportgen.study import Study
-from reportgen.tasks.metrics import better_sign, estimate
+from reportgen.tasks.classification import ACCURACY
+from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
-from reportgen.wording import alike, capital, metric_name, split_name
+from reportgen.wording import alike, capital, listing, split_name
 
-FEWEST_ROWS, FEWEST_OF_A_CLASS = 5, 3
+MATERIAL_SHARE = 0.01  # of a held-out split; less cannot move a score by much
+FEWEST_TO_PASS = 30  # fewer rows can miss an overlap of a tenth by luck
+FEWEST_ROWS, FEWEST_OF_A_CLASS = 5, 3  # on each side, to score it
 # The overlap is a fact by now, so its damage needs less proof than an alarm does.
 INFLATION_Z, INFLATION, RELATIVE_INFLATION = 2.6, 0.02, 0.05
 
@@ -32,6 +36,10 @@ class Overlap:
     @property
     def share(self) -> float:
         return self.rows / max(len(self.seen), 1)
+
+    @property
+    def source_split(self) -> str:
+        return self.split if self.source == "fold" else self.source
 
     @property
     def where(self) -> str:
@@ -61,10 +69,32 @@ def _in_other_fold(codes: np.ndarray, fold: np.ndarray, count: int) -> np.ndarra
     return known & spread[codes]
 
 
+def unchecked(study: Study, found: list[Overlap], known: Mapping[str, np.ndarray]) -> str:
+    """Why finding no overlap is no proof of none, if it is not. `known` marks the rows that could be compared."""
+    if any(overlap.source == "val" for overlap in found):
+        return "The training rows were not compared."
+    compared = {name for overlap in found for name in (overlap.split, overlap.source_split)}
+    if left_out := [split_name(name) for name in study.held_out if name not in compared]:
+        return f"The {listing(left_out)} rows were not compared."
+    if min(np.count_nonzero(known[name]) for name in compared) < FEWEST_TO_PASS:
+        return "Too few rows could be compared to rule out a leak."
+    return ""
+
+
+@dataclass(frozen=True)
+class DamageEvidence(Record):
+    split: str
+    rows: int
+    share: float
+    metric: str
+    seen: Estimate | None
+    unseen: Estimate | None
+
+
 @dataclass(frozen=True)
 class Damage:
     overlap: Overlap
-    metric: str
+    metric: Metric
     seen: Estimate | None = None  # None where either side has too few scored rows
     unseen: Estimate | None = None
     inflated: bool = False
@@ -74,39 +104,44 @@ class Damage:
         if self.seen is None or self.unseen is None:
             return ""
         on_seen, on_unseen = alike(self.seen, self.unseen)
-        return f"; {metric_name(self.metric)} is {on_seen} on {seen} and {on_unseen} on {unseen}"
+        return f"; {self.metric.label} is {on_seen} on {seen} and {on_unseen} on {unseen}"
 
     @property
-    def evidence(self) -> dict[str, object]:
-        counts = {"split": self.overlap.split, "rows": self.overlap.rows, "share": self.overlap.share}
-        return counts | {"metric": self.metric, "seen": self.seen, "unseen": self.unseen}
+    def evidence(self) -> DamageEvidence:
+        overlap = self.overlap
+        return DamageEvidence(overlap.split, overlap.rows, overlap.share, self.metric.name, self.seen, self.unseen)
 
 
 def damage_of(study: Study, overlap: Overlap) -> Damage:
-    scored, metric = study.scored.get(overlap.split), study.fair_metric
+    scored, unmeasured = study.scored.get(overlap.split), Damage(overlap, study.fair)
     if scored is None:
-        return Damage(overlap, metric)
+        return unmeasured
     seen = overlap.seen[scored.rows]
     if not FEWEST_ROWS <= np.count_nonzero(seen) <= len(seen) - FEWEST_ROWS:
-        return Damage(overlap, metric)
+        return unmeasured
     sides = [scored.take(seen), scored.take(~seen)]
+    metrics = [study.fair, ACCURACY] if study.task.has_classes else [study.fair]
     # Where a side is all or nearly all of one class, as oversampled copies are, only accuracy can be compared.
-    one_sided = scored.task == "binary" and min(side.class_rows.min() for side in sides) < FEWEST_OF_A_CLASS
-    for name in ("accuracy",) if one_sided else (metric, "accuracy"):
-        on_seen, on_unseen = (study.measure(side, name) for side in sides)
+    if study.task.has_positive_class and min(side.class_rows.min() for side in sides) < FEWEST_OF_A_CLASS:
+        metrics = [ACCURACY]
+    for metric in metrics:
+        on_seen, on_unseen = map(metric.estimate, sides)
         if on_seen.value is not None and on_unseen.value is not None:
-            inflated = overlap.source != "val" and _is_inflated(name, on_seen, on_unseen, sides)
-            return Damage(overlap, name, on_seen, on_unseen, inflated)
-    return Damage(overlap, metric)
+            inflated = overlap.source != "val" and _is_inflated(study, metric, on_seen, on_unseen, sides)
+            return Damage(overlap, metric, on_seen, on_unseen, inflated)
+    return unmeasured
 
 
-def _is_inflated(metric: str, seen: Estimate, unseen: Estimate, sides: list[Scored]) -> bool:
-    gap, sign = difference(seen, unseen), better_sign(metric)
-    if sign * gap.value < (INFLATION if sign > 0 else RELATIVE_INFLATION * (unseen.value or 0)):
+def _is_inflated(study: Study, metric: Metric, seen: Estimate, unseen: Estimate, sides: list[Scored]) -> bool:
+    assert unseen.value is not None
+    gap = difference(seen, unseen)
+    if metric.sign * gap.value < (RELATIVE_INFLATION * unseen.value if metric.is_loss else INFLATION):
         return False
-    # A perfect AUC on few rows has a cautious interval, where the count of errors may already be proof.
-    by_errors = difference(*(estimate("accuracy", side) for side in sides)).z if sign * gap.z > 1 else 0.0
-    return max(sign * gap.z, by_errors) > INFLATION_Z
+    z = metric.sign * gap.z
+    if z > 1 and study.task.has_classes:
+        # A perfect AUC on few rows has a cautious interval, where the count of errors may already be proof.
+        z = max(z, difference(*map(ACCURACY.estimate, sides)).z)
+    return z > INFLATION_Z
 
 
 def worst(damages: list[Damage]) -> Damage:
@@ -126,7 +161,7 @@ def overlap_blocks(damages: list[Damage], title: str, seen: str, unseen: str) ->
                 d.overlap.where,
                 d.overlap.rows,
                 Share(d.overlap.share),
-                metric_name(d.metric),
+                d.metric.label,
                 d.seen,
                 d.unseen,
             ]
@@ -144,4 +179,4 @@ def overlap_blocks(damages: list[Damage], title: str, seen: str, unseen: str) ->
         shares = [Bar(capital(split_name(d.overlap.split)), d.overlap.share, series=d.overlap.split) for d in damages]
         return [BarChart(f"Held-out rows include {seen}", "Share of rows", shares, percent=True), table]
     conclusion = title if worst(damages).inflated else f"No clear difference between {seen} and {unseen}"
-    return [BarChart(conclusion, capital(metric_name(metric)), bars, "dots"), table]
+    return [BarChart(conclusion, capital(metric.label), bars, "dots"), table]

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import pdtrc
 
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.analyzers.trust.overlap import FEWEST_TO_PASS
 from reportgen.core.blocks import Table
+from reportgen.core.record import Record
 from reportgen.core.report import Finding
 from reportgen.stats.binning import is_numeric
 from reportgen.stats.intervals import ALPHA
 from reportgen.study import Study
+from reportgen.study.leftovers import are_metadata
 from reportgen.wording import listing, plural, quote, split_name
 
 # A statistic matches the pooled rows when chance would come this close this rarely. Rounding blurs the match, so a
@@ -41,13 +44,24 @@ class Moments:
 
 
 @dataclass(frozen=True)
-class Match:
+class PooledFit:
     column: str
     step: str
     pooled_with: tuple[str, ...]
     chance: float  # of a match this close, had only the training rows been used
     train_mean: float
     pooled_mean: float
+
+
+@dataclass(frozen=True)
+class FittedColumns(Record):
+    columns: Sequence[str]
+
+
+@dataclass(frozen=True)
+class PooledSteps(Record):
+    steps: Mapping[str, str]
+    pooled_with: Sequence[str]
 
 
 def analyze(study: Study) -> Result:
@@ -58,26 +72,32 @@ def analyze(study: Study) -> Result:
     names = sample.shared(list(study.run.splits["train"].features), "train", *held)
     names = [name for name in names if is_numeric(sample.splits["train"].columns[name])]
     pools = list(dict.fromkeys([tuple(held), *((name,) for name in held)]))
-    candidates = [match for name in names for match in _matches(study, name, pools)]
+    candidates = [fit for name in names for fit in _pooled_fits(study, name, pools)]
     leaks = [
-        match
+        fit
         for step in (SCALED, IMPUTED)
         for pool in pools
-        for match in _beyond_chance([m for m in candidates if m.step == step and m.pooled_with == pool])
+        for fit in _beyond_chance([each for each in candidates if each.step == step and each.pooled_with == pool])
     ]
     if not leaks:
         verdict = "No feature was standardised or mean-imputed with statistics from held-out rows."
-        return Result(verdict, "Keep every fitted step inside the pipeline.", values={"columns": []})
-    finding = _finding(leaks)
+        if min(study.run.splits[name].rows for name in ("train", *held)) < FEWEST_TO_PASS:
+            return Result("There are too few rows to tell.", values=FittedColumns([]), outcome="unclear")
+        return Result(verdict, values=FittedColumns([]), outcome="passed" if names else "informs")
+    leaks.sort(key=lambda fit: study.accepts("preprocessing-leak", fit.column))
+    finding = _finding(leaks, are_metadata(study))
     table = Table(
         "Features fitted on held-out rows",
         ["Feature", "Step", "Mean of training rows", "Mean of all rows"],
-        [[m.column, m.step, f"{m.train_mean:.5g}", f"{round(m.pooled_mean, 7) + 0.0:.5g}"] for m in leaks[:15]],
+        [
+            [fit.column, fit.step, f"{fit.train_mean:.5g}", f"{round(fit.pooled_mean, 7) + 0.0:.5g}"]
+            for fit in leaks[:15]
+        ],
     )
-    return Result(finding.title, finding.advice, [table], [finding], {"columns": finding.columns})
+    return Result(finding.title, finding.advice, [table], [finding], FittedColumns(finding.columns))
 
 
-def _matches(study: Study, name: str, pools: list[tuple[str, ...]]) -> Iterator[Match]:
+def _pooled_fits(study: Study, name: str, pools: list[tuple[str, ...]]) -> Iterator[PooledFit]:
     sampled = study.sample.splits["train"].columns[name].to_numpy()
     sampled = sampled[~np.isnan(sampled)]
     if len(sampled) < 10:
@@ -102,11 +122,11 @@ def _matches(study: Study, name: str, pools: list[tuple[str, ...]]) -> Iterator[
             chance = _off_standard(pooled, stray)
             # Where the training rows are standard too, each split was scaled by itself.
             chance = chance if _off_standard(train, stray) > 100 * chance and abs(train.mean) > 1e-6 else 1.0
-            yield Match(name, SCALED, pool, chance, train.mean, pooled.mean)
+            yield PooledFit(name, SCALED, pool, chance, train.mean, pooled.mean)
         if filler is not None:
             chance = abs(filler - pooled.mean) / (stray * deviation)
             chance = chance if abs(filler - train.mean) > max(3 * abs(filler - pooled.mean), 1e-9 * deviation) else 1.0
-            yield Match(name, IMPUTED, pool, chance, train.mean, pooled.mean)
+            yield PooledFit(name, IMPUTED, pool, chance, train.mean, pooled.mean)
 
 
 def _moments(values: np.ndarray) -> Moments:
@@ -136,26 +156,27 @@ def _filler(near_mean: np.ndarray, rows: int) -> float | None:
     return float(values[off_grid[0]]) if len(off_grid) and counts[off_grid[0]] >= max(4, 0.002 * rows) else None
 
 
-def _beyond_chance(candidates: list[Match]) -> list[Match]:
+def _beyond_chance(candidates: list[PooledFit]) -> list[PooledFit]:
     for closeness in reversed(CLOSENESS):
-        close = [match for match in candidates if match.chance <= closeness]
+        close = [fit for fit in candidates if fit.chance <= closeness]
         if close and pdtrc(len(close) - 1, closeness * len(candidates)) < ALPHA / 5:
             return close
     return []
 
 
-def _finding(leaks: list[Match]) -> Finding:
-    columns = list(dict.fromkeys(match.column for match in leaks))
-    steps = " or ".join(dict.fromkeys(match.step for match in leaks))
+def _finding(leaks: list[PooledFit], only_metadata: bool) -> Finding:
+    columns = list(dict.fromkeys(fit.column for fit in leaks))
+    steps = " or ".join(dict.fromkeys(fit.step for fit in leaks))
     pooled = listing([split_name(name) for name in ("train", *leaks[0].pooled_with)])
     subject = f"{quote(columns[0])} was" if len(columns) == 1 else f"{plural(len(columns), 'feature')} were"
     return Finding(
         "preprocessing-leak",
-        "warning",
+        "note" if only_metadata else "warning",
         f"{subject} {steps} with statistics of the {pooled} rows together, not of the training rows alone.",
         "Fit scalers and imputers after splitting, inside a Pipeline, and check other fitted steps for the same slip.",
         columns,
-        {"steps": {match.column: match.step for match in leaks}, "pooled_with": list(leaks[0].pooled_with)},
+        PooledSteps({fit.column: fit.step for fit in leaks}, list(leaks[0].pooled_with)),
+        effect="inflates",
     )
 
 
@@ -166,4 +187,5 @@ ANALYZER = Analyzer(
     "rows together instead, or gaps were filled with the mean of all rows, held-out data shaped the features.",
     analyze,
     raises=["preprocessing-leak"],
+    leak="scaling or imputing on held-out rows",
 )

@@ -1,24 +1,48 @@
-"""Whether the held-out rows come after the training rows, and how the score moves over time."""
+"""Whether the held-out rows come after the training rows, and whether the score holds over time."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
-from reportgen.analyzers.trust.overlap import Damage, Overlap, damage_of, worst
+from reportgen.analyzers.trust.decay import MOST_ROWS, PROOF_Z, Dated, Decay, dated_rows, find_decay, scores_by_period
+from reportgen.analyzers.trust.overlap import MATERIAL_SHARE, Damage, Overlap, damage_of, unchecked, worst
 from reportgen.core.blocks import Block, Estimate, Series, XYChart
+from reportgen.core.record import Record, inline
 from reportgen.core.report import MIN_NAMED_ROWS, Finding
-from reportgen.stats.binning import quantile_codes
-from reportgen.stats.intervals import critical_z, difference
+from reportgen.stats.binning import date_of
+from reportgen.stats.hashing import smallest
+from reportgen.stats.intervals import p_of
 from reportgen.study import Study
-from reportgen.study.sample import sample_rows
-from reportgen.tasks.metrics import better_sign
-from reportgen.wording import alike, capital, metric_name, percent, quote, split_name
+from reportgen.wording import alike, capital, number, percent, quote, split_name
 
-MATERIAL_SHARE = 0.01
-TIMELINE_STEPS, MOST_PERIODS, ROWS_PER_PERIOD, MOST_ROWS = 48, 6, 100, 30_000
+TIMELINE_STEPS = 48
+END_OF_TRAINING = 0.995  # a quantile, so that a few mistyped dates do not move it
+
+
+@dataclass(frozen=True)
+class EarlierRows(Record):
+    earlier_rows: int
+    earlier_share: float
+
+
+@dataclass(frozen=True)
+class TimeValues(Record):
+    by_split: Mapping[str, EarlierRows] = inline()
+
+
+@dataclass(frozen=True)
+class DecayEvidence(Record):
+    metric: str
+    earlier: Estimate
+    later: Estimate
+    later_share: float
+    within_splits: bool
+    p_value: float
 
 
 def analyze(study: Study) -> Result:
@@ -28,31 +52,45 @@ def analyze(study: Study) -> Result:
         raise Skipped("Name the column that says when each row happened with --time.")
     column, earlier = run.columns.get("time", "time"), _earlier_rows(study, times)
     damages = [damage_of(study, overlap) for overlap in earlier if overlap.share >= MATERIAL_SHARE and overlap.rows > 1]
-    finding = _finding(study, worst(damages), column) if damages else None
-    if finding:
-        title, next_step = "The splits overlap in time", finding.advice
-    elif earlier:
-        title, next_step = "Held-out rows do not precede the training rows", "Keep splitting by time."
+    dated = dated_rows(study)
+    decay = find_decay(study, dated) if dated else None
+
+    findings, doubt = [], _why_order_is_unknown(study, times, earlier)
+    if damages:
+        findings.append(_overlap_finding(study, worst(damages), column))
+        title, order = "The splits overlap in time", findings[0].title
     else:
-        title, next_step = "Rows over time", "Supply the training split with its times, to check their order."
-    periods = {name: _periods(study, name, times[name]) for name in study.held_out if name in times}
-    trend = _trend(study, [period for by_split in periods.values() for period in by_split])
-    blocks: list[Block] = [*_timeline(study, title, times, column)]
-    if trend:
-        blocks.append(_score_chart(study, trend, periods, column))
-    sampled = trend and any(len(study.scored[name]) > MOST_ROWS for name in periods)
-    sentences = [
-        finding.title if finding else f"{title}." if earlier else "The order of the splits cannot be checked.",
-        f"{trend}." if trend else "",
-        f"Periods are scored on a seeded sample of {MOST_ROWS:,} rows a split." if sampled else "",
-    ]
-    values = {overlap.split: {"earlier_rows": overlap.rows, "earlier_share": overlap.share} for overlap in earlier}
-    return Result(" ".join(filter(None, sentences)), next_step, blocks, [finding] if finding else [], values)
+        title = "Rows over time" if doubt else "Held-out rows do not precede the training rows"
+        order = doubt or f"{title}."
+    sentences, blocks = [order], list[Block](_timeline(study, title, times, column))
+    if dated and decay:
+        if decay.proven:
+            findings.append(_decay_finding(study, decay, column, any(damage.inflated for damage in damages)))
+        sentences.append(findings[-1].title if decay.proven else f"{_trend(decay)}.")
+        blocks += _score_chart(study, dated, decay, column)
+        if any(len(study.scored[name]) > MOST_ROWS for name in study.held_out):
+            sentences.append(f"Periods are scored on a seeded sample of {MOST_ROWS:,} rows a split.")
+    supply = "" if earlier else "Supply the training split with its times, to check their order."
+    return Result(
+        " ".join(sentences),
+        " ".join(finding.advice for finding in findings) or supply,
+        blocks,
+        findings,
+        TimeValues({overlap.split: EarlierRows(overlap.rows, overlap.share) for overlap in earlier}),
+        outcome="unclear" if doubt or (decay and _is_sign(decay)) else "passed",
+    )
+
+
+def _why_order_is_unknown(study: Study, times: dict[str, np.ndarray], earlier: list[Overlap]) -> str:
+    if not earlier:
+        return "The order of the splits cannot be checked."
+    if np.ptp([end(time) for time in times.values() for end in (np.nanmin, np.nanmax)]) == 0:
+        return "Every row has the same time, so the order of the splits cannot be checked."
+    return unchecked(study, earlier, {name: ~np.isnan(time) for name, time in times.items()})
 
 
 def _end_of(time: np.ndarray) -> float:
-    """A few mistyped dates must not move the end of the training period."""
-    return float(np.quantile(time[~np.isnan(time)], 0.995, method="lower"))
+    return float(np.quantile(time[~np.isnan(time)], END_OF_TRAINING, method="lower"))
 
 
 def _earlier_rows(study: Study, times: dict[str, np.ndarray]) -> list[Overlap]:
@@ -74,7 +112,7 @@ def _earlier_rows(study: Study, times: dict[str, np.ndarray]) -> list[Overlap]:
     return [Overlap(name, "fold", earlier)]
 
 
-def _finding(study: Study, damage: Damage, column: str) -> Finding:
+def _overlap_finding(study: Study, damage: Damage, column: str) -> Finding:
     overlap, named = damage.overlap, study.settings.time is not None
     return Finding(
         "time-overlap",
@@ -85,7 +123,52 @@ def _finding(study: Study, damage: Damage, column: str) -> Finding:
         + ("." if named else f"; if time does not matter here, pass --drop for {quote(column)}."),
         columns=[column],
         evidence=damage.evidence,
+        effect="inflates",
     )
+
+
+def _decay_finding(study: Study, decay: Decay, column: str, starts_inflated: bool) -> Finding:
+    drop, (before, after) = decay.drop, alike(decay.drop.before, decay.drop.after)
+    causes = {"time-overlap": starts_inflated and not study.accepts("time-overlap", column)}
+    causes["worse-on-test"] = not decay.within_splits
+    return Finding(
+        "worsens-over-time",
+        "warning",
+        f"{capital(drop.metric.label)} worsens along {quote(column)}: it is {before} on the earliest "
+        f"{percent(round(decay.earlier_share, 2))} of held-out rows, and {after} on the latest "
+        f"{percent(round(decay.later_share, 2))}, from about {_moment(study, decay.since)}.",
+        "Expect the later score, or worse. Look for what changed in the data, retrain on recent rows, and keep "
+        "retraining if the decline is gradual.",
+        [column],
+        DecayEvidence(drop.metric.name, drop.before, drop.after, decay.later_share, decay.within_splits, p_of(drop.z)),
+        explained_by=[id for id, explains in causes.items() if explains and id not in study.settings.ignore],
+        effect="breaks",
+        heading="The score worsens over time",
+    )
+
+
+def _moment(study: Study, time: float) -> str:
+    if study.run.time_is_date:
+        return date_of(time).partition(" ")[0]
+    return number(time, 0 if abs(time) > 100 else None)
+
+
+def _is_sign(decay: Decay) -> bool:
+    return decay.drop.exceeds(PROOF_Z - 1)
+
+
+def _trend(decay: Decay) -> str:
+    drop = decay.drop
+    metric, change = capital(drop.metric.label), "from " + " to ".join(alike(drop.before, drop.after))
+    if decay.proven:
+        return f"{metric} worsens over time, {change}"
+    if drop.exceeds(PROOF_Z):
+        return f"{metric} worsens for a while, {change}, but recovers in the latest rows"
+    if _is_sign(decay):
+        return f"{metric} may worsen over time, {change}, though chance could give that"
+    if drop.z < -PROOF_Z:
+        return f"{metric} improves over time, {change}"
+    return f"{metric} shows no clear decline over time"
 
 
 def _scale(study: Study) -> Literal["date", "linear"]:
@@ -93,7 +176,7 @@ def _scale(study: Study) -> Literal["date", "linear"]:
 
 
 def _timeline(study: Study, title: str, times: dict[str, np.ndarray], column: str) -> list[XYChart]:
-    pooled = np.concatenate([time[sample_rows(len(time), MOST_ROWS)] for time in times.values()])
+    pooled = np.concatenate([time[smallest(study.tickets[name], MOST_ROWS)] for name, time in times.items()])
     pooled = np.sort(pooled[~np.isnan(pooled)])
     if len(pooled) < 4 * MIN_NAMED_ROWS:
         return []
@@ -111,47 +194,15 @@ def _timeline(study: Study, title: str, times: dict[str, np.ndarray], column: st
     return [XYChart(title, column, "Rows so far", series, x_scale=_scale(study))]
 
 
-Period = tuple[float, Estimate]
-
-
-def _periods(study: Study, name: str, time: np.ndarray) -> list[Period]:
-    scored = study.scored[name]
-    scored = scored.take(sample_rows(len(scored), MOST_ROWS))
-    scored = scored.take(~np.isnan(time[scored.rows]))
-    if len(scored) < ROWS_PER_PERIOD:
+def _score_chart(study: Study, dated: Dated, decay: Decay, column: str) -> list[XYChart]:
+    series = []
+    for name, periods in scores_by_period(dated, decay.drop.metric).items():
+        if periods:
+            moments, values, lows, highs = zip(*((at, s.value, s.low, s.high) for at, s in periods), strict=True)
+            series.append(Series(name, moments, values, "points", lows, highs))
+    if sum(len(each.x) for each in series) < 2:
         return []
-    when = time[scored.rows]
-    period = quantile_codes(when, min(MOST_PERIODS, len(scored) // ROWS_PER_PERIOD))
-    members = [period == code for code in np.flatnonzero(np.bincount(period) >= ROWS_PER_PERIOD // 2)]
-    scores = [(float(when[rows].mean()), study.measure(scored.take(rows), study.fair_metric)) for rows in members]
-    return [(moment, score) for moment, score in scores if score.low is not None]
-
-
-def _trend(study: Study, periods: list[Period]) -> str:
-    if len(periods) < 2:
-        return ""
-    first, last = min(periods, key=lambda period: period[0])[1], max(periods, key=lambda period: period[0])[1]
-    z, metric = difference(last, first).z, capital(metric_name(study.fair_metric))
-    if abs(z) <= critical_z():
-        return f"{metric} shows no clear trend over time"
-    change = "improves" if z * better_sign(study.fair_metric) > 0 else "worsens"
-    return f"{metric} {change} over time, from {' to '.join(alike(first, last))}"
-
-
-def _score_chart(study: Study, title: str, periods: dict[str, list[Period]], column: str) -> XYChart:
-    series = [
-        Series(
-            name,
-            [moment for moment, _ in scores],
-            [score.value or 0.0 for _, score in scores],
-            "points",
-            [score.low or 0.0 for _, score in scores],
-            [score.high or 0.0 for _, score in scores],
-        )
-        for name, scores in periods.items()
-        if scores
-    ]
-    return XYChart(title, column, capital(metric_name(study.fair_metric)), series, x_scale=_scale(study))
+    return [XYChart(_trend(decay), column, capital(decay.drop.metric.label), series, x_scale=_scale(study))]
 
 
 ANALYZER = Analyzer(
@@ -160,5 +211,6 @@ ANALYZER = Analyzer(
     "A model is used on rows that come after its training rows, so held-out rows should lie to the right of them. "
     "A score that falls over time suggests how often to retrain.",
     analyze,
-    raises=["time-overlap"],
+    raises=["time-overlap", "worsens-over-time"],
+    leak="time order",
 )

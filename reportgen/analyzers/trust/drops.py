@@ -1,0 +1,100 @@
+"""Whether a model does clearly worse on one set of rows than on another."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.analyzers.trust.label_mix import common_mix
+from reportgen.core.blocks import Estimate
+from reportgen.stats.intervals import difference
+from reportgen.study import Study
+from reportgen.tasks.classification import BALANCED_ACCURACY
+from reportgen.tasks.metric import Metric
+from reportgen.tasks.regression import MAE
+from reportgen.tasks.scored import Scored
+
+# Tuning and the passing of time cost every model a little, so a drop must be a few times the metric's least change:
+# 0.03 in a score, 6% in an error.
+LEAST_CHANGES = 3
+SIGN_Z = 2.0  # a drop this clear is short of proof, but no tick
+MATCHED_SLACK = 1.0  # uneven weights cost precision, so the z asked with the labels matched is this much lower
+COLLAPSE = 5  # times the least drop; rows that cannot rule out this much are too few for a tick
+
+
+@dataclass(frozen=True)
+class Drop:
+    metric: Metric
+    before: Estimate
+    after: Estimate
+    size: float  # positive where `after` is worse, as is `z`
+    z: float
+    least: float  # the smallest drop that matters
+    at_most: float | None  # the far end of the drop's interval
+
+    def exceeds(self, z: float) -> bool:
+        return self.size >= self.least and self.z > z
+
+    @property
+    def rules_out_collapse(self) -> bool:
+        room_to_fall = abs(self.before.value or 0.0)
+        collapse = max(COLLAPSE * self.least, 0.0 if self.metric.is_loss else room_to_fall / 10)
+        return self.at_most is not None and self.at_most <= collapse
+
+
+def watched_metrics(study: Study) -> list[Metric]:
+    """The fair metric first; then those that see what it can miss, such as a threshold gone wrong."""
+    watched = [study.fair]
+    if study.headline in study.task.metrics:
+        watched.append(study.headline)
+    if study.task.has_classes:
+        watched.append(BALANCED_ACCURACY)
+    if study.task.has_quantity:
+        watched.append(MAE)
+    return list(dict.fromkeys(watched))
+
+
+def drop_between(study: Study, metric: Metric, before: Estimate, after: Estimate) -> Drop | None:
+    """None where the metric is undefined on either side."""
+    if before.value is None or after.value is None:
+        return None
+    gap = difference(before, after) if metric.sign > 0 else difference(after, before)
+    usual = LEAST_CHANGES * metric.least_change(before.value) * _leniency(study)
+    least = study.least_change(metric, before.value, usual)
+    return Drop(metric, before, after, gap.value, gap.z, least, gap.estimate.high)
+
+
+def drop_on(study: Study, metric: Metric, before: Scored, after: Scored) -> Drop | None:
+    return drop_between(study, metric, metric.estimate(before), metric.estimate(after))
+
+
+def _leniency(study: Study) -> float:
+    """A user who tolerates a larger drop in one metric must not be told of the same drop in the next."""
+    factors = [1.0]
+    for metric in watched_metrics(study):
+        value = study.estimate(study.search_split, metric).value if metric.name in study.settings.min_change else None
+        if value is not None and (usual := LEAST_CHANGES * metric.least_change(value)):
+            factors.append(study.least_change(metric, value) / usual)
+    return max(factors)
+
+
+def holds_at_equal_mix(study: Study, metric: Metric, before: Scored, after: Scored, z: float) -> bool:
+    """Whether a drop remains once both sides have the same mix of classes, which alone moves most metrics."""
+    if study.task.has_quantity:
+        return True
+    weights = common_mix(study.task, before, after)
+    sides = [
+        replace(side, weight=weight).take(weight > 0) for side, weight in zip((before, after), weights, strict=True)
+    ]
+    drop = drop_on(study, metric, *sides)
+    return drop is not None and drop.exceeds(z - MATCHED_SLACK)
+
+
+def joined(parts: list[Scored]) -> Scored:
+    """The rows of several splits as one set, with what all of them have."""
+    arrays = {}
+    for name in ("rows", "label", "prediction", "weight", "scores", "confidence", "group", "ticket"):
+        pieces = [getattr(part, name) for part in parts]
+        arrays[name] = None if any(piece is None for piece in pieces) else np.concatenate(pieces)
+    return replace(parts[0], **arrays)  # type: ignore[arg-type]

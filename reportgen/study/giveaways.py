@@ -1,0 +1,141 @@
+"""Columns that give the label away, alone or in an exact sum, and whether the scores show that the model used them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from reportgen.stats import association
+from reportgen.stats.binning import OTHER, is_numeric
+from reportgen.study.mimicry import unexplained_by
+from reportgen.study.power import FEWEST_ROWS, Power, power_of, too_powerful
+from reportgen.study.remembered import per_study
+from reportgen.study.study import Study
+from reportgen.tasks.classification import BALANCED_ACCURACY
+from reportgen.tasks.scored import Scored
+
+CANDIDATES, MOST_COMBINED, FORMULA_ROWS, MOST_MISSING = 8, 150, 5000, 0.05
+WITHIN_REACH = 0.03  # a model that saw a column comes this close to its power, give or take sampling
+STILL_TELLS = 0.75  # below this power, a split's column no longer holds the answer, so its scores cannot show use
+# A column tells of honest scores only through the label, so what it adds to the other columns' account of them and what
+# they add to its account trade off: the two shares of error that remain sum to 1 or more. Inputs' sum to less.
+BOTH_ARE_INPUTS = 0.8
+
+
+@dataclass(frozen=True)
+class Giveaway:
+    power: Power | None = None  # of a single column
+    terms: Mapping[str, float] = field(default_factory=dict)  # or column → coefficient in an exact sum
+    used: bool | None = True  # None where features were not declared and no scores can tell
+    model_power: float | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.power.column] if self.power else list(self.terms)
+
+
+@dataclass(frozen=True)
+class Giveaways:
+    powers: list[Power]  # of the strongest columns, strongest first
+    found: list[Giveaway]
+
+
+def unused_outcomes(study: Study) -> list[str]:
+    """Columns that were taken for features, but that hold the outcome and that the model plainly never saw."""
+    measured = None if study.run.features_declared else giveaways(study)
+    return [name for each in measured.found if each.used is False for name in each.columns] if measured else []
+
+
+@per_study
+def giveaways(study: Study) -> Giveaways | None:
+    """None without features and enough labels that vary."""
+    sample, classes = study.sample, len(study.run.classes)
+    if not sample.strongest or study.task.has_label_sets:
+        return None
+    rows = sample.labelled(sample.described)
+    if len(rows.label) < FEWEST_ROWS or np.ptp(rows.label) == 0:
+        return None
+    sampled = sample.splits[sample.described].columns
+    columns = {name: sampled[name].take(rows.positions) for name in list(sample.strongest)[:MOST_COMBINED]}
+    powers = [power_of(name, columns[name], rows.label, classes) for name in _candidates(columns)]
+    powers.sort(key=lambda power: -power.value)
+    found = [Giveaway(power) for power in too_powerful(powers, classes, len(sample.strongest))]
+    if not found and (terms := _formula(columns, rows.label)):
+        found = [Giveaway(terms=terms)]
+    if not study.run.features_declared:
+        suspects = [name for each in found for name in each.columns]
+        found = [_with_use(study, each, suspects) for each in found]
+    return Giveaways(powers, found)
+
+
+def _candidates(columns: dict[str, pd.Series]) -> list[str]:
+    """The most associated features, and those with more levels than the association could see."""
+    many_levels = [name for name, c in columns.items() if not is_numeric(c) and len(c.cat.categories) > OTHER]
+    return list(dict.fromkeys([*list(columns)[:CANDIDATES], *many_levels[:CANDIDATES]]))
+
+
+def _formula(columns: dict[str, pd.Series], label: np.ndarray) -> dict[str, float]:
+    names = [name for name, column in columns.items() if is_numeric(column) and column.isna().mean() <= MOST_MISSING]
+    names = names[: max(len(label) // 2, 1)]
+    if not names:
+        return {}
+    matrix = np.array([columns[name].to_numpy()[:FORMULA_ROWS] for name in names], float).T
+    label, complete = label[:FORMULA_ROWS], ~np.isnan(matrix).any(axis=1)
+    slopes = association.exact_combination(matrix[complete], label[complete].astype(float)) if complete.any() else {}
+    return {names[column]: slope for column, slope in slopes.items()}
+
+
+def _with_use(study: Study, giveaway: Giveaway, suspects: list[str]) -> Giveaway:
+    """Training scores are the last resort, since a model can be perfect on those from memory."""
+    telling = [name for name in study.scored if _can_tell(study, giveaway, name)]
+    splits = [name for name in telling if name != "train"] or telling
+    if not splits:
+        return replace(giveaway, used=None)
+    power, reached, used = giveaway.power.value if giveaway.power else 1.0, [], False
+    for name in splits:
+        rows = study.sampled(name)[0]
+        reached.append(_model_power(rows, giveaway.power.only_class if giveaway.power else None))
+        sampling = 2 * math.sqrt(power * max(1 - power, 0) / len(rows))
+        used = used or reached[-1] >= power - WITHIN_REACH - sampling or _scores_follow(study, name, suspects)
+    return replace(giveaway, used=used, model_power=max(reached))
+
+
+def _can_tell(study: Study, giveaway: Giveaway, split: str) -> bool:
+    rows, positions = study.sampled(split)
+    columns = study.sample.splits[split].columns
+    if len(rows) < FEWEST_ROWS or np.ptp(rows.label) == 0:
+        return False
+    if giveaway.power is None:
+        return all(name in columns and columns[name].notna().any() for name in giveaway.terms)
+    if (name := giveaway.power.column) not in columns:
+        return False
+    label, classes = rows.label, rows.classes
+    if giveaway.power.only_class is not None:
+        label, classes = (label == giveaway.power.only_class).astype(np.int8), 2
+    return power_of(name, columns[name].take(positions), label, classes).value >= STILL_TELLS
+
+
+def _model_power(rows: Scored, only_class: int | None) -> float:
+    """Measured as a column's is, so that neither a poor threshold nor a wrong scale hides what the model knows."""
+    label, classes, answers = rows.label, rows.classes, [rows.prediction]
+    if only_class is not None:
+        label, classes = (label == only_class).astype(np.int8), 2
+        answers += [] if rows.scores is None or rows.scores.ndim == 1 else [rows.scores[:, only_class]]
+    if rows.scores is not None and rows.scores.ndim == 1:
+        answers.append(rows.scores)
+    powers = [power_of("", pd.Series(answer, dtype=float), label, classes).value for answer in answers]
+    # A rule fitted to the answers gives up on classes of a row or two, which the model itself may get right.
+    return max(*powers, BALANCED_ACCURACY.point(rows) if classes else -math.inf)
+
+
+def _scores_follow(study: Study, split: str, suspects: list[str]) -> bool:
+    """Whether the scores are made of the suspects and the other columns together, as where a model leans on both."""
+    others = study.sample.shared([name for name in study.sample.strongest if name not in suspects], split)
+    if not others or not (suspects := study.sample.shared(suspects, split)):
+        return False
+    both, *apart = (unexplained_by(study, split, names) for names in (suspects + others, suspects, others))
+    return all(apart) and sum(both / alone for alone in apart) < BOTH_ARE_INPUTS
