@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -94,7 +94,8 @@ def holds_at_equal_mix(study: Study, metric: Metric, before: Scored, after: Scor
 def joined(parts: list[Scored]) -> Scored:
     """The rows of several splits as one set, with what all of them have."""
     arrays = {}
-    for name in ("rows", "label", "prediction", "weight", "scores", "confidence", "group", "ticket"):
+    for name in (field.name for field in fields(Scored)):
         pieces = [getattr(part, name) for part in parts]
-        arrays[name] = None if any(piece is None for piece in pieces) else np.concatenate(pieces)
+        if isinstance(pieces[0], np.ndarray):
+            arrays[name] = None if any(piece is None for piece in pieces) else np.concatenate(pieces)
     return replace(parts[0], **arrays)  # type: ignore[arg-type]
