@@ -127,5 +127,5 @@ def _report(
     from reportgen.inputs.layout.overwriting import InputPaths
     from reportgen.pipeline import report_of
 
-    report = report_of(run, metrics, analyzers, on_section)
+    report = report_of(run, source, metrics, analyzers, on_section)
     return ModelReport(**vars(report), run=run, source=source, read_from=InputPaths.of(source, run.settings))

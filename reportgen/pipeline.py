@@ -20,13 +20,13 @@ from reportgen.study import Study
 FINDINGS = frozenset({FINDING, *(id for analyzer in ANALYZERS for id in analyzer.raises)})
 
 
-def report_of(run: Run, metrics: Any, analyzers: Any, on_section: Callable[[Section], None]) -> Report:
-    """`metrics` and `analyzers` are the user's own functions."""
+def report_of(run: Run, source: Any, metrics: Any, analyzers: Any, on_section: Callable[[Section], None]) -> Report:
+    """`source` is what the run was read from; `metrics` and `analyzers` are the user's own functions."""
     study, own = Study(run, custom_metrics(metrics, run)), custom_analyzers(analyzers)
     if not own:  # nothing says what a user's analyzer can raise
         check_ignored(study.settings, FINDINGS)
     check_metric_options(study)
-    baseline = baseline_of(study, ANALYZERS)
+    baseline = baseline_of(study, [*ANALYZERS, *own] if study.settings.only_new else ANALYZERS, source)
     sections = analyze(study, [*ANALYZERS, *own], on_section)
     sections, comparison = with_baseline(study, baseline, sections, on_section)
     failed = baseline is not None and comparison is None

@@ -2,82 +2,53 @@
 
 from __future__ import annotations
 
-import json
-import math
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from reportgen.core.blocks import Estimate
+from reportgen.comparing.stored import StoredReport, stored_report
 from reportgen.core.errors import AbsentColumn, InputError
 from reportgen.core.run import Run
 from reportgen.core.settings import Settings
 from reportgen.core.settings_file import stored_options
 from reportgen.inputs import load_run
-from reportgen.inputs.tables.streams import reading
+from reportgen.tasks import task_named
 from reportgen.wording import listing, quote
 
-READABLE_FORMATS = (1,)
 
-
-@dataclass(frozen=True)
-class Checks:
-    """What a run's analyses concluded."""
-
-    listed: Mapping[str, str]  # the id of each listed finding → its section
-    raised: Collection[str]  # those, and the ones folded into their cause
-    unchecked: Collection[str]  # the sections that were skipped or crashed
-    sealed: bool
-    scored_test: bool
-
-
-@dataclass(frozen=True)
-class StoredReport:
-    task: str | None
-    classes: tuple[str, ...]
-    positive: str | None
-    metrics: Mapping[str, Mapping[str, Estimate]]  # per split that has any
-    positive_share: Mapping[str, float | None]
-    checks: Checks
-
-
-def load_baseline(run: Run) -> Run | StoredReport:
-    assert run.settings.baseline is not None
-    path = Path(run.settings.baseline)
-    with blaming_baseline(run.settings):
-        if not path.exists():
-            raise InputError("There is no such file or folder. Point --baseline at an earlier run or its JSON report.")
-        if path.is_file() and path.suffix.lower() in (".html", ".md", ".eml", ".xml"):
-            raise InputError("Only a JSON report can be read back. Write one with -o report.json, or name the run.")
-        earlier = _stored_report(path, run.settings) or _earlier_run(path, run)
-        _check_comparable(run, earlier)
+def load_baseline(path: Path, run: Run, source: object) -> Run | StoredReport:
+    """`source` is what `run` was read from."""
+    if not path.exists():
+        raise InputError("There is no such file or folder. Point --baseline at an earlier run or its JSON report.")
+    if path.is_file() and path.suffix.lower() in (".html", ".md", ".eml", ".xml"):
+        raise InputError("Only a JSON report can be read back. Write one with -o report.json, or name the run.")
+    earlier = stored_report(path) or _earlier_run(path, run, source)
+    _check_comparable(run, earlier)
     return earlier
 
 
-@contextmanager
-def blaming_baseline(settings: Settings) -> Iterator[None]:
-    """Both runs' files have the same names, so an error has to say whose it is."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"In the baseline {quote(Path(settings.baseline or '').name)}: {error}") from error
+def _positive_of(run: Run) -> str | None:
+    return run.classes[1] if run.task and task_named(run.task).has_positive_class else None
 
 
-def _earlier_run(path: Path, run: Run) -> Run:
-    inherited = replace(run.settings, positive=run.classes[1] if run.task == "binary" else None)
-    own = replace(inherited, **stored_options(path))
-    settings = replace(own, baseline=None, metric=None, seal_test=run.settings.seal_test)
+def _earlier_run(path: Path, run: Run, source: object) -> Run:
+    positive, stored = _positive_of(run), stored_options(path)
+    own = replace(replace(run.settings, positive=positive), **stored)
+    redact = run.settings.redact or own.redact
+    settings = replace(own, baseline=None, metric=None, seal_test=run.settings.seal_test, redact=redact)
     try:
         earlier = _load_leniently(path, settings)
     except InputError as error:
-        positive = f" and, as a binary run, its positive class {quote(run.classes[1])}" if inherited.positive else ""
+        also = f" and, as a binary run, its positive class {quote(positive)}" if positive else ""
         raise InputError(
-            f"{error} The baseline is read with this run's options{positive}, "
+            f"{error} The baseline is read with this run's options{also}, "
             "except for what a reportgen.toml in its own folder sets."
         ) from error
-    if all(split.scores is None for split in earlier.splits.values()) or earlier.task != "binary":
+    splits = earlier.splits.values()
+    can_cut = earlier.task and task_named(earlier.task).has_threshold and any(s.scores is not None for s in splits)
+    # A threshold saved with this run is part of its model. Forcing it on the baseline would hide that it changed.
+    saved_with_run = settings.threshold == stored_options(source, vars(run.settings)).get("threshold")
+    has_own_cut = bool(stored) or any(split.prediction is not None for split in splits)
+    if not can_cut or (saved_with_run and has_own_cut and "threshold" not in stored):
         return replace(earlier, settings=replace(earlier.settings, threshold=None))
     return earlier
 
@@ -99,65 +70,15 @@ def _check_comparable(run: Run, earlier: Run | StoredReport) -> None:
     if earlier.task != run.task:
         kind = f"is a {earlier.task} run" if earlier.task else "has no predictions"
         raise InputError(f"It {kind}, but this is a {run.task} run. Name an earlier run of the same task.")
-    if run.task != "binary":
+    if (positive := _positive_of(run)) is None:
         return
-    if isinstance(earlier, StoredReport) and earlier.positive != run.classes[1]:
+    if isinstance(earlier, StoredReport) and earlier.positive != positive:
         raise InputError(
-            f"Its positive class is {quote(earlier.positive or '')}, but this run's is {quote(run.classes[1])}. "
+            f"Its positive class is {quote(earlier.positive or '')}, but this run's is {quote(positive)}. "
             "Give both the same --positive, or name the earlier run instead of its report."
         )
-    if run.classes[1] not in earlier.classes:
+    if positive not in earlier.classes:
         raise InputError(
             f"Its classes are {listing([*map(quote, earlier.classes)])}, without this run's positive class "
-            f"{quote(run.classes[1])}. Name an earlier run with the same classes."
+            f"{quote(positive)}. Name an earlier run with the same classes."
         )
-
-
-def _stored_report(path: Path, settings: Settings) -> StoredReport | None:
-    """None for anything but a report; a table of predictions may be JSON too."""
-    if path.is_dir() or path.suffix.lower() != ".json":
-        return None
-    with reading(path.name, "utf-8"):
-        document = json.loads(path.read_bytes())
-    if not isinstance(document, dict) or isinstance(document.get("format", []), list | dict):
-        return None
-    if document["format"] not in READABLE_FORMATS:
-        raise InputError(f"Its format is {document['format']!r}, which this version cannot read. Upgrade reportgen.")
-    try:
-        return _parse(document, settings.seal_test)
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
-        fault = f"{error} is missing" if isinstance(error, KeyError) else "a value has the wrong type"
-        raise InputError(f"It is not a whole JSON report: {fault}. Write it again with -o report.json.") from error
-
-
-def _parse(document: dict[str, Any], seal_test: bool) -> StoredReport:
-    """Needs only the task and the splits, so that every report of this format stays readable."""
-    splits, sections = document["splits"], document.get("sections", {})
-    listed = {str(finding["id"]): str(finding.get("section", "")) for finding in document.get("findings", [])}
-    return StoredReport(
-        task=document["task"],
-        classes=tuple(map(str, document.get("classes") or ())),
-        positive=document.get("positive") and str(document["positive"]),
-        metrics={
-            name: {metric: _estimate(figure) for metric, figure in split["metrics"].items()}
-            for name, split in splits.items()
-            if split["metrics"] and not (seal_test and name == "test")
-        },
-        # A constant score's average precision is the share of positives.
-        positive_share={n: _figure(s.get("trivial", {}).get("average_precision")) for n, s in splits.items()},
-        checks=Checks(
-            listed,
-            raised={*listed, *(id for section in sections.values() for id in section.get("raised", []))},
-            unchecked={id for id, section in sections.items() if section["status"] != "ran"},
-            sealed=any(split.get("sealed") for split in splits.values()),
-            scored_test=bool(splits.get("test", {}).get("metrics")),
-        ),
-    )
-
-
-def _estimate(figure: Mapping[str, Any]) -> Estimate:
-    return Estimate(_figure(figure["value"]), _figure(figure.get("low")), _figure(figure.get("high")))
-
-
-def _figure(value: Any) -> float | None:
-    return float(value) if value is not None and math.isfinite(value) else None

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import bdtr
 
-from reportgen.comparing.resampling import MOST_BLOCKS, RESAMPLES, Draws, Resampled
 from reportgen.core.blocks import Estimate
-from reportgen.stats.intervals import Z95, Spread, p_of, symmetric_interval
-from reportgen.tasks import metrics
+from reportgen.stats.intervals import Z95, Difference, Spread, p_of, symmetric_interval
+from reportgen.tasks.classification import ACCURACY, ECE, ROC_AUC
 from reportgen.tasks.formulas import calibration_bin
+from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
-
-MOST_DF = 1 / (1 / RESAMPLES + 1 / MOST_BLOCKS)  # both add noise to the standard error
 
 
 @dataclass(frozen=True)
@@ -25,71 +22,67 @@ class Tested:
     p_value: float | None
     method: str
 
+    @classmethod
+    def of(cls, gap: Difference, method: str) -> Tested:
+        return cls(gap.estimate, None if gap.estimate.low is None else p_of(gap.z), method)
 
-def paired_tests(names: Sequence[str], first: Scored, second: Scored) -> dict[str, Tested]:
-    """First minus second, for metrics that are defined on both."""
-    own_test = {"roc_auc": delong, "accuracy": mcnemar}
-    others = _bootstrap([name for name in names if name not in own_test], first, second)
-    return {name: own_test[name](first, second) if name in own_test else others[name] for name in names}
+
+def paired_test(metric: Metric, first: Scored, second: Scored) -> Tested:
+    """First minus second, for a metric that is defined on both."""
+    if metric is ROC_AUC:
+        return delong(first, second)
+    if metric is ACCURACY:
+        return mcnemar(first, second)
+    if metric is ECE or _moves_with_rows(metric, first) or _moves_with_rows(metric, second):
+        return _tested(metric, first, second, _spread(metric, first, second), "delta method")
+    gap = metric.difference(first, second)
+    if gap.estimate.low is None and not gap.value:
+        return Tested(Estimate(0.0, 0.0, 0.0), 1.0, "no difference")
+    return Tested.of(gap, "paired bootstrap")
 
 
 def delong(first: Scored, second: Scored) -> Tested:
-    spread = replace(_spread("roc_auc", first, second), tail_df=math.inf)
-    return _tested(_gap("roc_auc", first, second), spread, "DeLong", first)
+    return _tested(ROC_AUC, first, second, replace(_spread(ROC_AUC, first, second), tail_df=math.inf), "DeLong")
 
 
 def mcnemar(first: Scored, second: Scored) -> Tested:
     """Exact, with Bonett and Price's interval. Weighted or grouped rows take the test's large-sample form."""
-    gap, rows = _gap("accuracy", first, second), len(first)
+    gap, rows = ACCURACY.point(first) - ACCURACY.point(second), len(first)
     gained, lost = (int((one.correct & ~other.correct).sum()) for one, other in ((first, second), (second, first)))
     if not gained + lost or first.clusters.count < rows or np.ptp(first.weight) > 0:
-        return _tested(gap, _spread("accuracy", first, second), "McNemar", first)
+        return _tested(ACCURACY, first, second, _spread(ACCURACY, first, second), "McNemar")
     centre = (gained - lost) / (rows + 2)
     half = Z95 * math.sqrt(((gained + lost + 2) / (rows + 2) - centre**2) / (rows + 2))
     interval = Estimate(gap, max(min(centre - half, gap), -1.0), min(max(centre + half, gap), 1.0))
     return Tested(interval, min(2 * float(bdtr(min(gained, lost), gained + lost, 0.5)), 1.0), "McNemar")
 
 
-def _bootstrap(names: Sequence[str], first: Scored, second: Scored) -> dict[str, Tested]:
-    """Draws whole groups, the same ones for both models."""
-    draws = Draws.of(first.clusters)
-    models, tests = (Resampled(first, draws), Resampled(second, draws)), {}
-    for name in names:
-        gaps = models[0].metric(name) - models[1].metric(name)
-        gaps = gaps[np.isfinite(gaps)]
-        error = float(gaps.std()) * math.sqrt(draws.blocks / max(draws.blocks - 1, 1)) if len(gaps) else 0.0
-        # Resampling cannot see that a few rows or groups hold most of the variance; their influences can.
-        spread = _spread(name, first, second)
-        spread = replace(spread, error=error, tail_df=min(spread.tail_df, MOST_DF))
-        tests[name] = _tested(_gap(name, first, second), spread, "paired bootstrap", first)
-    return tests
+def _moves_with_rows(metric: Metric, rows: Scored) -> bool:
+    """Whether its formula says how, as a user's function does not."""
+    return metric.figure(rows).slope is not None
 
 
-def _gap(name: str, first: Scored, second: Scored) -> float:
-    return metrics.point(name, first) - metrics.point(name, second)
+def _spread(metric: Metric, first: Scored, second: Scored) -> Spread:
+    return first.clusters.spread(_influence(metric, first) - _influence(metric, second))
 
 
-def _spread(name: str, first: Scored, second: Scored) -> Spread:
-    return first.clusters.spread(_influence(name, first) - _influence(name, second))
+def _influence(metric: Metric, rows: Scored) -> np.ndarray:
+    influence = _calibration_influence(rows) if metric is ECE else metric.influence(rows)
+    return np.zeros(len(rows)) if influence is None else influence
 
 
-def _influence(name: str, scored: Scored) -> np.ndarray:
-    if name == "ece":
-        return _ece_influence(scored)
-    influence = metrics.influence(name, scored)
-    return np.zeros(len(scored)) if influence is None else influence
-
-
-def _ece_influence(scored: Scored) -> np.ndarray:
-    assert scored.forecast is not None
-    stated, happened = scored.forecast
+def _calibration_influence(rows: Scored) -> np.ndarray:
+    """The figure is biased upwards, which denies it an interval of its own but largely cancels in a difference."""
+    assert rows.forecast is not None
+    stated, happened = rows.forecast
     bins, gaps = calibration_bin(stated), happened - stated
-    signed = np.sign(np.bincount(bins, scored.weight * gaps))[bins] * gaps
-    return scored.weight * (signed - scored.mean(signed)) / scored.total
+    signed = np.sign(np.bincount(bins, rows.weight * gaps))[bins] * gaps
+    return rows.weight * (signed - rows.mean(signed)) / rows.total
 
 
-def _tested(gap: float, spread: Spread, method: str, rows: Scored) -> Tested:
+def _tested(metric: Metric, first: Scored, second: Scored, spread: Spread, method: str) -> Tested:
+    gap = metric.point(first) - metric.point(second)
     if spread.error < 1e-6 * abs(gap):
         # Every row moved alike, as from a perfect model to a constant one. That is a sign test's evidence.
-        spread = replace(spread, error=abs(gap) / math.sqrt(rows.clusters.count))
+        spread = replace(spread, error=abs(gap) / math.sqrt(first.clusters.count))
     return Tested(symmetric_interval(gap, spread), p_of(spread.z(gap)), method)

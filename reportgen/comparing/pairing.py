@@ -9,72 +9,92 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.comparing.baseline import Baseline, EarlierRun
+from reportgen.comparing.candidate import Candidate, counted_wrong
 from reportgen.core.run import Split
-from reportgen.study import Study
 from reportgen.tasks.scored import Scored
 from reportgen.wording import plural
+
+LEAST_SHARED = 0.5  # of the smaller split; with fewer, pairing gives up more rows than it gains in precision
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Two models' predictions for the same rows in the same order, under this run's weights."""
+    """Two models' predictions for the same rows in the same order, with this run's positions, weights and prices."""
 
     current: Scored
     earlier: Scored
-    earlier_classes: tuple[str, ...]
-    how: str  # a sentence or more on how the rows were matched
+    answered: np.ndarray  # per row, whether both predicted it
+    matched_by: str
+    only_current: int  # labelled rows that the other run lacks
+    only_earlier: int
+    failed: int  # rows that only this run failed to predict; they are in the pair, as wrong
+    failed_earlier: int  # likewise, but left out instead unless this run has such rows too
+    reweighted: bool
 
 
 class Unpaired(Exception):
     """The rows are not known to be the same. The message says why."""
 
 
-def pair_rows(study: Study, baseline: Baseline, split: str, earlier_split: str) -> Pair:
-    if not isinstance(baseline, EarlierRun):
-        raise Unpaired("a JSON report holds no rows")
-    current, earlier = study.scored[split], baseline.scored[earlier_split]
-    counterpart, matched_by = _counterparts(study.run.splits[split], baseline.run.splits[earlier_split])
-    place = np.full(len(counterpart), -1)
-    place[earlier.rows] = np.arange(len(earlier))
-    place = place[counterpart[current.rows]]
-    shared = place >= 0
-    if not shared.any():
+def pair_rows(current: Candidate, earlier: Candidate, split: str, earlier_split: str) -> Pair:
+    splits = current.study.run.splits[split], earlier.study.run.splits[earlier_split]
+    counterpart, matched_by = _counterparts(*splits)
+    now, before = current.asked(split), earlier.asked(earlier_split)
+    place = np.full(splits[1].rows + 1, -1)  # the last stands for a row without a counterpart
+    place[before.rows.rows] = np.arange(len(before.rows))
+    place = place[counterpart[now.rows.rows]]
+    shared = np.flatnonzero(place >= 0)
+    only_current, only_earlier = len(now.rows) - len(shared), len(before.rows) - len(shared)
+    now, before = now.take(shared), before.take(place[shared])
+    if not (now.answered & before.answered).any():
         raise Unpaired("no row was scored by both")
-    how = f"Rows were matched by {matched_by}, and their labels agree."
-    if lone := len(current) + len(earlier) - 2 * int(shared.sum()):
-        how += f" Left out: {plural(lone, 'row')} that only one of the runs scored."
-    current, earlier = current.take(shared), earlier.take(place[shared])
-    if differing := int(_labels_differ(current, earlier, study.given_classes, baseline.classes).sum()):
+    if differing := int(_labels_differ(now.rows, before.rows).sum()):
         raise Unpaired(f"the label differs in {plural(differing, 'row')} matched by {matched_by}")
-    if not np.allclose(current.weight, earlier.weight):
-        how += " The runs' weights differ, so both were scored with this run's."
-    group = earlier.group if current.group is None else current.group
-    earlier = replace(earlier, weight=current.weight, group=group)
-    return Pair(replace(current, group=group), earlier, baseline.classes, how)
+    failed, failed_earlier = int((before.answered & ~now.answered).sum()), int((now.answered & ~before.answered).sum())
+    # The baseline's failures must not excuse a worse model; they only offset this run's own.
+    kept = np.flatnonzero(before.answered | now.answered if failed else before.answered)
+    now, before = now.take(kept), before.take(kept)
+    first, second = counted_wrong(now, before), counted_wrong(before, now)
+    reweighted = not np.allclose(first.weight, second.weight)
+    group = second.group if first.group is None else first.group
+    second = replace(
+        second, rows=first.rows, weight=first.weight, group=group, prices=first.prices, ticket=first.ticket
+    )
+    first = replace(first, group=group)
+    both = now.answered & before.answered
+    return Pair(first, second, both, matched_by, only_current, only_earlier, failed, failed_earlier, reweighted)
+
+
+def places_of(ids: pd.Series, among: pd.Series) -> np.ndarray:
+    """Where each id first stands among the others; -1 where it is missing or absent."""
+    found = pc.index_in(_as_text(ids), value_set=_as_text(among), skip_nulls=True)
+    return np.asarray(found.fill_null(-1))
+
+
+def _as_text(ids: pd.Series) -> pa.Array:
+    return pa.array(ids.astype("string"), pa.large_string())
 
 
 def _counterparts(split: Split, earlier: Split) -> tuple[np.ndarray, str]:
-    """For each row of the split, its position in the earlier one."""
-    if split.rows != earlier.rows:
-        raise Unpaired(f"this run has {plural(split.rows, 'row')} and the baseline {earlier.rows:,}")
+    """For each row of the split, its position in the earlier one, or -1."""
     if split.ids is None or earlier.ids is None:
+        if split.rows != earlier.rows:
+            sizes = f"this run has {plural(split.rows, 'row')} and the baseline {earlier.rows:,}"
+            raise Unpaired(f"{sizes}, without ids in both to match them by")
         return np.arange(split.rows), "position"
-    ids, earlier_ids = (pa.array(each.astype(str), pa.large_string()) for each in (split.ids, earlier.ids))
-    if ids.equals(earlier_ids):
+    if _as_text(split.ids).equals(_as_text(earlier.ids)):
         return np.arange(split.rows), "id"
-    found = pc.index_in(ids, value_set=earlier_ids)
-    if found.null_count:
-        raise Unpaired(f"the baseline lacks {found.null_count:,} of this run's ids")
-    if np.bincount(counterpart := found.to_numpy()).max() > 1:
+    counterpart = places_of(split.ids, earlier.ids)
+    found = counterpart[counterpart >= 0]
+    if len(found) < LEAST_SHARED * min(split.rows, earlier.rows):
+        raise Unpaired(f"the baseline lacks {split.rows - len(found):,} of this run's ids")
+    if np.bincount(found).max() > 1 or np.count_nonzero(places_of(earlier.ids, split.ids) >= 0) > len(found):
         raise Unpaired("ids repeat and are not in the same order")
     return counterpart, "id"
 
 
-def _labels_differ(
-    current: Scored, earlier: Scored, classes: tuple[str, ...], earlier_classes: tuple[str, ...]
-) -> np.ndarray:
-    if current.task == "regression":
+def _labels_differ(current: Scored, earlier: Scored) -> np.ndarray:
+    if current.task.has_quantity:
         # One run may have saved its labels in single precision or to six decimals.
         return ~np.isclose(current.label, earlier.label, rtol=1e-6, atol=1e-5 * float(current.label.std()))
-    return current.label != pd.Index(classes).get_indexer(pd.Index(earlier_classes))[earlier.label]
+    return (current.label != earlier.label).reshape(len(current), -1).any(axis=1)

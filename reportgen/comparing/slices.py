@@ -6,27 +6,35 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from reportgen.comparing.pairing import Pair
+from reportgen.core.record import Record
 from reportgen.core.report import MIN_NAMED_ROWS
 from reportgen.stats.binning import ABSENT, OTHER, WIDTH, Bins, level_sums, plain
-from reportgen.stats.intervals import critical_z
+from reportgen.stats.intervals import ALPHA, critical_z
 from reportgen.stats.sweep import ratio
 from reportgen.study.sample import FeatureSample
 from reportgen.tasks.scored import Scored
 from reportgen.wording import quote
 
 MOST_SLICES, MOST_TESTED = 5, 30
+# The smallest rise that matters: in an error rate, and as a share of any other mean loss.
 LEAST_ERROR_RATE_RISE, LEAST_RELATIVE_RISE = 0.02, 0.1
+# A slice that the search cannot prove is named if its error grew by this factor and it would be proven on its own.
+STRIKING_RISE, ONE_SLICE_Z = 1.5, -float(ndtri(ALPHA))
 
 
 @dataclass(frozen=True)
-class WorseSlice:
+class WorseSlice(Record):
     column: str
     level: str
     rows: int
-    baseline_error: float  # the share of rows wrong, or the mean absolute error
+    baseline_error: float  # the task's mean loss
     error: float
+    worsened: int  # rows
+    improved: int
+    confirmed: bool
 
 
 @dataclass(frozen=True)
@@ -38,7 +46,7 @@ class _Candidate:
 
 
 def worse_slices(sample: FeatureSample, split: str, pair: Pair) -> list[WorseSlice]:
-    """At most one slice a column, clearest first. The evidence is corrected for every slice considered."""
+    """At most one slice a column, clearest first. One is confirmed if it stands out among all those considered."""
     names = sample.shared(sample.features + sample.context, split)
     _, sampled, paired = np.intersect1d(sample.splits[split].rows, pair.current.rows, True, return_indices=True)
     if not names or len(paired) < 2 * MIN_NAMED_ROWS:
@@ -47,17 +55,20 @@ def worse_slices(sample: FeatureSample, split: str, pair: Pair) -> list[WorseSli
     current, earlier = pair.current.take(paired), pair.earlier.take(paired)
     rise = current.loss - earlier.loss
     candidates, considered = _screen([sample.bins[name] for name in names], codes, current, rise)
-    least = LEAST_RELATIVE_RISE * earlier.mean(earlier.loss) if current.task == "regression" else LEAST_ERROR_RATE_RISE
+    least = LEAST_ERROR_RATE_RISE if current.task.has_classes else LEAST_RELATIVE_RISE * earlier.mean(earlier.loss)
     found: list[WorseSlice] = []
     explained = np.zeros(len(current), dtype=bool)
     for candidate in candidates[:MOST_TESTED]:
         inside = candidate.members[codes[candidate.column]]
         # Judged without the slices already found, or every column related to one would be listed too.
-        if _stands_out(current, rise, inside & ~explained, ~inside & ~explained, least, considered):
-            errors = [float(np.average(rows.loss[inside], weights=rows.weight[inside])) for rows in (earlier, current)]
-            found.append(WorseSlice(names[candidate.column], candidate.level, int(inside.sum()), *errors))
+        evidence = _evidence(current, rise, inside & ~explained, ~inside & ~explained, least)
+        before, now = (float(np.average(rows.loss[inside], weights=rows.weight[inside])) for rows in (earlier, current))
+        confirmed = evidence >= critical_z(considered / 2)
+        if confirmed or (evidence >= ONE_SLICE_Z and now >= STRIKING_RISE * before):
+            size, moved = int(inside.sum()), (int((rise[inside] > 0).sum()), int((rise[inside] < 0).sum()))
+            found.append(WorseSlice(names[candidate.column], candidate.level, size, before, now, *moved, confirmed))
             explained |= inside
-    return found[:MOST_SLICES]
+    return sorted(found, key=lambda each: not each.confirmed)[:MOST_SLICES]
 
 
 def _screen(bins: list[Bins], codes: np.ndarray, rows: Scored, rise: np.ndarray) -> tuple[list[_Candidate], int]:
@@ -91,12 +102,10 @@ def _slices_of(bins: Bins) -> Iterator[tuple[str, np.ndarray]]:
             yield f"is at least {plain(edge)}", (code >= level) & (code < OTHER)
 
 
-def _stands_out(
-    rows: Scored, rise: np.ndarray, inside: np.ndarray, outside: np.ndarray, least: float, considered: int
-) -> bool:
-    """Whether the error rose inside, and by more than outside."""
+def _evidence(rows: Scored, rise: np.ndarray, inside: np.ndarray, outside: np.ndarray, least: float) -> float:
+    """The z that the error rose inside, and by more than outside; 0 unless by at least `least`."""
     if min(inside.sum(), outside.sum()) < MIN_NAMED_ROWS:
-        return False
+        return 0.0
     shares = [rows.weight * part / (rows.weight @ part) for part in (inside, outside)]
     within, elsewhere = (float(share @ rise) for share in shares)
     # Centred on the outside's mean, so that a small slice whose rows happen to agree is not taken for certain.
@@ -105,4 +114,4 @@ def _stands_out(
         rows.clusters.spread(shares[0] * rise).z(within),
         rows.clusters.spread(moves[0] - moves[1]).z(within - elsewhere),
     )
-    return min(within, within - elsewhere) >= least and evidence >= critical_z(considered / 2)
+    return evidence if min(within, within - elsewhere) >= least else 0.0

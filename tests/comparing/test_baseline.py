@@ -101,7 +101,7 @@ def test_repeated_ids_pair_only_in_the_same_order(compare):
         (lambda frame: frame.assign(y_true=frame.y_true.mask(frame.index < 3, 1 - frame.y_true)), "differs in 3 rows"),
         (lambda frame: frame.drop(columns="id")[::-1], "matched by position"),
         (lambda frame: frame.assign(id=frame.id + "x"), "lacks 400"),
-        (lambda frame: frame[:300], "the baseline 300"),
+        (lambda frame: frame.drop(columns="id")[:300], "the baseline 300"),
     ],
 )
 def test_other_rows_are_unpaired_and_it_says_why(compare, alter, reason):
@@ -235,7 +235,7 @@ def test_without_a_baseline_the_section_says_what_to_supply():
     [
         ("gone.json", None, "no such file"),
         ("report.html", "<html>", "Only a JSON report"),
-        ("cut.json", '{"format": 1, "ta', "cut short"),
+        ("cut.json", '{"format": 1, "ta', "not valid JSON"),
         ("next.json", '{"format": 2}', "Upgrade"),
         ("part.json", '{"format": 1, "task": "binary"}', "'splits' is missing"),
         ("odd.json", '{"format": 1, "task": "binary", "splits": 3}', "wrong type"),

@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import expit
-from sklearn.metrics import f1_score
+from scipy.special import expit, softmax
 
 from reportgen.comparing import paired
-from reportgen.comparing.resampling import Draws, Resampled
-from reportgen.tasks import metrics, task_named
+from reportgen.tasks import TASKS, task_named
+from reportgen.tasks.classification import MCC
 from reportgen.tasks.scored import Scored
 
 
@@ -58,47 +57,35 @@ def test_mcnemar_is_the_exact_binomial_test(seed):
     assert tested.difference.low < (gained - lost) / 200 < tested.difference.high
 
 
-def test_bootstrap_agrees_with_a_naive_one():
-    first, second = two_models(500, noises=(0.5, 2))
-    draws = np.random.default_rng(1).integers(500, size=(300, 500))
-    gaps = [
-        f1_score(first.label[d], first.prediction[d]) - f1_score(first.label[d], second.prediction[d]) for d in draws
-    ]
-    tested = paired.paired_tests(["f1"], first, second)["f1"]
-    assert tested.method == "paired bootstrap"
-    assert half_width(tested.difference) == pytest.approx(1.96 * np.std(gaps), rel=0.15)
-
-
-def weighted_model(task, rows=40):
+def weighted_models(task, rows=600):
     random = np.random.default_rng(3)
-    weight, each = random.integers(1, 4, rows) / 2, np.arange(rows)
-    if task == "regression":
-        return Scored(task_named(task), 0, each, *random.normal(size=(2, rows)), weight)
-    if task == "binary":
-        scores = random.random(rows).round(1)
-        return Scored(task_named(task), 2, each, (each < 3) * 1, (scores > 0.85) * 1, weight, scores, True)
-    scores = random.dirichlet(np.ones(12), rows)
-    return Scored(
-        task_named(task), 12, each, random.integers(12, size=rows), scores.argmax(axis=1), weight, scores, True
-    )
+    signal, weight, each = random.normal(size=(rows, 4)), random.integers(1, 4, rows) / 2, np.arange(rows)
+    label = 2 * signal + random.gumbel(size=signal.shape)
+    for noise in (0.5, 1.5):
+        seen = 2 * signal + noise * random.normal(size=signal.shape)
+        arrays = {
+            "regression": (0, each, label[:, 0], seen[:, 0], weight),
+            "binary": (2, each, (label[:, 0] > 1) * 1, (seen[:, 0] > 0) * 1, weight, expit(seen[:, 0] + noise), True),
+            "multiclass": (4, each, label.argmax(1), seen.argmax(1), weight, softmax(seen * (1 + noise), 1), True),
+            "multilabel": (4, each, (label > 1) * 1, (seen > 0) * 1, weight, expit(seen), True),
+        }
+        yield Scored(task_named(task), *arrays[task])
 
 
-@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
-def test_each_resample_scores_as_the_drawn_rows_do(task):
-    model = weighted_model(task)
-    draws = Draws.of(model.clusters)
-    drawn = [model.take(np.repeat(model.rows, counts[draws.block].astype(int))) for counts in draws.counts[:80]]
-    for name in set(metrics.available(model)) - {"accuracy", "roc_auc"}:
-        expected = [metrics.point(name, rows) for rows in drawn]
-        np.testing.assert_allclose(Resampled(model, draws).metric(name)[:80], expected, atol=1e-9, err_msg=name)
+@pytest.mark.parametrize("task", TASKS)
+def test_every_metrics_interval_agrees_with_a_naive_bootstrap(task):
+    first, second = weighted_models(task)
+    draws = np.random.default_rng(1).integers(len(first), size=(300, len(first)))
+    resamples = [(first.take(draw), second.take(draw)) for draw in draws]
+    for metric in first.task.metrics_for(first):
+        gaps = [metric.point(one) - metric.point(other) for one, other in resamples]
+        tested = paired.paired_test(metric, first, second)
+        assert half_width(tested.difference) == pytest.approx(1.96 * np.std(gaps), rel=0.2), metric.name
 
 
-@pytest.mark.parametrize("groups", [None, 150, 3000])
-def test_resampling_blocks_agrees_with_the_delta_method(groups):
-    models = two_models(20_000, noises=(2, 4), groups=groups)
-    for name, tested in paired.paired_tests(metrics.available(models[0])[:-1], *models).items():
-        expected = metrics.paired_difference(name, *models).estimate
-        assert half_width(tested.difference) == pytest.approx(half_width(expected), rel=0.15), name
+def test_a_model_that_predicts_one_class_is_still_tested():
+    model, _ = two_models(300)
+    assert paired.paired_test(MCC, replace(model, prediction=model.prediction * 0), model).p_value < 1e-6
 
 
 @pytest.mark.parametrize("groups", [None, 40])

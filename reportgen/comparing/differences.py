@@ -1,0 +1,73 @@
+"""What differs between two runs, apart from their scores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reportgen.stats.binning import plain
+from reportgen.study import Study
+from reportgen.wording import listing, plural, quote
+
+MOST_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a run shows of how its model was made. Whatever is empty is not known."""
+
+    features: Sequence[str] = ()  # the most strongly tied to the label first, if `ranked`
+    ranked: bool = False
+    all_features: bool = True  # a JSON report lists only the strongest of many
+    sparse_features: Sequence[str] = ()
+    training_rows: int | None = None
+    threshold: float | None = None
+
+
+def recipe_of(study: Study) -> Recipe:
+    run, point, strongest = study.run, study.operating_point, study.sample.strongest
+    dense = dict.fromkeys(name for split in run.splits.values() for name in split.features)
+    features = list(dict.fromkeys([*(name for name in strongest if name in dense), *dense]))
+    return Recipe(
+        features,
+        ranked=bool(features) and features[0] == next(iter(strongest), None),
+        sparse_features=run.sparse_names,
+        training_rows=run.splits["train"].rows if "train" in run.splits else None,
+        # A threshold that was found in the rows is one row's score.
+        threshold=point.threshold if point and point.source != "youden" else None,
+    )
+
+
+def differences(now: Recipe, before: Recipe) -> list[str]:
+    """A sentence for each, the likeliest cause of a drop first."""
+    said = _features(now, before) if now.features and before.features else []
+    counts = len(before.sparse_features), len(now.sparse_features)
+    if all(counts) and counts[0] != counts[1]:
+        said.append(f"The sparse features went from {counts[0]:,} to {counts[1]:,}.")
+    if now.threshold is not None and before.threshold is not None and now.threshold != before.threshold:
+        said.append(f"The threshold went from {plain(before.threshold)} to {plain(now.threshold)}.")
+    if now.training_rows and before.training_rows and now.training_rows != before.training_rows:
+        said.append(f"The training rows went from {before.training_rows:,} to {now.training_rows:,}.")
+    return said
+
+
+def _features(now: Recipe, before: Recipe) -> list[str]:
+    dropped, added = _only_in(before, now), _only_in(now, before)
+    said = []
+    if dropped:
+        sentence = f"{plural(len(dropped), 'feature')} dropped: {_named(dropped)}."
+        if before.ranked and dropped[0] == before.features[0]:
+            sentence += f" No feature was more strongly tied to the label than {quote(dropped[0])}."
+        said.append(sentence)
+    if added:
+        said.append(f"{plural(len(added), 'feature')} added: {_named(added)}.")
+    return said
+
+
+def _only_in(one: Recipe, other: Recipe) -> list[str]:
+    others = {*other.features, *other.sparse_features}
+    return [name for name in one.features if name not in others] if other.all_features else []
+
+
+def _named(features: Sequence[str]) -> str:
+    return listing([*map(quote, features)], MOST_NAMED)
