@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from reportgen.comparing.pairing import Pair
 from reportgen.core.record import Record
 from reportgen.core.report import MIN_NAMED_ROWS
-from reportgen.stats.binning import ABSENT, OTHER, WIDTH, Bins, level_sums, plain
+from reportgen.stats.binning import ABSENT, OTHER, WIDTH, Bins, level_sums
 from reportgen.stats.intervals import ALPHA, critical_z
 from reportgen.stats.sweep import ratio
 from reportgen.study.sample import FeatureSample
@@ -97,9 +97,9 @@ def _slices_of(bins: Bins) -> Iterator[tuple[str, np.ndarray]]:
         for level in range(len(bins.edges) + 1):
             if bins.names or 0 < level < len(bins.edges):
                 yield f"is {bins.name(level)}", code == level
-        for level, edge in enumerate(bins.edges, start=1):
-            yield f"is under {plain(edge)}", code < level
-            yield f"is at least {plain(edge)}", (code >= level) & (code < OTHER)
+        for level in range(1, len(bins.edges) + 1):
+            yield f"is under {bins.edge(level - 1)}", code < level
+            yield f"is at least {bins.edge(level - 1)}", (code >= level) & (code < OTHER)
 
 
 def _evidence(rows: Scored, rise: np.ndarray, inside: np.ndarray, outside: np.ndarray, least: float) -> float:

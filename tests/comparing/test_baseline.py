@@ -176,7 +176,10 @@ def test_the_slice_that_got_worse_is_named(compare, task):
 
 def test_findings_are_new_or_gone_only_where_both_were_checked(compare):
     clean = {"train": predictions(data=1), "val": predictions()}
-    leaky = {name: frame.assign(refund=frame.y_true) for name, frame in clean.items()}
+    leaky = {
+        name: frame.assign(refund=frame.y_true, y_score=(frame.y_score + 4 * frame.y_true) / 5)
+        for name, frame in clean.items()
+    }
     assert "target-leak" in compare(leaky, clean).comparison.new_findings
     assert "target-leak" in compare(clean, leaky).comparison.gone_findings
     bare = {name: frame[["y_true", "y_score"]] for name, frame in clean.items()}
