@@ -39,11 +39,11 @@ class Ranking:
 
     def round_between(self, low: float, high: float) -> float:
         """The roundest number strictly between two others that is no row's score."""
-        if math.isinf(low) or math.isinf(high):
-            end = high if math.isinf(low) else low
-            room = abs(end) or 1.0
-            # Zero is the natural end for scores of one sign, and tells nothing of the last of them.
-            low, high = (end - 1.5 * room, end) if math.isinf(low) else (end, end + 1.5 * room)
+        # Beyond the scores, 0 and 1 are the natural ends, and tell nothing of the last row.
+        if math.isinf(high):
+            high = max(2 * low, 1.5)
+        if math.isinf(low):
+            low = min(2 * high, -1.5)
         if low < 0 < high and self.gap(0.0)[1] != 0:
             return 0.0
         coarsest = -math.ceil(math.log10(max(abs(low), abs(high))))

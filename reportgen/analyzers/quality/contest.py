@@ -1,0 +1,100 @@
+"""The test of a model against the trivial one, on the same rows."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.core.blocks import Estimate
+from reportgen.stats.chance import agreement_z, covariance_z, ranks, signed_rank_z
+from reportgen.stats.intervals import Z95, critical_z, difference
+from reportgen.tasks.classification import has_scores
+from reportgen.tasks.metric import Metric
+from reportgen.tasks.scored import Scored
+
+# With a correlation below this between answers and labels, a lead must be proven as strictly as a finding is.
+# Otherwise one random model in forty would pass.
+WEAK_CORRELATION = 0.1
+PLAIN_GAIN = 0.1  # of the trivial loss; a lead this large may be proven by ranks, where one row swamps the mean
+PLAINLY_WORSE = 2.0  # times the trivial loss; it is called worse even where a few rows cause it
+MOST_CELLS, FEWEST_TESTED = 500_000, 2_000  # rows × classes, and rows, that the test against chance looks at
+
+
+@dataclass(frozen=True)
+class Contest:
+    metric: Metric
+    model: Estimate
+    trivial: float
+    z: float  # positive where the model is ahead
+    bar: float  # the z that shows a lead
+    is_worse: bool
+    only_luck: bool  # ahead of the trivial model, but no more than shuffled answers would be
+
+    @property
+    def is_won(self) -> bool:
+        return self.z >= self.bar
+
+
+def trivial_model(rows: Scored) -> Scored:
+    """What the model has to beat."""
+    return rows.task.trivial(rows)
+
+
+def contest(rows: Scored, metric: Metric, model: Estimate | None = None) -> Contest | None:
+    """None where the labels leave nothing to predict, or the metric is undefined."""
+    model, trivial = model or metric.estimate(rows), trivial_model(rows)
+    to_beat = metric.point(trivial)
+    if model.value is None or math.isnan(to_beat) or (rows.label == rows.label[0]).all():
+        return None
+    gain = metric.sign * (model.value - to_beat)
+    most = max(MOST_CELLS // max(rows.classes, 1), FEWEST_TESTED)
+    tested = rows if len(rows) <= most else rows.sample(most)
+    chance = _chance_z(tested, metric)
+    # On a score of one class a row, a constant does no better than shuffled answers, so they are the bar.
+    paired = chance if rows.task.has_classes and not metric.is_loss else _paired_z(rows, trivial, metric, model)
+    z = min(paired, chance) if gain > 0 else min(paired, 0.0)
+    plainly_worse = metric.is_loss and model.value >= PLAINLY_WORSE * to_beat
+    return Contest(
+        metric,
+        model,
+        to_beat,
+        z,
+        bar=float(np.clip(WEAK_CORRELATION * math.sqrt(tested.clusters.count), Z95, critical_z())),
+        is_worse=gain < 0 and (paired <= -Z95 or plainly_worse),
+        only_luck=gain > 0 and chance < Z95 and _excludes(model, to_beat),
+    )
+
+
+def _excludes(estimate: Estimate, value: float) -> bool:
+    return estimate.low is not None and estimate.high is not None and not estimate.low <= value <= estimate.high
+
+
+def _paired_z(rows: Scored, trivial: Scored, metric: Metric, model: Estimate) -> float:
+    paired = metric.difference(rows, trivial)
+    z = metric.sign * paired.z
+    if not rows.task.has_quantity:
+        # A flawless model has no spread of its own, and only its interval knows how few rows that rests on.
+        to_beat = metric.point(trivial)
+        return z or metric.sign * difference(model, Estimate(to_beat, to_beat, to_beat)).z
+    # One extreme label is a huge error for the mean, and would hide a win on all the other rows.
+    lead = math.copysign(1, metric.sign * paired.value)
+    errors = [math.sqrt(each.mean(each.loss**2)) for each in (rows, trivial)]
+    if lead * (errors[1] - errors[0]) < PLAIN_GAIN * errors[1]:
+        return z
+    return lead * max(lead * z, lead * signed_rank_z(trivial.loss - rows.loss, rows.clusters))
+
+
+def _chance_z(rows: Scored, metric: Metric) -> float:
+    if rows.task.has_quantity:
+        pairs = [(rows.label, rows.prediction), (ranks(rows.label), ranks(rows.prediction))]
+        return max(covariance_z(*pair, rows.clusters) for pair in pairs)
+    if has_scores(rows) and not metric.needs(replace(rows, scores=None, confidence=None)):
+        assert rows.scores is not None
+        is_one_hot = rows.scores.ndim > rows.label.ndim
+        label = rows.label[:, None] == np.arange(rows.classes) if is_one_hot else rows.label
+        return covariance_z(label.astype(float), ranks(rows.scores), rows.clusters)
+    if rows.task.has_classes:
+        return agreement_z(rows.label, rows.prediction, rows.classes, rows.clusters)
+    return covariance_z(rows.label.astype(float), rows.prediction.astype(float), rows.clusters)

@@ -1,0 +1,179 @@
+"""Whether the model is shown to beat the trivial one on every held-out split and, if not, why."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.analyzers.quality.contest import Contest, contest, trivial_model
+from reportgen.core.blocks import Estimate
+from reportgen.core.record import Record, optional
+from reportgen.core.report import Finding
+from reportgen.stats.intervals import Z95, difference, p_of
+from reportgen.study import Study
+from reportgen.tasks.metric import Metric
+from reportgen.tasks.scored import Scored
+from reportgen.wording import capital, decimals_of, number, percent, show, split_name
+
+NEARLY_AS_GOOD = 1.1  # times the error; a simpler correction that comes this close is the one to name
+FEW_ROWS = 0.01  # the share of rows whose misses count as a few
+
+
+@dataclass(frozen=True)
+class Cause(Record):
+    cause: str
+    bias: float | None = optional()  # predicted minus true, on average
+    scale: float | None = optional()  # what the predictions should be multiplied by
+    corrected: float | None = optional()  # the metric once that is done
+
+
+@dataclass(frozen=True)
+class Evidence(Record):
+    split: str
+    metric: str
+    model: Estimate
+    trivial: float
+    worse: bool
+    p_value: float
+    explanation: Cause | None = optional()
+
+
+@dataclass(frozen=True)
+class Explanation:
+    evidence: Cause
+    sentence: str
+    advice: str
+
+
+@dataclass(frozen=True)
+class Standing:
+    words: str
+    is_proven: bool = False
+    findings: Sequence[Finding] = ()
+
+
+def standing_of(study: Study) -> Standing:
+    always = f"always predicting {study.task.trivial_answer}"
+    contests = {split: found for split in study.held_out if (found := _contest_on(study, split))}
+    if not contests:
+        return Standing("The model was scored")
+    lost = {split: each for split, each in contests.items() if not each.is_won}
+    if not lost:
+        return Standing(f"The model beats {always}", is_proven=len(contests) == len(study.held_out))
+    split = min(lost, key=lambda name: (not lost[name].is_worse, name != study.final_split))
+    if _too_few_rows_alone(contests, lost):
+        return Standing(f"The model beats {always} over all held-out rows, though {split_name(split)} alone is too few")
+    relation = "does worse than" if lost[split].is_worse else "is not clearly better than"
+    where = "" if split == study.final_split else f" on {split_name(split)}"
+    finding = _finding(study, split, lost[split], f"The model {relation} {always}")
+    return Standing(f"The model {relation} {always}{where}", findings=[finding])
+
+
+def _contest_on(study: Study, split: str) -> Contest | None:
+    rows, headline = study.scored[split], study.headline
+    # Of a user's own metric it is not known whether a constant can do well on it.
+    is_usable = headline.shows_skill and headline in rows.task.metrics_for(rows)
+    metric = headline if is_usable else study.fair
+    return contest(rows, metric, study.estimate(split, metric))
+
+
+def _too_few_rows_alone(contests: dict[str, Contest], lost: dict[str, Contest]) -> bool:
+    """Two splits that agree may show together what the smaller cannot."""
+    if len(contests) < 2 or any(each.is_worse for each in lost.values()):
+        return False
+    first, second = contests.values()
+    agree = first.metric is second.metric and abs(difference(first.model, second.model).z) < Z95
+    together = max((first.z + second.z) / math.sqrt(2), first.z, second.z)
+    return agree and together >= max(first.bar, second.bar) and min(first.z, second.z) > -1
+
+
+def _finding(study: Study, split: str, lost: Contest, claim: str) -> Finding:
+    rows, metric = study.scored[split], lost.metric
+    why = _wrong_numbers(rows, lost) if rows.task.has_quantity else _good_ranking(study, split, lost)
+    title = (
+        f"{claim}: {split_name(split)} {metric.label} is {show(lost.model)}, "
+        f"against {number(lost.trivial, None if metric.is_loss else decimals_of(lost.model))}"
+    )
+    title += ", but shuffled predictions do as well." if lost.only_luck else "."
+    advice = "Check that the predictions are in the labels' row order and come from the trained model. "
+    advice += "If they do, it needs better features, or more held-out rows to show a small gain."
+    return Finding(
+        "no-better-than-trivial",
+        "warning",
+        f"{title} {why.sentence}" if why else title,
+        why.advice if why else advice,
+        evidence=Evidence(
+            split, metric.name, lost.model, lost.trivial, lost.is_worse, p_of(lost.z), why.evidence if why else None
+        ),
+        explained_by=["permuted-classes", "reversed-scores"],
+        effect="breaks",
+        heading="Worse than guessing" if lost.is_worse else "Not clearly better than guessing",
+    )
+
+
+def _wins(rows: Scored, metric: Metric) -> bool:
+    found = contest(rows, metric)
+    return found is not None and found.is_won
+
+
+def _good_ranking(study: Study, split: str, lost: Contest) -> Explanation | None:
+    if study.fair is lost.metric or not _wins(study.scored[split], study.fair):
+        return None
+    sentence = f"Yet {study.fair.label} is {show(study.estimate(split, study.fair))}, so it has learned something."
+    if lost.metric.is_loss:
+        return Explanation(Cause("probabilities"), sentence, "Recalibrate the probabilities on held-out rows.")
+    return Explanation(Cause("decisions"), sentence, "Check how the scores are turned into predicted classes.")
+
+
+def _wrong_numbers(rows: Scored, lost: Contest) -> Explanation | None:
+    # Any predictions can be scaled down to the mean, so a scale explains nothing unless the result wins.
+    return _few_large_misses(rows, lost.metric) or _bias_or_scale(rows, lost)
+
+
+def _few_large_misses(rows: Scored, metric: Metric) -> Explanation | None:
+    few = math.ceil(FEW_ROWS * len(rows))
+    rest = rows.take(rows.loss < np.partition(rows.loss, -few)[-few])
+    squared = rows.weight * rows.loss**2
+    if len(rest) < 2 or float(rest.weight @ rest.loss**2) > squared.sum() / 2 or not _wins(rest, metric):
+        return None
+    return Explanation(
+        Cause("large misses"),
+        f"A few very large misses are why: it wins on the other {percent(round(len(rest) / len(rows), 2))} of rows.",
+        "Find the inputs that cause the largest errors, and clip the predictions to a plausible range.",
+    )
+
+
+def _bias_or_scale(rows: Scored, lost: Contest) -> Explanation | None:
+    metric, label, predicted = lost.metric, rows.label, rows.prediction
+    bias, centred = rows.mean(predicted - label), predicted - rows.mean(predicted)
+    shifted = replace(rows, prediction=predicted - bias)
+    slope = rows.mean(centred * label) / (rows.mean(centred**2) or math.inf)
+    refitted = replace(rows, prediction=rows.mean(label) + slope * centred)
+    factor = rows.mean(predicted * label) / (rows.mean(predicted**2) or math.inf)
+    scaled = replace(rows, prediction=factor * predicted)
+
+    def comes_near(corrected: Scored, best: Scored) -> bool:
+        return corrected.mean(corrected.loss**2) <= NEARLY_AS_GOOD**2 * best.mean(best.loss**2)
+
+    def explained(cause: Cause, corrected: Scored, words: str, advice: str) -> Explanation:
+        score = metric.point(corrected)
+        sentence = f"{capital(words)}; corrected for that, {metric.label} is {number(score)}."
+        return Explanation(replace(cause, corrected=score), sentence, advice)
+
+    undo = "Undo any scaling or transform of the target, and check its units."
+    explains_the_loss = lost.is_worse and comes_near(shifted, trivial_model(rows))
+    by_bias = None
+    if explains_the_loss or (bias**2 > (NEARLY_AS_GOOD**2 - 1) * shifted.mean(shifted.loss**2) and _wins(shifted, metric)):
+        words = f"a bias is why: predictions run {number(abs(bias))} too {'high' if bias > 0 else 'low'}"
+        advice = "Correct the offset: look for a lost intercept, or a shift in the target since training."
+        by_bias = explained(Cause("bias", bias=bias), shifted, words, advice)
+    if (by_bias and comes_near(shifted, refitted)) or comes_near(rows, refitted) or not _wins(refitted, metric):
+        return by_bias
+    if comes_near(scaled, refitted):
+        words = f"the scale is why: predictions need multiplying by {number(factor)}"
+        return explained(Cause("scale", scale=factor), scaled, words, undo)
+    words = f"the scale and a bias are why: predictions need multiplying by {number(slope)} and then shifting"
+    return explained(Cause("scale and bias", bias=bias, scale=slope), refitted, words, undo)
