@@ -11,11 +11,10 @@ import numpy as np
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
 from reportgen.analyzers.quality.reliability import RARE, reliability_chart
-from reportgen.core.blocks import Cell, Estimate, Series, Table, XYChart
+from reportgen.core.blocks import Cell, Estimate, Table
 from reportgen.core.record import Record, inline
 from reportgen.core.report import MIN_NAMED_ROWS, Finding
-from reportgen.stats.intervals import Z95, critical_z, p_of, wilson
-from reportgen.stats.sweep import ratio
+from reportgen.stats.intervals import Z95, critical_z, p_of
 from reportgen.study import Study
 from reportgen.tasks.calibration import Events, calibration_slope, events, miscalibration, prior_corrected, reliability
 from reportgen.tasks.classification import ECE
@@ -74,8 +73,11 @@ def analyze(study: Study) -> Result:
     split = max(checks, key=lambda name: checks[name].strongest)
     worst, rows = checks[split], study.scored[split]
     if (z := _joint_z(study, checks)) > critical_z(PATTERNS):
-        finding = _finding(study, split, worst, z)
-        blocks = [reliability_chart(study, f"The probabilities are {_direction(rows, worst)}", splits), _table(study, checks)]
+        finding = _finding(study, split, checks, z)
+        blocks = [
+            reliability_chart(study, f"The probabilities are {_direction(rows, worst)}", splits),
+            _table(study, checks),
+        ]
         return Result(finding.title, finding.advice, blocks, [finding], values)
 
     gap = f"the gap is {_points(worst.figures.ece)} on average over {len(rows):,} {split_name(split)} rows"
@@ -156,21 +158,25 @@ def _count_clause(study: Study, check: Check) -> str:
     return f", expecting {number(counted.expected)} {name} rows where {number(amount(counted.observed))} occur"
 
 
-def _finding(study: Study, split: str, check: Check, z: float) -> Finding:
-    rows, is_binary = study.scored[split], study.task.has_positive_class
+def _finding(study: Study, split: str, checks: Mapping[str, Check], z: float) -> Finding:
+    rows, check, is_binary = study.scored[split], checks[split], study.task.has_positive_class
     direction = _direction(rows, check)
     size = f", by {_points(check.figures.ece)} on average" if "error" in check.z else ""
     detail = _count_clause(study, check) or _example(study, rows)
     remedy = "Platt scaling or isotonic regression" if is_binary else "temperature scaling"
     cause = " Class weights or resampling in training do this." if direction.startswith("too") else ""
     causes = ["target-leak", "reversed-scores", "permuted-classes", "no-better-than-trivial", "overfit", "underfit"]
+    if "val" in checks and checks["val"].strongest < Z95:
+        causes.append("worse-on-test")
+    if _shift_explains(study, rows):
+        causes.append("label-shift")
     return Finding(
         "miscalibrated",
         "warning",
         f"The probabilities are {direction} on {split_name(split)}{size}{detail}.",
         f"Recalibrate on held-out rows with {remedy} before using them as probabilities.{cause}",
         evidence=Evidence(split, p_of(z), check.figures),
-        explained_by=[*causes, *(["label-shift"] if _shift_explains(study, rows) else [])],
+        explained_by=causes,
     )
 
 
@@ -193,7 +199,12 @@ def _shift_explains(study: Study, rows: Scored) -> bool:
 
 def _table(study: Study, checks: Mapping[str, Check]) -> Table:
     rows: list[list[Cell]] = [
-        [capital(split_name(name)), _points(check.figures.ece), check.figures.observed_over_expected, check.figures.slope]
+        [
+            capital(split_name(name)),
+            _points(check.figures.ece),
+            check.figures.observed_over_expected,
+            check.figures.slope,
+        ]
         for name, check in checks.items()
     ]
     counted = f"{quote(study.run.classes[1])} rows" if study.task.has_positive_class else "right answers"

@@ -1,6 +1,15 @@
 """This chapter's analyzers, in the order of their sections."""
 
-from reportgen.analyzers.quality import calibration, class_mapping, coverage, curves, label_sets, metrics, residuals, thresholds
+from reportgen.analyzers.quality import (
+    calibration,
+    class_mapping,
+    coverage,
+    curves,
+    label_sets,
+    metrics,
+    residuals,
+    thresholds,
+)
 
 ANALYZERS = (
     metrics.ANALYZER,

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result
+from reportgen.analyzers.quality.neglected_classes import neglected_classes
 from reportgen.analyzers.quality.per_class import ClassRow, class_rows, class_table, confusion_chart
 from reportgen.analyzers.quality.skill import standing_of
-from reportgen.analyzers.quality.neglected_classes import neglected_classes
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Estimate, Rule, Table
 from reportgen.core.record import Record, optional
 from reportgen.core.report import MIN_NAMED_ROWS

@@ -166,7 +166,9 @@ def _bias_or_scale(rows: Scored, lost: Contest) -> Explanation | None:
     undo = "Undo any scaling or transform of the target, and check its units."
     explains_the_loss = lost.is_worse and comes_near(shifted, trivial_model(rows))
     by_bias = None
-    if explains_the_loss or (bias**2 > (NEARLY_AS_GOOD**2 - 1) * shifted.mean(shifted.loss**2) and _wins(shifted, metric)):
+    if explains_the_loss or (
+        bias**2 > (NEARLY_AS_GOOD**2 - 1) * shifted.mean(shifted.loss**2) and _wins(shifted, metric)
+    ):
         words = f"a bias is why: predictions run {number(abs(bias))} too {'high' if bias > 0 else 'low'}"
         advice = "Correct the offset: look for a lost intercept, or a shift in the target since training."
         by_bias = explained(Cause("bias", bias=bias), shifted, words, advice)
