@@ -16,6 +16,7 @@ from reportgen.core.errors import InputError, private
 from reportgen.core.settings import Settings
 from reportgen.inputs.layout.archives import read_archive
 from reportgen.inputs.layout.parts import Part
+from reportgen.inputs.logits import probabilities
 from reportgen.inputs.names import LABEL, PREDICTION, matches
 from reportgen.inputs.tables import limits
 from reportgen.inputs.tables.numpy_files import as_column, load_array, shapes_in
@@ -140,11 +141,18 @@ def output_table(part: Part, kind: str, settings: Settings, scored: bool, rows: 
     return read_table(pa.table({title: as_column(values, part.name)}), part.name, settings)
 
 
-def as_probabilities(logits: Table, settings: Settings) -> Table:
-    column = _COLUMN["logits"]
-    values = vectors(logits, column) if is_vectors(logits, column) else logits.numbers(column)[:, None]
-    probabilities = as_column(from_logits(values.astype(np.float64)), logits.name)
-    return read_table(pa.table({_COLUMN["probs"]: probabilities}), logits.name, settings)
+def as_probabilities(logits: Table, labels: Table | None, settings: Settings) -> Table:
+    values = _matrix(logits).astype(np.float64)
+    several_labels = False
+    if labels is not None and is_vectors(labels, labels.columns[0]):
+        several_labels = not np.allclose(_matrix(labels).sum(axis=1), 1)
+    scores = probabilities(values, exclusive=values.shape[1] > 1 and not several_labels)
+    return read_table(pa.table({_COLUMN["probs"]: as_column(scores, logits.name)}), logits.name, settings)
+
+
+def _matrix(table: Table) -> np.ndarray:
+    column = table.columns[0]
+    return vectors(table, column) if is_vectors(table, column) else table.numbers(column)[:, None]
 
 
 def from_logits(values: np.ndarray) -> np.ndarray:

@@ -19,7 +19,6 @@ from reportgen.inputs.layout.parts import ARRAY_KINDS, Part, Parts
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.stack import Column, Field, Sheet
 from reportgen.inputs.tables.table import Table, read_table
-from reportgen.inputs.tables.vectors import is_vectors, vectors
 from reportgen.wording import quote
 
 if TYPE_CHECKING:
@@ -103,8 +102,8 @@ def _examples(parts: Parts, split: str | None, settings: Settings, notes: Notes)
     rows = max((table.rows for table in (sheet, *tables.values()) if table), default=0)
     for kind, part in given.items():
         table = tables[kind] if tables[kind].rows == rows else arrays.output_table(part, kind, settings, scored, rows)
-        if kind == "logits" and part.is_array and _must_become_probabilities(parts, tables.get("labels")):
-            table = arrays.as_probabilities(table, settings)
+        if kind == "logits" and part.is_array and _has_only_probabilities_somewhere(parts):
+            table = arrays.as_probabilities(table, tables.get("labels"), settings)
             notes.assume(f"The logits in {part.name} were turned into probabilities.")
         if sheet is None:
             sheet = Sheet.of(table, split)
@@ -113,13 +112,9 @@ def _examples(parts: Parts, split: str | None, settings: Settings, notes: Notes)
     return sheet
 
 
-def _must_become_probabilities(parts: Parts, labels: Table | None) -> bool:
-    """Where another split has only those, since all splits share one column of scores. Not for several labels a row."""
-    if not any(kind == "probs" and (split, "logits") not in parts.found for split, kind in parts.found):
-        return False
-    if labels is None or not is_vectors(labels, labels.columns[0]):
-        return True
-    return bool(np.allclose(vectors(labels, labels.columns[0]).sum(axis=1), 1))
+def _has_only_probabilities_somewhere(parts: Parts) -> bool:
+    """Then another split's logits must become probabilities here, since all splits share one column of scores."""
+    return any(kind == "probs" and (split, "logits") not in parts.found for split, kind in parts.found)
 
 
 def _by_split(sheet: Sheet, settings: Settings) -> list[Sheet]:
