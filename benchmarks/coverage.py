@@ -9,7 +9,8 @@ from itertools import product
 import numpy as np
 from scipy.special import expit, softmax
 
-from reportgen.tasks import metrics, task_named
+from reportgen.tasks import task_named
+from reportgen.tasks.classification import ECE
 from reportgen.tasks.scored import Scored
 
 SOURCES = ("binary", "rare positives", "sharp binary", "multiclass", "regression", "heavy tails")
@@ -56,9 +57,9 @@ def coverages(source, design, rows, samples, truth):
     for _ in range(samples):
         scored = draw(rng, source, design, rows)
         ample.append(rows >= 100 if not scored.classes else min(scored.loss.sum(), scored.class_rows.min()) >= 100)
-        for name, value in truth.items():
-            if (estimate := metrics.estimate(name, scored)).low is not None:
-                held[name].append(estimate.low <= value <= estimate.high)
+        for metric in scored.task.metrics:
+            if metric.name in truth and (estimate := metric.estimate(scored)).low is not None:
+                held[metric.name].append(estimate.low <= truth[metric.name] <= estimate.high)
     return {name: np.mean(hits) for name, hits in held.items() if len(hits) > samples / 2}, np.mean(ample) > 0.5
 
 
@@ -67,7 +68,7 @@ def main(samples=1000):
     outside = []
     for source, design in product(SOURCES, DESIGNS):
         population = draw(np.random.default_rng(0), source, design, 2_000_000)
-        truth = {name: metrics.point(name, population) for name in metrics.available(population) if name != "ece"}
+        truth = {each.name: each.point(population) for each in population.task.metrics_for(population) if each is not ECE}
         cells = []
         for rows in SIZES:
             found, ample = coverages(source, design, rows, samples, truth)

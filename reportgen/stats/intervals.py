@@ -15,6 +15,9 @@ Z95 = float(ndtri(0.975))
 # A report makes some twenty tests. At this rate each, under 2% of clean runs see any alarm, before the size
 # thresholds remove most of those too.
 ALPHA = 0.001
+# The most that a loss's interval reaches upwards, in normal half-widths. Poisson's bound for a single event is at 2.3;
+# the rest allows for losses larger than any yet seen.
+LONGEST_REACH = 4.0
 
 
 def critical_z(tests: float = 1) -> float:
@@ -34,6 +37,7 @@ class Spread:
     design_df: float  # from the number and the sizes of the groups; infinite for independent rows
     tail_df: float  # lower where a few rows or groups hold most of the variance
     equal_draws: bool = True  # neither groups nor uneven weights
+    largest: float | None = None  # the most that one row adds to the figure, where rows are independent
 
     @property
     def df(self) -> float:
@@ -85,11 +89,12 @@ class Clusters:
         """`influence` is each row's weight times the figure's derivative by that weight."""
         squares = influence**2
         variance, design_df = max(float(squares.sum()), least_variance), math.inf
+        largest: float | None = float(influence.max(initial=0.0))
         if self._codes is not None:
             # The jackknife's correction, without which a few or uneven groups understate the variance.
             sums = np.bincount(self._codes, influence) / np.maximum(1 - self._shares, 0.1)
             squares = sums**2 * (self.count - 1) / self.count
-            variance = max(variance, float(squares.sum()))
+            variance, largest = max(variance, float(squares.sum())), None
             design_df = max(1 / float((self._shares**2).sum()) - 1, 1.0)
         scatter = float(squares.var()) * len(squares)
         tail_df = 2 * float(squares.sum()) ** 2 / scatter if scatter > 0 else math.inf
@@ -97,7 +102,7 @@ class Clusters:
         if self._codes is not None:
             # Where a few groups hold the rare rows, they alone are the sample.
             design_df = min(design_df, max(2 * tail_df, 5.0))
-        return Spread(math.sqrt(variance + extra_variance), design_df, tail_df, self._equal_draws)
+        return Spread(math.sqrt(variance + extra_variance), design_df, tail_df, self._equal_draws, largest)
 
     def spread_of_mean(self, values: np.ndarray) -> tuple[float, Spread]:
         total = self.weight.sum()
@@ -142,7 +147,17 @@ def positive_interval(value: float, spread: Spread) -> Estimate:
     if value <= 0:
         return Estimate(0.0, 0.0, 0.0)
     half = min(_quantile(spread.df) * spread.error / value, 20.0)
-    return Estimate(value, value * math.exp(-half), value * math.exp(half + min(half, 0.7) ** 2 / 2))
+    low, high = value * math.exp(-half), value * math.exp(half + min(half, 0.7) ** 2 / 2)
+    ceiling = value + LONGEST_REACH * _quantile(spread.design_df) * spread.error
+    return Estimate(value, max(low, _floor_without_largest(value, spread)), min(high, ceiling))
+
+
+def _floor_without_largest(value: float, spread: Spread) -> float:
+    """However rare the largest loss really is, the other rows' losses are still there."""
+    if spread.largest is None or spread.largest >= value:
+        return 0.0
+    rest, error = value - spread.largest, math.sqrt(max(spread.error**2 - spread.largest**2, 0.0))
+    return rest * math.exp(-_quantile(spread.df) * error / rest)
 
 
 @dataclass(frozen=True)
