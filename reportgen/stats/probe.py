@@ -1,4 +1,4 @@
-"""A small, well-regularised model that shows what the features can give.
+"""A quick imitation of a model's outputs from its features.
 
 It is ridge regression on the columns, then again with the bends and pairwise products that the residuals clearly
 ask for. Closed forms keep it to milliseconds, less than importing a boosting library would take.
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.stats.ridge import fit_ridge
+from reportgen.stats.ridge import fit_discriminant, fit_ridge
 
 KNOTS = (-1.2, -0.6, 0.0, 0.6, 1.2)  # in standard deviations
 ROUNDS, TERMS_PER_ROUND, CLEAR_Z = 3, 15, 3.8
@@ -36,7 +36,10 @@ def fit_probe(train: np.ndarray, label: np.ndarray, weight: np.ndarray, classes:
         targets = label[:, None].astype(float)
 
     def scores(design: np.ndarray, fitted: np.ndarray) -> np.ndarray:
-        return _discriminant(design, label, weight, classes) if classes > 2 else fitted[rows:, 0]
+        if classes <= 2:
+            return fitted[rows:, 0]
+        slopes, intercepts = fit_discriminant(design[:rows], label, weight, classes)
+        return design[rows:] @ slopes + intercepts
 
     design, fitted = base, _ridge(base, targets, weight)
     linear = scores(design, fitted)
@@ -62,18 +65,6 @@ def _standardised(columns: np.ndarray, rows: int) -> np.ndarray:
 def _ridge(design: np.ndarray, targets: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Fitted values for every row of `design`, from its first rows, at the penalty of least cross-validated error."""
     return fit_ridge(design[: len(targets)], targets, weight).predict(design)
-
-
-def _discriminant(design: np.ndarray, label: np.ndarray, weight: np.ndarray, classes: int) -> np.ndarray:
-    """Linear discriminant scores, since least squares lets the outer classes mask those between them."""
-    rows, columns = len(label), design.shape[1]
-    totals = np.bincount(label, weight, classes)
-    sums = np.column_stack([np.bincount(label, weight * column, classes) for column in design[:rows].T])
-    means = sums / np.maximum(totals, 1e-12)[:, None]
-    within = (design[:rows] - means[label]) * np.sqrt(weight)[:, None]
-    slopes = np.linalg.solve((within.T @ within + (columns + 0.001 * rows) * np.eye(columns)) / rows, means.T)
-    offsets = np.log(np.maximum(totals, 1e-300)) - (means.T * slopes).sum(axis=0) / 2
-    return design[rows:] @ slopes.astype(np.float32) + offsets.astype(np.float32)
 
 
 def _term(base: np.ndarray, column: int, other: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Ridge regression in closed form, with the penalty chosen by leaving out one row at a time."""
+"""Regularised linear models in closed form."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Ridge:
 def fit_ridge(
     columns: np.ndarray, targets: np.ndarray, weight: np.ndarray | None = None, penalties: Sequence[float] = PENALTIES
 ) -> Ridge:
-    """`columns` and `targets` each have a row per observation. A penalty of 1e-12 gives least squares."""
+    """Both arrays have a row per observation. Takes the penalty that best predicts each row from the others."""
     rows = len(targets)
     weight = np.ones(rows) if weight is None else weight / weight.mean()
     centre, level = weight @ columns / rows, weight @ targets / rows
@@ -44,3 +44,20 @@ def fit_ridge(
     best, total = int(np.argmin(errors)), float((y**2).sum())
     slopes = axes @ (shrinks[best][:, None] * projected) / scale[:, None]
     return Ridge(slopes, level - centre @ slopes, penalties[best], 1 - errors[best] / total if total else np.nan)
+
+
+def fit_discriminant(
+    columns: np.ndarray, label: np.ndarray, weight: np.ndarray, classes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Slopes and intercepts of each class's log-odds, for standardised columns, at little cost per class.
+
+    Least squares on the classes would let the outer ones mask those between them.
+    """
+    (rows, width), weight = columns.shape, weight / weight.mean()
+    totals = np.bincount(label, weight, classes)
+    sums = np.column_stack([np.bincount(label, weight * column, classes) for column in columns.T])
+    means = sums / np.maximum(totals, 1e-12)[:, None]
+    within = (columns - means[label]) * np.sqrt(weight)[:, None]
+    slopes = np.linalg.solve((within.T @ within + (width + 0.001 * rows) * np.eye(width)) / rows, means.T)
+    intercepts = np.log(np.maximum(totals, 1e-300)) - (means.T * slopes).sum(axis=0) / 2
+    return slopes.astype(np.float32), intercepts.astype(np.float32)

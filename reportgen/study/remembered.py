@@ -2,12 +2,29 @@
 
 from __future__ import annotations
 
+import hashlib
 import threading
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 Compute = TypeVar("Compute", bound=Callable[..., Any])
+
+
+class ByContent:
+    """An array as an argument of such a function."""
+
+    def __init__(self, array: np.ndarray) -> None:
+        self.array = array
+        self._key = array.dtype.str, hashlib.sha256(array.tobytes()).digest()
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ByContent) and other._key == self._key
 
 
 def per_study(compute: Compute) -> Compute:

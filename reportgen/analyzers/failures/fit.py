@@ -1,186 +1,205 @@
-"""Overfitting and underfitting, from the gap to validation and from what a probe model reaches."""
+"""Overfitting and underfitting, from the gap to validation and from what the challenger reaches."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.analyzers.failures.fit_measures import Fit, Rival, measure_fit
 from reportgen.core.blocks import Bar, BarChart, Estimate, Rule
+from reportgen.core.record import Record, inline, optional
 from reportgen.core.report import Finding
-from reportgen.stats.intervals import Difference, critical_z, difference, p_of
+from reportgen.stats.intervals import Z95, critical_z, p_of
+from reportgen.stats.trends import ONE_SIDED_Z
 from reportgen.study import Study
-from reportgen.study.probing import MOST_ROWS, run_probe
-from reportgen.tasks import label_of
-from reportgen.tasks.regression import MAE, RMSE
-from reportgen.wording import alike, capital, show, split_name
+from reportgen.tasks.classification import BALANCED_ACCURACY, ROC_AUC
+from reportgen.tasks.regression import R2
+from reportgen.wording import alike, capital, percent, show, split_name
 
 # Per metric: the gap that is large, and the score above chance that is next to nothing.
-LARGE_GAP = {"roc_auc": 0.10, "balanced_accuracy": 0.12, "r2": 0.15}
-LITTLE = {"roc_auc": 0.13, "balanced_accuracy": 0.10, "r2": 0.10}
-LARGE_MAE_GAP = 0.2  # as a share of the held-out MAE
-# As shares of a large gap: how much higher the probe must score to confirm overfitting, and to show underfitting.
-PROBE_HIGHER, PROBE_MUCH_HIGHER = 0.15, 0.5
+LARGE_GAP = {ROC_AUC: 0.10, BALANCED_ACCURACY: 0.12, R2: 0.15}
+LITTLE = {ROC_AUC: 0.13, BALANCED_ACCURACY: 0.10, R2: 0.10}
+# Shares of the model's error. A sound model is seldom beaten by the first; the second is worth a mention; and
+# where the rows cannot rule out the third, or the challenger falls that far behind, the check has shown nothing.
+LARGE_LEAD, SMALL_LEAD, UNSETTLED = 0.15, 0.05, 0.3
+LEAST_LEAD = 0.015  # in the metric itself: a large share of next to no error is not worth a new model
 
-REGULARISE = "Use fewer features, add L1 or L2 regularisation or early stopping, or gather more training data."
+LEAKS = ("target-leak", "suspect-feature", "encoding-leak", "group-overlap", "hidden-groups", "time-overlap")
+COPIES = ("duplicate-rows", "near-duplicates", "synthetic-rows")
+MISREAD = ("reversed-scores", "permuted-classes", "prediction-mismatch")
+REGULARISERS = "stronger regularisation, early stopping or fewer features"
 
 
 @dataclass(frozen=True)
-class Fit:
+class ChallengerValues(Record):
+    kind: str
+    rows: int
+    columns: int
+    lead: Estimate
+
+
+@dataclass(frozen=True)
+class Values(Record):
     metric: str
-    split: str
-    chance: float
-    train: Estimate
-    held: Estimate
-    gap: Difference
-    probe: Estimate | None
-    probe_lead: Difference | None
-    needs_bends: bool
-
-    def probe_leads_by(self, share_of_large_gap: float, z: float) -> bool:
-        lead = self.probe_lead
-        return lead is not None and lead.z > z and lead.value >= share_of_large_gap * LARGE_GAP[self.metric]
-
-    @property
-    def scores(self) -> str:
-        train, held, _ = alike(self.train, self.held, self.probe)
-        return f"{label_of(self.metric)} is {train} on training rows and {held} on {split_name(self.split)}"
-
-    @property
-    def probe_score(self) -> str:
-        return alike(self.train, self.held, self.probe)[-1]
-
-    @property
-    def evidence(self) -> dict[str, object]:
-        figures = {"train": self.train, self.split: self.held, "gap": self.gap.estimate, "probe": self.probe}
-        return {"metric": self.metric, **figures, "p_value": p_of(self.gap.z)}
+    gap: Estimate
+    probe: Estimate | None  # the challenger's score
+    p_value: float
+    by_split: dict[str, Estimate] = inline()
+    challenger: ChallengerValues | None = optional()
+    cause: str | None = optional()
 
 
 def analyze(study: Study) -> Result:
     if "train" not in study.scored or not study.held_out:
         raise Skipped("Supply labels and predictions for both the training and the validation split.")
-    fit = _measure(study)
-    finding = _overfit(study, fit) or _underfit(fit)
-    if finding:
-        title = "The model overfits" if finding.id == "overfit" else "The model underfits"
-        verdict, next_step = finding.title, finding.advice
-    else:
-        title = "No clear sign of overfitting or underfitting"
-        verdict = f"{title}: {fit.scores}, a gap of {show(fit.gap.estimate)}."
-        verdict += f" A probe model on the same features scores {fit.probe_score}." if fit.probe else ""
-        if fit.probe is None:
-            next_step = "Supply the features, and a probe model will show whether they hold more than this model takes."
-        elif fit.probe_leads_by(PROBE_HIGHER, z=2):
-            next_step = "The probe does somewhat better, so tuning or another kind of model may gain a little."
-        else:
-            next_step = "Look to new features or cleaner labels for the next gain."
-    if fit.probe and study.run.splits["train"].rows > MOST_ROWS:
-        verdict += f" The probe was fitted on a seeded sample of at most {MOST_ROWS:,} rows."
-    return Result(verdict, next_step, [_chart(title, fit)], [finding] if finding else [], fit.evidence)
+    fit = measure_fit(study)
+    limits = fit.rival.challenger.limits if fit.rival else ""
+    if finding := _beaten(study, fit) or _large_gap(fit) or _learned_little(fit):
+        title = f"The model {finding.id}s" if finding.severity == "warning" else "The training score is far too kind"
+        return Result(finding.title + limits, finding.advice, [_chart(title, fit)], [finding], _values(fit))
+    doubt, next_step = _doubt(fit)
+    title = doubt or "No sign of overfitting or underfitting"
+    verdict = f"{title}: {_scores(fit)}, a gap of {show(fit.gap.estimate)}."
+    if fit.rival:
+        verdict += f" On the same features, {_reaches(fit, fit.rival)}.{limits}"
+    outcome = "unclear" if doubt else "passed"
+    return Result(verdict, next_step, [_chart(title, fit)], values=_values(fit), outcome=outcome)
 
 
-def _measure(study: Study) -> Fit:
-    split, skill = study.search_split, study.task.skill_metric(study.fair)
-    metric, train, held = skill.name, study.estimate("train", skill), study.estimate(split, skill)
-    if train.value is None or held.value is None:
-        raise Skipped(f"{capital(label_of(metric))} is undefined: {train.reason or held.reason}. Split at random.")
-    chance = 1 / int(np.count_nonzero(study.class_shares["train"])) if study.run.classes else 0.0
-    gap, probe = difference(train, held), run_probe(study, skill)
-    if metric == "r2":
-        errors = [study.estimate(name, MAE) for name in (split, "train")]
-        gap = _proven_by_mae(gap, difference(*errors), errors[0])
-    probe_score = skill.estimate(probe.probe) if probe else None
-    if probe is None or probe_score is None or probe_score.value is None:
-        return Fit(metric, split, chance, train, held, gap, None, None, False)
-    lead = skill.difference(probe.probe, probe.model)
-    if metric == "r2":
-        lead = _proven_by_mae(lead, MAE.difference(probe.model, probe.probe), errors[0])
-    return Fit(metric, split, chance, train, held, gap, probe_score, lead, probe.needs_bends)
-
-
-def _proven_by_mae(gap: Difference, in_mae: Difference, mae: Estimate) -> Difference:
-    """A few extreme labels can make R² too uncertain to prove a gap that the typical error shows plainly."""
-    return replace(gap, z=max(gap.z, in_mae.z)) if in_mae.value >= LARGE_MAE_GAP * (mae.value or 0) else gap
-
-
-def _gap_is_large(study: Study, fit: Fit) -> bool:
-    if fit.gap.z <= critical_z():
-        return False
-    if fit.metric == "r2":
-        # R² also falls where the labels merely vary less, so the error itself must have grown.
-        train, held = (study.estimate(split, RMSE).value or 0.0 for split in ("train", fit.split))
-        if held < 1.1 * train:
-            return False
-    shown_to_matter = fit.probe_leads_by(PROBE_MUCH_HIGHER, critical_z()) and not _trains_below_probe(fit)
-    return fit.gap.value >= LARGE_GAP[fit.metric] * (0.5 if shown_to_matter else 1)
-
-
-def _trains_below_probe(fit: Fit) -> bool:
-    return fit.probe is not None and (fit.train.value or 0) < (fit.probe.value or 0)
-
-
-def _overfit(study: Study, fit: Fit) -> Finding | None:
-    if not _gap_is_large(study, fit):
+def _beaten(study: Study, fit: Fit) -> Finding | None:
+    """The challenger is clearly better, and the training rows say which way the model errs."""
+    rival = fit.rival
+    if rival is None or rival.lead.z <= ONE_SIDED_Z or rival.removes(rival.lead.value) < LARGE_LEAD:
         return None
-    confirmed = fit.probe is None or fit.probe_leads_by(PROBE_HIGHER, z=2)
-    if confirmed:
-        probe = f"; a well-regularised probe reaches {fit.probe_score}" if fit.probe else ""
-        title, advice = f"The model overfits: {fit.scores}{probe}.", REGULARISE
+    if rival.lead.value < study.least_change(fit.metric, fit.held_score, LEAST_LEAD):
+        return None
+    # What is left of the gap once the model has caught up with the challenger.
+    memorised = _gap_is_large(fit) and fit.gap.value - rival.lead.value >= LARGE_GAP[fit.metric] / 2
+    if memorised or (fit.train_score > rival.train and fit.gap.z > Z95):
+        return _overfit(fit, rival)
+    removed = percent(rival.removes(rival.lead.value))
+    title = f"The model is too simple: {_scores(fit)}, where {_reaches(fit, rival)}, with {removed} less error."
+    if rival.challenger.learner.kind == "boosting":
+        advice = "Try histogram boosting, or another non-linear model with more capacity, on the same features."
     else:
-        title = f"{capital(fit.scores)}, but a well-regularised probe does not clearly do better."
-        advice = "Quote only held-out scores. More training data is likelier to help than more regularisation."
-    # Rows that differ from the training rows widen the gap of any model; only a better probe rules that out.
-    causes = ["target-leak"] if fit.probe and confirmed else ["target-leak", "feature-drift"]
-    if fit.metric == "r2":
-        causes.append("label-shift")
-    return Finding(
-        "overfit", "warning" if confirmed else "note", title, advice, evidence=fit.evidence, explained_by=causes
+        advice = "Try a linear model on standardised features, or give this one more capacity or longer training."
+    if not study.run.features_declared:
+        advice += " If the model did not see some of these columns, name them with --context."
+    return _underfit(fit, title, advice, "model too simple", (*LEAKS, *COPIES))
+
+
+def _gap_is_large(fit: Fit) -> bool:
+    return fit.gap.z > critical_z() and fit.gap.value >= LARGE_GAP[fit.metric]
+
+
+def _leads_a_little(rival: Rival) -> bool:
+    return rival.lead.z > Z95 and rival.lead.value >= LEAST_LEAD and rival.removes(rival.lead.value) >= SMALL_LEAD
+
+
+def _large_gap(fit: Fit) -> Finding | None:
+    if not _gap_is_large(fit):
+        return None
+    if fit.rival is None or _leads_a_little(fit.rival):
+        return _overfit(fit, fit.rival)
+    return replace(
+        _overfit(fit, None),
+        severity="note",
+        title=f"{capital(_scores(fit))}, but {fit.rival.challenger.name} does not clearly do better.",
+        advice="Quote only held-out scores. The gap alone does not show that regularising would help.",
+        heading="",
     )
 
 
-def _underfit(fit: Fit) -> Finding | None:
-    ceiling = fit.chance + LITTLE[fit.metric]
-    learned_little = (fit.train.value or 0) < ceiling and (fit.train.high or 1) < ceiling + LITTLE[fit.metric] / 2
-    learned_little &= (fit.held.value or 0) < ceiling + LITTLE[fit.metric]
-    if fit.probe and fit.probe_leads_by(PROBE_MUCH_HIGHER, critical_z(2)) and _trains_below_probe(fit):
-        title = f"The model is too simple: {fit.scores}, where a small probe model reaches {fit.probe_score}."
-        advice = (
-            "Use a non-linear model or add feature combinations: the probe needed bends and interactions."
-            if fit.needs_bends
-            else "Give it more capacity, less regularisation or longer training: even a linear probe does better."
-        )
-        cause = "model too simple"
-    elif learned_little and fit.probe and not fit.probe_leads_by(PROBE_MUCH_HIGHER, z=2):
-        title = f"The features carry little: {fit.scores}, and a probe model reaches only {fit.probe_score}."
-        advice = "Add more informative features and check the labels; a larger model is unlikely to help."
-        cause = "features carry little"
-    elif learned_little:
-        title = f"The model learns little even from its training rows: {fit.scores}."
-        advice = "Add features or feature combinations, give it more capacity, or use a non-linear model."
-        cause = "unknown"
+def _overfit(fit: Fit, better: Rival | None) -> Finding:
+    causes = ["target-leak", *(["label-shift"] if fit.metric is R2 else [])]
+    if better:
+        title = f"The model overfits: {_scores(fit)}; {_reaches(fit, better)}."
+        advice = f"Switch to {better.challenger.name}, or try {REGULARISERS}."
     else:
+        title = f"The model overfits: {_scores(fit)}."
+        advice = f"Try {REGULARISERS}, and keep what raises the validation score."
+        # Rows that differ from the training rows widen the gap of any model; only a better one rules that out.
+        causes += ["feature-drift", *MISREAD]
+    return Finding("overfit", "warning", title, advice, (), _values(fit), causes, heading="The model overfits")
+
+
+def _learned_little(fit: Fit) -> Finding | None:
+    little = LITTLE[fit.metric]
+    ceiling = fit.chance + little
+    if fit.train.high is None or fit.train.high >= ceiling + little / 2:
         return None
-    evidence = fit.evidence | {"cause": cause}
+    if fit.train_score >= ceiling or fit.held_score >= ceiling + little:
+        return None
+    causes = ("target-leak", "no-better-than-trivial")
+    if fit.rival and not _leads_a_little(fit.rival):
+        title = f"The features seem to carry little: {_scores(fit)}, and {_reaches(fit, fit.rival)}."
+        advice = "Look for more informative features first, and check that the labels belong to their rows."
+        return _underfit(fit, title, advice, "features carry little", causes)
+    title = f"The model learns little even from its training rows: {_scores(fit)}."
+    advice = "Add features or feature combinations, give it more capacity, or use a non-linear model."
+    return _underfit(fit, title, advice, "unknown", causes)
+
+
+def _underfit(fit: Fit, title: str, advice: str, cause: str, causes: tuple[str, ...]) -> Finding:
+    evidence = replace(_values(fit), cause=cause)
     return Finding(
-        "underfit", "warning", title, advice, evidence=evidence, explained_by=["target-leak", "reversed-scores"]
+        "underfit", "warning", title, advice, (), evidence, (*causes, *MISREAD), heading="The model underfits"
     )
+
+
+def _doubt(fit: Fit) -> tuple[str, str]:
+    """Why the check has not passed, and what to do about it; empty where it has."""
+    rival = fit.rival
+    if rival and _leads_a_little(rival):
+        return "Another model may do better", f"Try {rival.challenger.name} on the same features."
+    if fit.gap.value >= LARGE_GAP[fit.metric]:
+        return "The gap is large, but overfitting is not proven", ""
+    if fit.train_score < fit.chance + LITTLE[fit.metric]:
+        return "The scores are low, but underfitting is not proven", ""
+    if rival is None:
+        supply = "Supply the training and held-out features, and a challenger will show whether a better model exists."
+        return "The gap is not large, and underfitting was not checked", supply
+    if rival.lead.z < -Z95 and rival.removes(rival.lead.value) <= -UNSETTLED and rival.lead.value <= -LEAST_LEAD:
+        return "The gap is not large, and the challenger is too weak here to check for underfitting", ""
+    at_most = rival.lead.estimate.high
+    if at_most is None or (rival.removes(at_most) >= UNSETTLED and at_most >= 2 * LEAST_LEAD):
+        return "These rows are too few to rule out a better model", ""
+    return "", ""
+
+
+def _scores(fit: Fit) -> str:
+    train, held, _ = alike(fit.train, fit.held, fit.rival.held if fit.rival else None)
+    return f"{fit.metric.label} is {train} on training rows and {held} on {split_name(fit.split)}"
+
+
+def _reaches(fit: Fit, rival: Rival) -> str:
+    return f"{rival.challenger.name} reaches {alike(fit.train, fit.held, rival.held)[-1]}"
+
+
+def _values(fit: Fit) -> Values:
+    values = Values(fit.metric.name, fit.gap.estimate, None, p_of(fit.gap.z), {"train": fit.train, fit.split: fit.held})
+    if fit.rival is None:
+        return values
+    challenger = fit.rival.challenger
+    seen = ChallengerValues(challenger.learner.kind, challenger.rows, len(challenger.columns), fit.rival.lead.estimate)
+    return replace(values, probe=fit.rival.held, challenger=seen)
 
 
 def _chart(title: str, fit: Fit) -> BarChart:
     held = split_name(fit.split)
     rows = [("Model, training", fit.train, "train"), (f"Model, {held}", fit.held, fit.split)]
-    rows += [(f"Probe, {held}", fit.probe, "probe")] if fit.probe else []
-    bars = [Bar(label, e.value or 0.0, e.low, e.high, series) for label, e, series in rows]
-    return BarChart(title, capital(label_of(fit.metric)), bars, "dots", [Rule("x", fit.chance, "chance")])
+    rows += [(f"Challenger, {held}", fit.rival.held, "challenger")] if fit.rival else []
+    bars = [Bar(label, e.value, e.low, e.high, series) for label, e, series in rows if e.value is not None]
+    return BarChart(title, capital(fit.metric.label), bars, "dots", [Rule("x", fit.chance, "chance")])
 
 
 ANALYZER = Analyzer(
     "fit",
     "Overfitting and underfitting",
     "A model that scores far higher on its training rows has memorised them; one that scores low on both has "
-    "learned too little. The probe is a small regularised model fitted to the same features, as a second opinion.",
+    "learned too little. The challenger is histogram boosting or a regularised linear model, fitted to the same rows "
+    "and features. If it wins there is room to improve; if it loses there may still be.",
     analyze,
     raises=["overfit", "underfit"],
     needs=[needs.one_answer, needs.predictions],

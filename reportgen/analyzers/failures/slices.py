@@ -16,9 +16,9 @@ from reportgen.core.report import Finding
 from reportgen.stats.binning import ABSENT, OTHER, Bins
 from reportgen.stats.slicing import Condition
 from reportgen.study import Study
+from reportgen.study.challenger import challenge
 from reportgen.study.column_roles import column_roles
 from reportgen.study.difficulty import Difficulty, difficulty_of
-from reportgen.study.probing import run_probe
 from reportgen.wording import alike, capital, number, percent, plural, quote, split_name
 
 ENOUGH_ROWS = 300  # with fewer, a tenth of the rows could be guesswork and go unproven
@@ -159,13 +159,13 @@ def _finding(study: Study, slices: list[Slice]) -> Finding:
 
 
 def _is_poor_elsewhere_too(study: Study, weak: Slice) -> bool:
-    """Whether the probe's lead over the model survives without the slice, which makes the slice a symptom."""
-    metric = study.fair
-    if (probe := run_probe(study, metric)) is None:
+    """Whether the challenger's lead over the model survives without the slice, which makes the slice a symptom."""
+    metric, challenger = study.fair, challenge(study)
+    if challenger is None or (paired := challenger.paired(study.search_split)) is None:
         return False
     lead, lead_elsewhere = (
-        metric.sign * (metric.point(probe.probe.take(rows)) - metric.point(probe.model.take(rows)))
-        for rows in (np.arange(len(weak.members)), ~weak.members)
+        metric.sign * (metric.point(rows.challenger) - metric.point(rows.model))
+        for rows in (paired, paired.take(~weak.members[: len(paired.model)]))
     )
     return bool(lead_elsewhere > lead / 3 > 0)
 

@@ -1,0 +1,211 @@
+"""Histogram boosting and a regularised linear model, tuned and chosen between on the training rows alone."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from threadpoolctl import ThreadpoolController
+
+from reportgen.stats.encoding import Encoding
+from reportgen.stats.ridge import fit_discriminant, fit_ridge
+
+Kind = Literal["boosting", "linear"]
+
+MOST_CLASSES = 30  # each costs a tree a round; with more, only the closed-form linear model is fitted
+MOST_TREES = 600
+FEW_ROWS = 2_000  # below this, smaller steps are affordable, and one set of held-back rows is too noisy to choose by
+HELD_BACK, FEWEST_GROUPS = 5, 10  # one row in five; whole groups, where there are this many
+FIRST_REACH, FULL_REACH = 7, 24  # rounds times the learning rate
+STILL_LEARNING = 0.015  # the share of its loss that the last quarter of the rounds removed
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Rows in random order. `classes` is 0 where the label is a number."""
+
+    table: np.ndarray  # numbers and category codes; NaN where missing
+    categorical: np.ndarray  # per column
+    label: np.ndarray
+    weight: np.ndarray
+    classes: int
+    group: np.ndarray | None = None
+
+    def take(self, rows: np.ndarray) -> Examples:
+        group = None if self.group is None else self.group[rows]
+        return replace(self, table=self.table[rows], label=self.label[rows], weight=self.weight[rows], group=group)
+
+
+@dataclass(frozen=True, eq=False)
+class Learner:
+    kind: Kind
+    estimator: str  # the scikit-learn class that it is, or is nearest to
+    parameters: Mapping[str, Any]  # of that class; a linear model's are for standardised numbers and one-hot levels
+    predict: Callable[[np.ndarray], np.ndarray]  # a table → numbers, or rows × classes of probabilities
+
+
+def start_import() -> None:
+    """Begins to load scikit-learn, which takes over half a second, so that the wait can overlap other work."""
+    threading.Thread(target=_threads).start()
+
+
+@cache
+def _threads() -> ThreadpoolController:
+    import sklearn.ensemble  # noqa: F401
+
+    return ThreadpoolController()
+
+
+def _one_thread() -> AbstractContextManager[Any]:
+    """On tables this small more threads gain little, and they spin while they wait for a busy core."""
+    return _threads().limit(limits=1, user_api="openmp")
+
+
+def fold_codes(keys: np.ndarray, count: int) -> np.ndarray:
+    """Deals rows that are in random order into folds, equal keys together. A negative or NaN key is a row alone."""
+    alone = ~(keys >= 0)
+    return pd.factorize(np.where(alone, -1.0 - np.arange(len(keys)), keys))[0] % count
+
+
+def learn(rows: Examples, kind: Kind | None = None) -> Learner:
+    """The given kind, or the one that does better on training rows held back from both. The label must vary."""
+    rows = replace(rows, weight=rows.weight / rows.weight.mean())
+    encoding, trials = Encoding.of(rows.table, rows.categorical), list(_trials(rows))
+    if kind == "linear" or not trials or (rows.classes and len(np.unique(rows.label)) > MOST_CLASSES):
+        return _linear(rows, encoding)
+    with _one_thread():
+        losses = _losses_by_round(rows, encoding, trials)
+        if kind is None:
+            linear = sum(_loss(held, _linear(fitted, encoding).predict(held.table)) for fitted, held in trials)
+            if linear <= losses.min():
+                return _linear(rows, encoding)
+        return _boosting(rows, encoding, int(losses.argmin()) + 1)
+
+
+def _trials(rows: Examples) -> Iterator[tuple[Examples, Examples]]:
+    grouped = rows.group is not None and len(np.unique(rows.group)) >= FEWEST_GROUPS
+    folds = fold_codes(rows.group if grouped and rows.group is not None else np.arange(len(rows.label)), HELD_BACK)
+    for fold in range(2 if len(rows.label) < FEW_ROWS / 2 else 1):
+        fitted = rows.take(folds != fold)
+        if np.ptp(fitted.label):
+            yield fitted, rows.take(folds == fold)
+
+
+def _loss(rows: Examples, predicted: np.ndarray) -> float:
+    if not rows.classes:
+        return float(rows.weight @ (predicted - rows.label) ** 2)
+    return float(rows.weight @ -np.log(np.maximum(predicted[np.arange(len(predicted)), rows.label], 1e-6)))
+
+
+def _widened(probabilities: np.ndarray, known: np.ndarray, classes: int) -> np.ndarray:
+    """With a column of zeros for each class that the training rows lacked."""
+    if len(known) == classes:
+        return probabilities
+    wide = np.zeros((len(probabilities), classes), probabilities.dtype)
+    wide[:, known] = probabilities
+    return wide
+
+
+def _linear(rows: Examples, encoding: Encoding) -> Learner:
+    terms = encoding.terms(rows.table)
+    if not rows.classes:
+        ridge = fit_ridge(terms, rows.label[:, None], rows.weight)
+        alpha = {"alpha": ridge.penalty * len(terms)}
+        return Learner("linear", "Ridge", alpha, lambda table: ridge.predict(encoding.terms(table))[:, 0])
+    known, dense, counts = np.unique(rows.label, return_inverse=True, return_counts=True)
+    if len(known) > MOST_CLASSES:
+        slopes, intercepts = fit_discriminant(terms, dense, rows.weight, len(known))
+
+        def predict(table: np.ndarray) -> np.ndarray:
+            margins = encoding.terms(table).astype(np.float32) @ slopes + intercepts
+            return _widened(softmax(margins, axis=1), known, rows.classes)
+
+        return Learner("linear", "LinearDiscriminantAnalysis", {"solver": "lsqr", "shrinkage": "auto"}, predict)
+    from sklearn.linear_model import LogisticRegression
+
+    # Least squares finds the penalty without a search. The log loss curves by p(1 − p) where the squared one does by 1.
+    is_class = (dense[:, None] == np.argsort(-counts, kind="stable")[:5]).astype(float)
+    penalty = fit_ridge(terms, is_class, rows.weight).penalty * len(terms) * float(is_class.var(axis=0).mean())
+    parameters = {"C": float(f"{min(2 / penalty, 10):.1g}"), "max_iter": 1000}
+    model = LogisticRegression(**parameters, tol=3e-4).fit(terms, rows.label, sample_weight=rows.weight)
+    return Learner(
+        "linear",
+        "LogisticRegression",
+        parameters,
+        lambda table: _widened(model.predict_proba(encoding.terms(table)), known, rows.classes),
+    )
+
+
+def _settings(rows: Examples) -> dict[str, Any]:
+    count = len(rows.label)
+    return {
+        "learning_rate": 0.12 if count < FEW_ROWS and rows.classes <= 2 else 0.2,
+        "max_leaf_nodes": int(np.clip(count // 200, 6, 31)),
+        "min_samples_leaf": int(np.clip(count // 50, 3, 20)),
+        "l2_regularization": 1.0,
+        "early_stopping": False,
+        "random_state": 0,
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class _Booster:
+    rows: Examples
+    encoding: Encoding
+    model: Any
+
+    @classmethod
+    def of(cls, rows: Examples, encoding: Encoding, settings: Mapping[str, Any]) -> _Booster:
+        from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+        kind = HistGradientBoostingClassifier if rows.classes else HistGradientBoostingRegressor
+        categorical = rows.categorical if rows.categorical.any() else None
+        return cls(rows, encoding, kind(**settings, categorical_features=categorical, warm_start=True))
+
+    def grow_to(self, rounds: int) -> None:
+        rows = self.rows
+        # Gradients are kept in single precision, and the smallest gain worth a split is absolute.
+        label = rows.label if rows.classes else (rows.label - rows.label.mean()) / rows.label.std()
+        weight = rows.weight if np.ptp(rows.weight) else None
+        self.model.set_params(max_iter=rounds).fit(self.encoding.bins(rows.table), label, sample_weight=weight)
+
+    def predict(self, table: np.ndarray) -> np.ndarray:
+        method = self.model.predict_proba if self.rows.classes else self.model.predict
+        with _one_thread():
+            return self._restored(method(self.encoding.bins(table)))
+
+    def losses(self, held: Examples) -> list[float]:
+        method = self.model.staged_predict_proba if self.rows.classes else self.model.staged_predict
+        return [_loss(held, self._restored(stage)) for stage in method(self.encoding.bins(held.table))]
+
+    def _restored(self, output: np.ndarray) -> np.ndarray:
+        if self.rows.classes:
+            return _widened(output, self.model.classes_, self.rows.classes)
+        return output * self.rows.label.std() + self.rows.label.mean()
+
+
+def _losses_by_round(rows: Examples, encoding: Encoding, trials: list[tuple[Examples, Examples]]) -> np.ndarray:
+    settings = _settings(rows)
+    boosters = [(_Booster.of(fitted, encoding, settings), held) for fitted, held in trials]
+    most_rounds = MOST_TREES // (len(np.unique(rows.label)) if rows.classes > 2 else 1)
+    for reach in (FIRST_REACH, FULL_REACH):
+        rounds = min(round(reach / settings["learning_rate"]), most_rounds)
+        for booster, _ in boosters:
+            booster.grow_to(rounds)
+        losses = np.sum([booster.losses(held) for booster, held in boosters], axis=0)
+        if rounds == most_rounds or losses[-1] >= (1 - STILL_LEARNING) * losses[rounds * 3 // 4 - 1]:
+            break
+    return losses
+
+
+def _boosting(rows: Examples, encoding: Encoding, rounds: int) -> Learner:
+    booster = _Booster.of(rows, encoding, _settings(rows))
+    booster.grow_to(rounds)
+    return Learner("boosting", type(booster.model).__name__, _settings(rows) | {"max_iter": rounds}, booster.predict)
