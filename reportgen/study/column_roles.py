@@ -20,7 +20,7 @@ from reportgen.tasks.scored import Scored
 # The share of the label's variance that a column explains alone. Honest measurements explain more of a number.
 GIVES_CLASS_AWAY, GIVES_NUMBER_AWAY = 0.85, 0.97
 # Shares of a variance: of the output, for a column that it follows; of the residual, for one that it has missed.
-FOLLOWS, MISSED = 0.01, 0.03
+FOLLOWS, MISSED, MISSED_BY_A_SMALL_TREE = 0.01, 0.03, 0.1
 BY_LUCK = 20  # over the rows, the share that a column of ten levels explains about once in a thousand tries
 FEW_OUTPUTS = 64  # a model with no more distinct outputs is a small tree, which leaves useful columns unused
 CANDIDATES, MOST_CLASSES, MOST_ROWS, MOST_LEVELS, ROWS_PER_LEVEL = 30, 5, 5_000, 200, 10
@@ -95,13 +95,14 @@ def _seen_and_unseen(study: Study) -> tuple[frozenset[str], frozenset[str]]:
     outright, beyond_label = following > max(FOLLOWS, BY_LUCK / len(rows))
     # A column computed from the label moves with any good model's output, but no longer once the label is known.
     seen = outright & beyond_label
-    unseen = ~seen & _are_missed(study, study.search_split, names)
+    missed = _missed_in(study, study.search_split, names)
+    unseen = ~seen & (missed > MISSED)
     if unseen.any() and "train" in study.scored and study.sample.shared(names, "train") == names:
         # A model that fits noise also neglects columns, but not on its own training rows.
-        unseen &= _are_missed(study, "train", names)
+        unseen &= _missed_in(study, "train", names) > MISSED
     if unseen.any() and len(np.unique(targets[0].output)) <= FEW_OUTPUTS:
         strength = association(codes, rows.label, rows.classes)
-        unseen &= outright | (strength > strength[seen].max(initial=0))
+        unseen &= (outright & (missed > MISSED_BY_A_SMALL_TREE)) | (strength > strength[seen].max(initial=0))
     return frozenset(compress(names, seen)), frozenset(compress(names, unseen))
 
 
@@ -110,13 +111,15 @@ def _examined(study: Study, split: str, names: list[str]) -> tuple[Scored, np.nd
     return rows.take(np.arange(min(len(rows), MOST_ROWS))), study.sample.codes(split, names)[:, positions[:MOST_ROWS]]
 
 
-def _are_missed(study: Study, split: str, names: list[str]) -> np.ndarray:
+def _missed_in(study: Study, split: str, names: list[str]) -> np.ndarray:
+    """Zero where luck would explain it."""
     rows, codes = _examined(study, split, names)
     if not len(rows):
-        return np.zeros(len(names), bool)
+        return np.zeros(len(names))
     ordered = np.array([study.sample.bins[name].ordered for name in names])
     shares = [_missed(codes, ordered, target.residual) for target in targets_of(rows, MOST_CLASSES)]
-    return np.max(shares, axis=0) > max(MISSED, BY_LUCK / len(rows))
+    most = np.max(shares, axis=0)
+    return most * (most > BY_LUCK / len(rows))
 
 
 def _following(codes: np.ndarray, target: Target) -> np.ndarray:

@@ -74,8 +74,9 @@ def _beaten(study: Study, fit: Fit) -> Finding | None:
         return None
     if rival.lead.value < study.least_change(fit.metric, fit.held_score, LEAST_LEAD):
         return None
-    # What is left of the gap once the model has caught up with the challenger.
-    memorised = _gap_is_large(fit) and fit.gap.value - rival.lead.value >= LARGE_GAP[fit.metric] / 2
+    # A model that is too simple does not score far higher on its training rows than the challenger does on new ones.
+    large = LARGE_GAP[fit.metric]
+    memorised = fit.gap.value >= large and fit.gap.value - rival.lead.value >= large / 3
     if memorised or (fit.train_score > rival.train and fit.gap.z > Z95):
         return _overfit(fit, rival)
     removed = percent(rival.removes(rival.lead.value))

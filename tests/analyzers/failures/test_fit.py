@@ -32,5 +32,5 @@ def test_the_probe_tells_a_simple_model_from_empty_features():
     simple = finding(fitted(LogisticRegression(), x, y), "underfit")
     assert simple.evidence["cause"] == "model too simple"
     assert "non-linear" in simple.advice
-    empty = finding(fitted(LogisticRegression(), x, np.random.default_rng(0).permutation(y)), "underfit")
+    (empty,) = fitted(LogisticRegression(), x, np.random.default_rng(0).permutation(y)).sections["fit"].findings
     assert empty.evidence["cause"] == "features carry little"
