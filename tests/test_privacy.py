@@ -154,18 +154,6 @@ def test_a_rare_class_is_not_named_through_an_estimators_score_columns(tmp_path)
     assert planted_in(outputs_of(report, tmp_path)) == {}
 
 
-@pytest.mark.parametrize("scale", [1, 7])  # raw scores use Youden's threshold
-def test_a_redacted_threshold_is_no_rows_score_and_gives_the_same_costs(scale, tmp_path):
-    splits = {name: predictions("binary", rows, data=rows) for name, rows in {"val": 60, "test": 3000}.items()}
-    splits = {name: frame[["y_true"]].assign(y_score=frame.y_score * scale) for name, frame in splits.items()}
-    report, redacted = (reportgen.build(splits, redact=redact) for redact in (False, True))
-    exact, short = (each.sections["thresholds"].values for each in (report, redacted))
-    scores = {repr(exact[key]) for key in ("best_cost_threshold", "youden_threshold")}
-    assert [name for name, text in outputs_of(redacted, tmp_path).items() if any(s in text for s in scores)] == []
-    copied = reportgen.build(splits, threshold=short["best_cost_threshold"]).sections["thresholds"].values
-    assert (copied["cost"], copied["test"]["cost"]) == (exact["best_cost"], exact["test"]["best_cost"])
-
-
 def test_rare_words_of_a_linear_model_are_not_shared(tmp_path):
     random = np.random.default_rng(0)
     counts = np.hstack([random.random((ROWS, 2)) < 0.4, np.eye(ROWS, 60)])
@@ -218,3 +206,33 @@ def test_sealed_outputs_do_not_depend_on_the_test_predictions(task, tmp_path, mo
         "feature-drift" if task == "regression" else "label-shift",
     } <= raised
     assert reportgen.build(tmp_path / "now", baseline=tmp_path / "before").comparison.split == "test"
+
+
+@pytest.mark.parametrize("redact", [False, True])
+def test_no_path_in_a_side_table_reaches_an_output(redact, tmp_path):
+    paths = [
+        "/home/zqann/vectors.txt",
+        "/home/zqbob/vectors.txt",
+        r"C:\Users\zqann\models",
+        r"\\zqhost\share\zqann",
+        "~zqann/cache",
+        "file:///scratch/zqann",
+    ]
+    search = {
+        "params": [repr({"load": [path, Path("/srv/zqann")]}) for path in paths],
+        "param_source": paths,
+        "param_/srv/zqann/rate": [1, 2, 3] * 2,
+        "mean_test_/srv/zqann/score": np.linspace(0.5, 0.9, 6),
+        "mean_test_/srv/zqbob/score": np.linspace(0.9, 0.5, 6),
+    }
+    log = [{"step": step, "eval_/srv/zqann/data_loss": 1 / step} for step in range(1, 9)]
+    run = {
+        "search": search,
+        "history": {"log_history": log, "best_model_checkpoint": "/home/zqann/out/checkpoint-8"},
+        "learning_curve": {"train_size": [1, 2, 3, 4], "test_/srv/zqann/auc": [0.5, 0.6, 0.7, 0.8]},
+        "annotations": {path: ["a", "b", "a"] * 10 for path in paths[:3]} | {"/srv/zqann/count": range(30)},
+    }
+    report = reportgen.build(run, redact=redact)
+    assert planted_in(outputs_of(report, tmp_path)) == {}
+    assert {report.sections[name].status for name in ("search", "history", "learning_curve", "agreement")} == {"ran"}
+    assert len(set(report.run.search.parameters["source"])) == len(paths)

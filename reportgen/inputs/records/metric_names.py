@@ -31,8 +31,9 @@ def split_and_metric(name: str) -> tuple[str | None, str]:
         for piece, separator in zip(pieces[::2], [*pieces[1::2], ""], strict=True)
         if piece.lower() not in LOG_SPLIT_WORDS
     ]
-    # A path keeps its first slash, by which it is recognised and hidden.
-    metric = "".join(kept).strip("_ .-" if holds_path(name) else "_/ .-")
+    metric = "".join(kept).strip("_/ .-")
+    if holds_path(name) and not holds_path(metric):
+        metric = f"/{metric}"  # by which it is still recognised as a path, and hidden
     return split_among(words, in_log=True), metric
 
 

@@ -1,0 +1,118 @@
+"""Builds a report for each run of one half of the tables, and prints how many leaks were named."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+import reportgen
+from benchmarks.real.cache import HONEST, Case, cases_of
+from benchmarks.real.mistakes import LEAK_FINDINGS, MISTAKES
+from benchmarks.real.models import METRICS, as_error
+from benchmarks.real.tables import HALVES
+
+MATTERS = 0.1  # a leak counts if it hides this share of the true error
+
+
+@dataclass(frozen=True)
+class Outcome:
+    case: Case
+    leaks: dict[str, str]  # each leak finding that is a warning or critical, and which
+    expected_error: float | None = None
+    problem: str = ""  # a refusal or a crash
+
+    @property
+    def is_named(self) -> bool:
+        return bool(MISTAKES[self.case.mistake].named_by & self.leaks.keys())
+
+    @property
+    def is_corrected(self) -> bool:
+        """Whether `expected` is at most half as far from the truth as the reported score, on either side."""
+        truth, inflation = self.case.true_error, self.case.true_error - self.case.reported_error
+        return self.expected_error is not None and abs(truth - self.expected_error) <= inflation / 2
+
+
+def outcome_of(case: Case, folder: Path) -> Outcome:
+    try:
+        report = reportgen.build(folder / case.name, task=case.task, metric=METRICS[case.task])
+    except reportgen.InputError as error:
+        return Outcome(case, {}, problem=str(error))
+    with tempfile.TemporaryDirectory() as scratch:
+        report.save(path := Path(scratch, "report.json"))
+        document = json.loads(path.read_text(encoding="utf-8"))
+    alarms = {each["id"]: each["severity"] for each in document["findings"] if each["severity"] != "note"}
+    expected = document["headline"].get("expected")
+    crashed = [name for name, section in document["sections"].items() if section["status"] == "failed"]
+    return Outcome(
+        case,
+        {name: severity for name, severity in alarms.items() if name in LEAK_FINDINGS},
+        as_error(expected["value"], case.task) if expected else None,
+        f"crashed: {', '.join(crashed)}" if crashed else "",
+    )
+
+
+def _line(outcome: Outcome) -> str:
+    case = outcome.case
+    expected = "-" if outcome.expected_error is None else f"{outcome.expected_error:.3g}"
+    leaks = ", ".join(f"{name} ({severity})" for name, severity in outcome.leaks.items())
+    errors = f"reported {case.reported_error:<9.3g} true {case.true_error:<9.3g} expected {expected:<9}"
+    return f"{case.name:<55} {errors} {leaks} {outcome.problem}".rstrip()
+
+
+def _share(flags: Sequence[bool]) -> str:
+    return f"{sum(flags)} of {len(flags)} ({sum(flags) / len(flags):.0%})" if flags else "-"
+
+
+def summary(outcomes: Sequence[Outcome]) -> str:
+    honest = [each for each in outcomes if each.case.mistake == HONEST]
+    leaky = [each for each in outcomes if each.case.hidden_share >= MATTERS]
+    lines = ["| leaks that hide a tenth of the error or more | named | `expected` removes half |", "|---|---|---|"]
+    for name in (*MISTAKES, "all"):
+        own = [each for each in leaky if name in (each.case.mistake, "all")]
+        named, corrected = [each.is_named for each in own], [each.is_corrected for each in own]
+        lines.append(f"| {name} | {_share(named)} | {_share(corrected)} |")
+    critical = sum("critical" in each.leaks.values() for each in honest)
+    lines += [
+        "",
+        f"Honest runs accused of a leak: {_share([bool(each.leaks) for each in honest])}, {critical} critical.",
+        f"Leaks too small to count: {len(outcomes) - len(honest) - len(leaky)}.",
+        f"Runs refused or crashed: {sum(bool(each.problem) for each in outcomes)}.",
+    ]
+    return "\n".join(lines)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.real", description=__doc__)
+    parser.add_argument("cache", type=Path, help="the folder that keeps the generated runs")
+    parser.add_argument("--half", choices=HALVES, default="tuning", help="never tune on the untuned half's results")
+    parser.add_argument("--tables", nargs="+", help="only these tables")
+    parser.add_argument("--mistakes", nargs="+", choices=[*MISTAKES, HONEST], help="only these runs")
+    parser.add_argument("--generate", action="store_true", help="fill the cache, and build no report")
+    parser.add_argument("--verbose", action="store_true", help="print a line for each run")
+    options = parser.parse_args()
+    tables = {table.name: table for table in HALVES[options.half]}
+    if unknown := set(options.tables or ()) - tables.keys():
+        parser.error(f"the {options.half} half has no {', '.join(sorted(unknown))}; choose from {', '.join(tables)}")
+    folder = options.cache / options.half
+    with threadpool_limits(1):
+        cases = [case for name in options.tables or tables for case in cases_of(tables[name], folder)]
+    if options.generate:
+        print(f"{len(cases)} runs are in {folder}.")
+        return
+    outcomes = []
+    for case in cases:
+        if not options.mistakes or case.mistake in options.mistakes:
+            outcomes.append(outcome_of(case, folder))
+            if options.verbose or outcomes[-1].problem:
+                print(_line(outcomes[-1]), flush=True)
+    print(summary(outcomes))
+
+
+if __name__ == "__main__":
+    main()
