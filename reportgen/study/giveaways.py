@@ -11,6 +11,8 @@ import pandas as pd
 
 from reportgen.stats import association
 from reportgen.stats.binning import OTHER, is_numeric
+from reportgen.stats.intervals import critical_z
+from reportgen.study.challenger import challenge
 from reportgen.study.mimicry import unexplained_by
 from reportgen.study.power import FEWEST_ROWS, Power, power_of, too_powerful
 from reportgen.study.remembered import per_study
@@ -24,6 +26,9 @@ STILL_TELLS = 0.75  # below this power, a split's column no longer holds the ans
 # A column tells of honest scores only through the label, so what it adds to the other columns' account of them and what
 # they add to its account trade off: the two shares of error that remain sum to 1 or more. Inputs' sum to less.
 BOTH_ARE_INPUTS = 0.8
+ALL_BUT_EXPLAINED = 0.01  # added to each of those errors, since the ratio of two tiny ones is noise
+# A model that follows the other columns, yet clearly makes under this share of the errors that they allow, saw more.
+FEWER_ERRORS, FOLLOWS_OTHERS = 0.4, 0.4
 
 
 @dataclass(frozen=True)
@@ -101,7 +106,7 @@ def _with_use(study: Study, giveaway: Giveaway, suspects: list[str]) -> Giveaway
         reached.append(_model_power(rows, giveaway.power.only_class if giveaway.power else None))
         sampling = 2 * math.sqrt(power * max(1 - power, 0) / len(rows))
         used = used or reached[-1] >= power - WITHIN_REACH - sampling or _scores_follow(study, name, suspects)
-    return replace(giveaway, used=used, model_power=max(reached))
+    return replace(giveaway, used=used or _beats_the_other_columns(study, suspects), model_power=float(max(reached)))
 
 
 def _can_tell(study: Study, giveaway: Giveaway, split: str) -> bool:
@@ -134,8 +139,25 @@ def _model_power(rows: Scored, only_class: int | None) -> float:
 
 def _scores_follow(study: Study, split: str, suspects: list[str]) -> bool:
     """Whether the scores are made of the suspects and the other columns together, as where a model leans on both."""
-    others = study.sample.shared([name for name in study.sample.strongest if name not in suspects], split)
+    others = _others(study, split, suspects)
     if not others or not (suspects := study.sample.shared(suspects, split)):
         return False
-    both, *apart = (unexplained_by(study, split, names) for names in (suspects + others, suspects, others))
-    return all(apart) and sum(both / alone for alone in apart) < BOTH_ARE_INPUTS
+    both, *apart = (
+        unexplained_by(study, split, names) + ALL_BUT_EXPLAINED for names in (suspects + others, suspects, others)
+    )
+    return sum(both / alone for alone in apart) < BOTH_ARE_INPUTS
+
+
+def _beats_the_other_columns(study: Study, suspects: list[str]) -> bool:
+    rival = challenge(study, without=suspects)
+    if not rival or not (paired := rival.paired(study.search_split)):
+        return False
+    skill = study.task.skill_metric(study.fair)
+    far_better = 1 - skill.point(paired.model) < FEWER_ERRORS * (1 - skill.point(paired.challenger))
+    if not far_better or skill.difference(paired.model, paired.challenger).z < critical_z():
+        return False
+    return 1 - unexplained_by(study, study.search_split, _others(study, study.search_split, suspects)) >= FOLLOWS_OTHERS
+
+
+def _others(study: Study, split: str, suspects: list[str]) -> list[str]:
+    return study.sample.shared([name for name in study.sample.strongest if name not in suspects], split)

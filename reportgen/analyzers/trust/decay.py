@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
 
 MOST_ROWS, MOST_PERIODS, ROWS_PER_PERIOD = 30_000, 6, 100
-FEWEST_ROWS = 30  # on either side of a comparison
+FEWEST_ROWS, FEWEST_OF_A_CLASS = 30, 5  # on either side of a comparison
 # The shares of the rows, in time order, where the earlier side ends and the later begins. Outer thirds see a gradual
 # decay best, and the others a break.
 CUTS = ((1 / 3, 2 / 3), *((share, share) for share in (0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95)))
@@ -51,6 +51,10 @@ class Decay:
     since: float  # about when the later rows begin
     within_splits: bool  # False where it may be no more than the step from validation to test
 
+    @property
+    def is_sign(self) -> bool:
+        return self.drop.exceeds(PROOF_Z - 1)
+
 
 def dated_rows(study: Study) -> Dated | None:
     parts, times, names = [], [], []
@@ -68,14 +72,20 @@ def dated_rows(study: Study) -> Dated | None:
 
 def find_decay(study: Study, dated: Dated) -> Decay | None:
     """The first fall that is proven, else the first sign of one, else the fair metric's nearest approach to one."""
-    cuts = [sides for cut in CUTS if min(map(np.count_nonzero, sides := dated.sides(cut))) >= FEWEST_ROWS]
+    cuts = [sides for sides in map(dated.sides, CUTS) if all(_can_be_scored(dated.rows, side) for side in sides)]
     found = []
     for metric in watched_metrics(study) if cuts else ():
         if decay := _decay_in(study, dated, metric, cuts):
             if decay.proven:
                 return decay
             found.append(decay)
-    return next((decay for decay in found if decay.drop.exceeds(PROOF_Z - 1)), found[0] if found else None)
+    return next((decay for decay in found if decay.is_sign), found[0] if found else None)
+
+
+def _can_be_scored(rows: Scored, side: np.ndarray) -> bool:
+    if rows.task.has_positive_class and np.bincount(rows.label[side], minlength=2).min() < FEWEST_OF_A_CLASS:
+        return False
+    return bool(side.sum() >= FEWEST_ROWS)
 
 
 def _decay_in(study: Study, dated: Dated, metric: Metric, cuts: list[tuple[np.ndarray, np.ndarray]]) -> Decay | None:
@@ -85,10 +95,13 @@ def _decay_in(study: Study, dated: Dated, metric: Metric, cuts: list[tuple[np.nd
     # Each row's influence ranks the cuts cheaply; the metric itself is then worked out at the best of them.
     gain = metric.sign * influence
     clearest = max(cuts, key=lambda sides: _fall_z(gain, rows.weight, *sides))
-    earlier, later = clearest if _fall_z(gain, rows.weight, *clearest) > SIGN_Z else cuts[0]
+    pooled_z = _fall_z(gain, rows.weight, *clearest)
+    earlier, later = clearest if pooled_z > SIGN_Z else cuts[0]
     before, after = rows.take(earlier), rows.take(later)
     if (drop := drop_on(study, metric, before, after)) is None:
         return None
+    # A short side that happens to hold no large error looks too certain by its own spread, but not by that of all rows.
+    drop = replace(drop, z=min(drop.z, max(pooled_z, 0.0)))
     if drop.exceeds(SIGN_Z) and not holds_at_equal_mix(study, metric, before, after, min(drop.z, PROOF_Z)):
         return None
     proven = drop.exceeds(PROOF_Z) and _lasts(dated, drop, later)

@@ -11,12 +11,13 @@ from reportgen.core.blocks import Bar, BarChart, Estimate, Rule
 from reportgen.core.record import Record, optional
 from reportgen.core.report import Finding, Severity
 from reportgen.study import Study
+from reportgen.study.challenger import challenge
 from reportgen.study.giveaways import Giveaway, giveaways
-from reportgen.study.power import FEWEST_ROWS, STRONG_PEER
-from reportgen.study.probing import run_probe
+from reportgen.study.power import FEWEST_ROWS, NEARLY, STRONG_PEER
 from reportgen.wording import alike, listing, number, percent, quote
 
 MOST_TERMS_SHOWN = 4
+CONFIRM = "Confirm that the strongest features are known at the moment of prediction."
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,18 @@ def analyze(study: Study) -> Result:
     )
     if findings:
         return Result(" ".join(f.title for f in findings) + note, findings[0].advice, [chart], findings, values)
+    if powers[0].value >= NEARLY:
+        verdict = (
+            f"{quote(powers[0].column)} alone reaches {_strength(study, powers[0].value)}. That may be an easy problem "
+            f"or luck, and no leak.{note}"
+        )
+        strong = replace(chart, title=f"{quote(powers[0].column)} all but predicts the label alone")
+        return Result(verdict, CONFIRM, [strong], values=values, outcome="unclear")
     is_strong = powers[0].value >= STRONG_PEER
     return Result(
         f"No feature gives the label away. The strongest alone, {quote(powers[0].column)}, reaches "
         f"{_strength(study, max(powers[0].value, 0))}.{note}",
-        "Confirm that the strongest features are known at the moment of prediction." if is_strong else "",
+        CONFIRM if is_strong else "",
         [chart] if is_strong else [],
         values=values,
         outcome="passed",
@@ -93,10 +101,11 @@ def _leak_finding(study: Study, leaks: list[Giveaway]) -> Finding:
     leaks = sorted(leaks, key=lambda leak: study.accepts("target-leak", leak.columns[0]))
     (claim, evidence), columns = _claim(study, leaks), _columns(leaks)
     them, they_are = ("it", "it is") if len(columns) == 1 else ("them", "they are")
-    if study.scored and (probe := run_probe(study, study.fair, without=columns)):
-        model, honest = study.fair.estimate(probe.model), study.fair.estimate(probe.probe)
+    rival = challenge(study, without=columns) if study.scored else None
+    if rival and (paired := rival.paired(study.search_split)):
+        model, honest = study.fair.estimate(paired.model), study.fair.estimate(paired.challenger)
         if model.value is not None and honest.value is not None:
-            claim += f"; {study.fair.label} is {', and '.join(alike(model, honest))} for a probe without {them}"
+            claim += f"; {study.fair.label} is {', and '.join(alike(model, honest))} for a challenger without {them}"
             evidence = replace(evidence, metric=study.fair.name, model=model, probe_without=honest)
     advice = f"Unless {they_are} truly known before the label, remove {listing(list(map(quote, columns)))} and retrain."
     if not study.run.features_declared:

@@ -77,7 +77,7 @@ def analyze(study: Study) -> Result:
         blocks,
         findings,
         TimeValues({overlap.split: EarlierRows(overlap.rows, overlap.share) for overlap in earlier}),
-        outcome="unclear" if doubt or (decay and _is_sign(decay)) else "passed",
+        outcome="unclear" if doubt or (decay and decay.is_sign) else "passed",
     )
 
 
@@ -153,10 +153,6 @@ def _moment(study: Study, time: float) -> str:
     return number(time, 0 if abs(time) > 100 else None)
 
 
-def _is_sign(decay: Decay) -> bool:
-    return decay.drop.exceeds(PROOF_Z - 1)
-
-
 def _trend(decay: Decay) -> str:
     drop = decay.drop
     metric, change = capital(drop.metric.label), "from " + " to ".join(alike(drop.before, drop.after))
@@ -164,7 +160,7 @@ def _trend(decay: Decay) -> str:
         return f"{metric} worsens over time, {change}"
     if drop.exceeds(PROOF_Z):
         return f"{metric} worsens for a while, {change}, but recovers in the latest rows"
-    if _is_sign(decay):
+    if decay.is_sign:
         return f"{metric} may worsen over time, {change}, though chance could give that"
     if drop.z < -PROOF_Z:
         return f"{metric} improves over time, {change}"

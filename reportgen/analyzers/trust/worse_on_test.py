@@ -19,6 +19,7 @@ from reportgen.study import Study
 from reportgen.wording import alike, capital, quote, split_name
 
 PROOF_Z = critical_z()  # only a fall counts, which pays for looking at a second metric
+MISLABELLED_OUTPUTS = ("reversed-scores", "permuted-classes")  # either says more exactly what went wrong
 EXPLAINED = 0.75  # the share of the drop that a cause must account for to stand in its place
 
 
@@ -91,13 +92,15 @@ def _finding(study: Study, drop: Drop, fair: Drop) -> Finding:
         look = "The scores still rank the rows but have moved against the threshold: check how they were scaled."
     if cause:
         look = f"The likely cause is {cause.words}."
+    roots = [each.finding.id for each in causes if each.explains and not _is_accepted(study, each.finding)]
+    roots += [id for id in MISLABELLED_OUTPUTS if id not in study.settings.ignore]
     return Finding(
         "worse-on-test",
         "warning",
         f"{title}.",
         f"Expect the test score on new data. {look}",
         evidence=_gap(drop, cause),
-        explained_by=[each.finding.id for each in causes if each.explains and not _is_accepted(study, each.finding)],
+        explained_by=roots,
         effect="breaks",
         heading="Worse on test than on validation",
     )
