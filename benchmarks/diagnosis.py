@@ -11,7 +11,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import reportgen
-from benchmarks.runs import ALSO_TRUE, CLASSIFIERS_ONLY, FAMILIES, FAULTS, TASKS, Spec, make_run
+from benchmarks.runs import ALSO_TRUE, FAMILIES, FAULTS, TASKS, Spec, make_run, tasks_of
 
 # Rows → runs per seed. Sizes cost in proportion, so the large ones get fewer runs.
 CLEAN_SIZES = {300: 24, 1000: 24, 3000: 24, 30_000: 6, 1_000_000: 0.6}
@@ -26,7 +26,7 @@ VARIANTS = [
 
 
 def alarms(spec):
-    report = reportgen.build(make_run(spec), context="region")
+    report = reportgen.build(make_run(spec), **spec.options)
     assert not report.crashed, (spec, report.crashed)
     return {finding.id: finding.title for finding in report.findings if finding.severity != "note"}
 
@@ -42,7 +42,7 @@ def specs_of(count, variants, **common):
 
 
 def fault_specs(fault, count, **common):
-    tasks = ("binary", "multiclass", "binary") if fault in CLASSIFIERS_ONLY else TASKS
+    tasks = (3 * tasks_of(fault))[:3]
     return specs_of(count, [{"task": task} for task in tasks], fault=fault, **common)
 
 

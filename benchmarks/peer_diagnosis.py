@@ -32,7 +32,7 @@ CHECKS = {
     "confounder": "confound",
     "weak-slice": "weak segment",
 }
-SPECS = [Spec(fault=fault, seed=seed) for fault in FAULTS for seed in range(SEEDS)]
+SPECS = [Spec(fault=fault, seed=seed) for fault in CHECKS for seed in range(SEEDS)]
 SPECS += [Spec(rows=rows, seed=seed) for rows in (300, 3000) for seed in range(CLEAN_SEEDS)]
 
 
@@ -52,7 +52,7 @@ def alarms_of_peer(name, python, folders):
 
 def column(found, patterns):
     runs = list(zip(SPECS, found, strict=True))
-    named = [sum(bool(re.search(patterns[f], "\n".join(a), re.I)) for s, a in runs if s.fault == f) for f in FAULTS]
+    named = [sum(bool(re.search(patterns[f], "\n".join(a), re.I)) for s, a in runs if s.fault == f) for f in CHECKS]
     cried = [sum(bool(a) for s, a in runs if (s.fault, s.rows) == ("clean", rows)) for rows in (300, 3000)]
     return [*named, sum(named), *cried]
 
@@ -65,7 +65,7 @@ def main(peers):
             found = alarms_of_peer(name, python, folders)
             print(name, "raised:", sorted({alarm for each in found for alarm in each}), file=sys.stderr)
             columns[name] = column(found, CHECKS)
-    labels = [f"{fault} named, of {SEEDS}" for fault in FAULTS] + [f"all faults named, of {SEEDS * len(FAULTS)}"]
+    labels = [f"{fault} named, of {SEEDS}" for fault in CHECKS] + [f"all faults named, of {SEEDS * len(CHECKS)}"]
     labels += [f"clean runs of {rows:,} rows with an alarm, of {CLEAN_SEEDS}" for rows in (300, 3000)]
     print("| | " + " | ".join(columns) + " |\n" + "|---" * (len(columns) + 1) + "|")
     for label, *cells in zip(labels, *columns.values(), strict=True):

@@ -37,10 +37,40 @@ FAULTS = {
     "drift": ("feature-drift", "shift of one test feature, in deviations", (0.2, 0.4, 0.8)),
     "confounder": ("confounder", "effect of a hidden column, in logits or noise deviations", (0.3, 0.6, 1.2)),
     "weak-slice": ("weak-slice", "share of labels shuffled in a tenth of the rows", (0.3, 0.6, 1)),
+    "missing": ("missing-predictions", "share of held-out rows without a prediction", (0.005, 0.02, 0.3)),
+    "trivial": ("no-better-than-trivial", "share of all predictions shuffled", (0.7, 0.9, 1)),
+    "worse-on-test": ("worse-on-test", "share of test predictions shuffled", (0.1, 0.25, 0.6)),
+    "decay": (
+        "worsens-over-time",
+        "share of labels shuffled by the last held-out row, rising from none",
+        (0.2, 0.5, 1),
+    ),
+    "permuted": ("permuted-classes", "classes whose predictions are rotated", (2, 3, 4)),
+    "mismatch": ("prediction-mismatch", "share of predicted classes changed after scoring", (0.01, 0.05, 0.3)),
+    "never-predicted": (
+        "class-never-predicted",
+        "share of one class's predictions given to the next best",
+        (0.9, 0.99, 1),
+    ),
+    "costly-threshold": ("costly-threshold", "stated cost of a miss, at a threshold of 0.5", (2, 4, 10)),
+    "rare-underrated": ("miscalibrated", "factor by which a rare event's odds are understated", (1.5, 3, 7)),
 }
-# Findings that a fault makes true as well: a constant model has learned nothing.
-ALSO_TRUE = {"never-rare": {"underfit"}}
-CLASSIFIERS_ONLY = ("never-rare", "miscalibrated")
+# Findings that a fault makes true as well.
+ALSO_TRUE = {
+    "never-rare": {"underfit", "no-better-than-trivial"},  # a constant model has learned nothing
+    "weak-slice": {"miscalibrated"},  # it is sure of rows whose labels are random
+    "worse-on-test": {"no-better-than-trivial"},  # an answer meant for another row is worse than the mean
+    "decay": {"no-better-than-trivial"},
+}
+_ONLY_FOR = {
+    **dict.fromkeys(("never-rare", "miscalibrated", "mismatch"), ("binary", "multiclass")),
+    **dict.fromkeys(("permuted", "never-predicted"), ("multiclass",)),
+    **dict.fromkeys(("costly-threshold", "rare-underrated"), ("binary",)),
+}
+
+
+def tasks_of(fault):
+    return _ONLY_FOR.get(fault, TASKS)
 
 
 @dataclass(frozen=True)
@@ -58,6 +88,12 @@ class Spec:
     def planted(self, fault):
         """The fault's strength in this run, or 0."""
         return (self.strength or FAULTS[fault][2][-1]) if self.fault == fault else 0
+
+    @property
+    def options(self):
+        """For reportgen. The model never sees the region."""
+        cost = self.planted("costly-threshold")
+        return {"context": "region"} | ({"cost_fn": cost} if cost else {})
 
 
 class World:
@@ -104,7 +140,8 @@ class World:
         elif spec.task == "regression":
             label = 10 + signal[:, 0] + rng.normal(size=len(signal))
         elif spec.task == "binary":
-            label = (rng.random(len(signal)) < expit(signal[:, 0] - (4.6 if spec.rare else 1))).astype(int)
+            rare = spec.rare or spec.fault == "rare-underrated"
+            label = (rng.random(len(signal)) < expit(signal[:, 0] - (4.6 if rare else 1))).astype(int)
         else:
             label = (signal + rng.gumbel(size=signal.shape)).argmax(axis=1)
         return label
@@ -182,22 +219,50 @@ def _predict(spec, frame, train_end):
     proba = model.predict_proba(x)
     if factor := spec.planted("miscalibrated"):
         proba = softmax(factor * np.log(proba + 1e-12), axis=1)
+    if factor := spec.planted("rare-underrated"):
+        proba = softmax(np.log(proba + 1e-12) - [0, np.log(factor)], axis=1)
+    if classes := int(spec.planted("permuted")):
+        proba[:, :classes] = np.roll(proba[:, :classes], 1, axis=1)
+    rng = np.random.default_rng(spec.seed)
+    if share := spec.planted("never-predicted"):
+        proba[rng.random(len(proba)) < share, -1] = 0
+        return {"y_pred": CLASSES[proba.argmax(axis=1)]}
+    if share := spec.planted("mismatch"):
+        changed = (proba.argmax(axis=1) + (rng.random(len(proba)) < share)) % proba.shape[1]
+        return _score_columns(spec, proba) | {"y_pred": changed if spec.task == "binary" else CLASSES[changed]}
+    return _score_columns(spec, proba)
+
+
+def _score_columns(spec, proba):
     if spec.task == "binary":
         return {"y_score": proba[:, 1]}
     return {f"proba_{name}": column for name, column in zip(CLASSES, proba.T, strict=True)}
 
 
+def _spoiled(spec, answers, train_end, val_end):
+    """The model's answers, some of them lost or given to the wrong rows."""
+    rng, row = np.random.default_rng([spec.seed, 1]), np.arange(len(answers))
+    chance = spec.planted("trivial") + spec.planted("worse-on-test") * (row >= val_end)
+    shuffled, source = rng.random(len(row)) < chance, row.copy()
+    source[shuffled] = rng.permutation(row[shuffled])
+    lost = (row >= train_end) & (rng.random(len(row)) < spec.planted("missing"))
+    return answers.iloc[source].reset_index(drop=True).mask(pd.Series(lost), axis=0)
+
+
 def make_run(spec):
-    """Split name → frame. Pass context="region" to reportgen: the model never sees that column."""
+    """Split name → frame. Pass `spec.options` to reportgen with it."""
     world, train_end, val_end = World(spec), spec.rows * 3 // 5, spec.rows * 4 // 5
     frame = world.draw(spec.rows)
     while spec.task != "regression" and np.bincount(frame.y_true[:train_end], minlength=2).min() < 5:
         frame = world.draw(spec.rows)
     frame = _plant_in_rows(world, frame, train_end, val_end)
     _plant_in_features(spec, world.rng, frame, val_end)
-    frame = frame.assign(**_predict(spec, frame, train_end))
+    answers = pd.DataFrame(_predict(spec, frame, train_end), index=frame.index)
+    frame = frame.join(_spoiled(spec, answers, train_end, val_end))
     # After the fit: a model that had learned to be unsure of the slice would not be wrong about it.
     shuffled = (frame.plan == "d") & (world.rng.random(len(frame)) < spec.planted("weak-slice"))
+    lateness = (np.arange(spec.rows) - train_end) / (spec.rows - train_end)
+    shuffled |= np.random.default_rng(spec.seed).random(spec.rows) < spec.planted("decay") * lateness
     frame.loc[shuffled, "y_true"] = world.rng.permutation(frame.y_true[shuffled].to_numpy(copy=True))
     if spec.task == "multiclass":
         frame["y_true"] = CLASSES[frame.y_true]

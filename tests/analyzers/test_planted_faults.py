@@ -2,20 +2,24 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.tree import DecisionTreeRegressor
 
-from benchmarks.runs import ALSO_TRUE, CLASSIFIERS_ONLY, FAULTS, TASKS
+from benchmarks.runs import ALSO_TRUE, FAULTS, TASKS, Spec, tasks_of
 from reportgen.analyzers.registry import ANALYZERS
-from tests.runs import alarms, build, frames, planted
+from tests.analyzers.trust.support import cut
+from tests.runs import alarms, build, finding, frames, planted
 from tests.sharing import ROOT
 
-PLANTED = [(f, task) for f in FAULTS for task in TASKS if task != "regression" or f not in CLASSIFIERS_ONLY]
+PLANTED = [(f, task) for f in FAULTS for task in tasks_of(f)]
 
 
 @pytest.mark.parametrize(("fault", "task"), PLANTED)
 def test_a_clear_fault_is_named_and_nothing_else(fault, task):
-    assert alarms(planted(fault, task)) - ALSO_TRUE.get(fault, set()) == {FAULTS[fault][0]}
+    report = build(frames(fault=fault, task=task), **Spec(fault=fault).options)
+    assert alarms(report) - ALSO_TRUE.get(fault, set()) == {FAULTS[fault][0]}
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -48,9 +52,20 @@ def test_backward_scores_on_too_few_rows_for_an_alarm_still_get_the_hint():
     assert "--positive" in report.sections["curves"].next_step
 
 
+def test_outliers_do_not_hide_an_overfitted_regression():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(3000, 3))).add_prefix("x")
+    run = cut(rows.assign(y_true=rows.x0 + rng.normal(size=3000)))
+    run["train"].iloc[:2, -1] = 40
+    model = DecisionTreeRegressor(random_state=0).fit(run["train"].filter(like="x"), run["train"].y_true)
+    run = {name: frame.assign(y_pred=model.predict(frame.filter(like="x"))) for name, frame in run.items()}
+    run["val"].iloc[0, -1] = 80
+    assert finding(build(run), "overfit").severity == "warning"
+
+
 def test_checks_without_their_input_are_skipped_and_say_what_to_supply():
     report = build(pd.DataFrame({"y_true": [0, 1] * 20, "y_pred": [0, 1, 1, 1] * 10}))
-    ran = {"metrics", "curves", "thresholds", "design", "errors"}
+    ran = {"metrics", "curves", "thresholds", "design", "errors", "coverage", "class_mapping"}
     for section in report.sections.values():
         assert section.status == ("ran" if section.id in ran else "skipped"), section.id
         if section.status == "skipped" and section.applicable:

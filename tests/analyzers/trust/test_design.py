@@ -1,0 +1,18 @@
+"""Splits that are too small or were never shuffled."""
+
+from sklearn.datasets import load_iris
+
+from tests.analyzers.trust.support import cut
+from tests.runs import build, finding, planted
+
+
+def test_rows_cut_while_sorted_by_label_are_noted():
+    iris = load_iris(as_frame=True).frame.rename(columns={"target": "y_true"}).assign(y_pred=1)
+    assert finding(build({"train": iris[:110], "val": iris[110:]}), "unshuffled-split")
+    assert not finding(build({"train": iris[iris.index % 3 > 0], "val": iris[::3]}), "unshuffled-split")
+    assert not finding(build(cut(iris)), "unshuffled-split")
+
+
+def test_small_samples_are_noted():
+    assert finding(planted(rows=300), "small-sample").severity == "note"
+    assert not finding(planted(), "small-sample")
