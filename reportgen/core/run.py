@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from reportgen.study.attribution.explainer import Explainer
     from reportgen.tasks.scored import Scored
 
-Task = str
 SPLIT_NAMES = ("train", "val", "test")
 MISSING = -1  # the code of a missing class, group or fold
 

@@ -27,7 +27,8 @@ ScoreKind = Literal[
     "probability", "percent", "logit", "log-probability", "raw",
     "confidence", "confidence-percent",  # of the predicted class, whichever that is
 ]  # fmt: skip
-SOLE_ROLES = ("label", "prediction", "score", "left-out")  # deciding on one of these overrules a column's other roles
+# Deciding on one of these overrules a column's other roles.
+SOLE_ROLES = ("label", "prediction", "score", "model", "left-out")
 
 
 @dataclass(frozen=True)

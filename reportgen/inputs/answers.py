@@ -11,23 +11,33 @@ import numpy as np
 from reportgen.core.errors import InputError
 from reportgen.core.run import MISSING
 from reportgen.core.schema import Schema, Use
+from reportgen.core.spelling import plain
 from reportgen.inputs import lists, logits
 from reportgen.inputs.column_values import truth_values
-from reportgen.inputs.spelling import plain
+from reportgen.inputs.one_hot import class_column
 from reportgen.inputs.stack import Stack, finite, recoded
+from reportgen.tasks import task_named
 from reportgen.wording import quote
 
 OVERFLOW = 3.4e38  # the largest float32, which is also what numpy.nan_to_num makes of its infinity
-ROUNDING = 1e-6  # how far float error takes a probability past 0 or 1
+MOST_CLASSES = 2_000
 _UNKNOWN = -2
 
 
+def check_class_count(count: int, place: str) -> None:
+    if count > MOST_CLASSES:
+        raise InputError(
+            f"{place} has {count:,} classes; the limit is {MOST_CLASSES:,}. "
+            "If the label is a quantity, pass --task regression; otherwise merge or leave out rare classes."
+        )
+
+
 def has_score_per_class(schema: Schema) -> bool:
-    return schema.task in ("multiclass", "multilabel")
+    return bool(schema.classes) and not task_named(str(schema.task)).has_positive_class
 
 
 def has_label_sets(schema: Schema) -> bool:
-    return schema.task == "multilabel"
+    return task_named(str(schema.task)).has_label_sets
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,13 +82,10 @@ class AnswerReader:
         if not self._schema.classes:
             column = self._stack.column(uses)
             is_label = uses[0].role == "label"
-            return (finite(column.numbers()) if is_label else _usable(column.numbers_among_words())).astype(float)
+            return (finite(column.numbers()) if is_label else usable(column.numbers_among_words())).astype(float)
         if has_label_sets(self._schema):
             return self._marks(uses).astype(np.int8)
-        if uses[0].classes:
-            marks = self._marks(uses)
-            return np.where(marks.max(axis=1) == 1, marks.argmax(axis=1), MISSING).astype(np.int32)
-        column = self._stack.column(uses)
+        column = class_column(self._stack, uses)
         codes = recoded(column.levels[0], [*map(self._placer(uses), column.levels[1])])
         if (codes == _UNKNOWN).any():
             raise column.error(int(np.argmax(codes == _UNKNOWN)), "is not one of the run's classes. Correct it.")
@@ -113,7 +120,8 @@ class AnswerReader:
             raise InputError(f"The schema gives a column to {quote(strangers[0])}, which is not one of its classes.")
         if first.form in ("names", "pairs"):
             column = self._stack.column(uses)
-            return lists.by_class(column, first.separator, self._placer(uses), len(self._places)), self._schema.classes
+            values = lists.by_class(column, first.separator, self._placer(uses), len(self._places))
+            return values if has_label_sets(self._schema) else lists.completed(values), self._schema.classes
         if first.form == "list":
             column = self._stack.column(uses)
             values = np.full((self._stack.rows, len(first.classes)), np.nan) if column.is_empty else column.vectors()
@@ -140,7 +148,7 @@ class AnswerReader:
         elif kind in ("percent", "confidence-percent"):
             values /= 100
         if kind != "logit":
-            values = _usable(values)
+            values = usable(values)
         if not has_score_per_class(schema):
             values = self._of_positive_class(values, scored, kind)
         if kind == "logit":
@@ -169,6 +177,6 @@ class AnswerReader:
         return values
 
 
-def _usable(values: np.ndarray) -> np.ndarray:
+def usable(values: np.ndarray) -> np.ndarray:
     overflowing = np.abs(values) >= OVERFLOW
     return np.where(overflowing, np.nan, values) if overflowing.any() else values

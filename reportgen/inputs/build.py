@@ -18,7 +18,7 @@ from reportgen.core.settings import COLUMN_ROLES, Settings
 from reportgen.inputs.answers import AnswerReader, has_score_per_class
 from reportgen.inputs.coefficients import read_coefficients
 from reportgen.inputs.column_values import Gaps, Values, stored_form, typed
-from reportgen.inputs.layout.discovery import Part
+from reportgen.inputs.layout.parts import Part
 from reportgen.inputs.layout.sheets import read_sparse_features, row_count_error
 from reportgen.inputs.reading import Tables, read_tables
 from reportgen.inputs.records import side_tables

@@ -10,9 +10,9 @@ import pandas as pd
 from reportgen.core.errors import InputError
 from reportgen.core.run import Coefficients
 from reportgen.core.schema import Schema
+from reportgen.core.spelling import label_key
 from reportgen.inputs import names
 from reportgen.inputs.answers import has_score_per_class
-from reportgen.inputs.spelling import label_key
 from reportgen.inputs.tables.table import UNNAMED, Table
 from reportgen.wording import listing, quote
 

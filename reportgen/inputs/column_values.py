@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.core.schema import Form
-from reportgen.inputs.spelling import label_key
+from reportgen.core.spelling import label_key
 from reportgen.inputs.stack import Field, finite
 from reportgen.inputs.tables.numerals import MISSING_MARKS
 from reportgen.inputs.tables.table import Table

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-
-import pandas as pd
+from typing import get_args
 
 from reportgen.core.run import Run, Split
+from reportgen.core.schema import Role, Schema, Use
 from reportgen.inputs import names
 from reportgen.inputs.records import side_tables
+from reportgen.tasks import task_named
 from reportgen.wording import listing, plural, quote, shorten
 
 MOST_NAMES = 30
@@ -40,11 +42,15 @@ def _names(columns: Iterable[str]) -> str:
 
 
 def _task(run: Run) -> str:
-    if run.task == "binary":
-        return f"binary classification, positive class {quote(run.classes[1])}, negative class {quote(run.classes[0])}"
-    if run.task == "multiclass":
-        return f"multiclass classification, {len(run.classes):,} classes: {_names(run.classes)}"
-    return run.task or "no predictions"
+    if run.task is None:
+        return "no predictions"
+    model = f", model {quote(run.schema.model)}" if run.schema.model else ""
+    if task_named(run.task).has_positive_class:
+        negative, positive = map(quote, run.classes)
+        return f"{run.task} classification, positive class {positive}, negative class {negative}{model}"
+    if run.classes:
+        return f"{run.task} classification, {len(run.classes):,} classes: {_names(run.classes)}{model}"
+    return run.task + model
 
 
 def _contents(split: Split) -> str:
@@ -59,20 +65,28 @@ def _contents(split: Split) -> str:
 
 
 def _columns(run: Run) -> Iterator[tuple[str, str]]:
-    for role, column in run.columns.items():
-        kind = " (probabilities)" if run.probabilities else " (raw scores)"
-        has_scores = role == "score" and any(split.scores is not None for split in run.splits.values())
-        yield role, column + (kind if has_scores else "")
-    for part in ("features", "context", "shap"):
-        frames = [frame for split in run.splits.values() if (frame := getattr(split, part)) is not None]
-        types = {name: dtype for frame in frames for name, dtype in frame.dtypes.items()}
-        for kind, categorical in (("numeric", False), ("categorical", True)):
-            if found := [
-                name for name, dtype in types.items() if isinstance(dtype, pd.CategoricalDtype) == categorical
-            ]:
-                yield f"{part}, {kind}", _names(found)
+    """A line for each role and reason."""
+    lines: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for use in sorted(run.schema.uses, key=lambda use: get_args(Role).index(use.role)):
+        if use.role not in ("left-out", "other-input"):
+            lines[_role(use, run.schema), use.reason].append(_column(use))
+    for (role, reason), columns in lines.items():
+        yield role, _names(columns) + (f"  ({reason})" if reason else "")
     if run.sparse_names:
         yield "features, sparse", plural(len(run.sparse_names), "column")
+
+
+def _role(use: Use, schema: Schema) -> str:
+    if use.role == "score":
+        return f"score, {use.scores or schema.scores}"
+    if use.role in ("feature", "context"):
+        return f"{use.role}, {use.form}" if use.form else use.role
+    return use.role
+
+
+def _column(use: Use) -> str:
+    name = use.column if use.role == "shap" else use.title or use.column
+    return f"{name} for {quote(use.classes[0])}" if len(use.classes) == 1 and use.classes[0] not in name else name
 
 
 def _left_out(run: Run) -> Iterator[tuple[str, str]]:
@@ -94,7 +108,7 @@ def _unlocks(run: Run) -> Iterator[tuple[str, str]]:
         ("train" in run.splits, "add a train split", "overfitting, label shift, drift and overlap"),
         ("test" in run.splits, "add a test split", "an unbiased score for what was chosen on validation"),
         (
-            run.task == "regression" or any(s.scores is not None for s in splits),
+            not run.classes or any(s.scores is not None for s in splits),
             "add y_score or proba_CLASS",
             "ROC, precision-recall, thresholds and calibration",
         ),

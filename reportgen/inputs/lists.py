@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.inputs.spelling import plain
+from reportgen.core.spelling import plain
 from reportgen.inputs.stack import Field
 from reportgen.inputs.tables.table import Table
 
@@ -40,8 +40,8 @@ def holds_pairs(column: Field) -> bool:
     table, name = column.given[0].table, column.given[0].name
     if table.is_text(name):
         return column.is_vectors and re.search(_PAIR, column.head(1).iloc[0]) is not None
-    inner = getattr(table.cells(name).type, "value_type", None)
-    return inner is not None and pa.types.is_struct(inner) and {"label", "score"} <= {each.name for each in inner}
+    inner = getattr(table.cells(name).type, "value_type", table.cells(name).type)
+    return pa.types.is_struct(inner) and {"label", "score"} <= {each.name for each in inner}
 
 
 def listed_names(column: Field, separator: str = "") -> set[str]:
@@ -64,6 +64,11 @@ def by_class(column: Field, separator: str, place_of: Callable[[str], int], widt
         return result
 
     return np.full((sum(column.sizes), width), np.nan) if column.is_empty else column.stacked(matrix)
+
+
+def completed(scores: np.ndarray) -> np.ndarray:
+    """Of two classes, the one that a list of only the top score leaves out has the rest."""
+    return np.where(scores == 0, 1 - scores[:, ::-1], scores) if scores.shape[1] == 2 else scores
 
 
 def _reader(column: Field, separator: str) -> Callable[[Table, str], tuple[Entries, np.ndarray]]:
@@ -90,7 +95,10 @@ def _pairs(table: Table, name: str) -> tuple[Entries, np.ndarray]:
         scores = pd.to_numeric(found[2], errors="coerce").to_numpy(float)
     else:
         cells = table.cells(name).combine_chunks()
-        rows, pairs = pc.list_parent_indices(cells).to_numpy(), pc.list_flatten(cells)
+        if pa.types.is_struct(cells.type):  # lists of one are unwrapped
+            rows, pairs = np.flatnonzero(cells.is_valid()), cells.drop_null()
+        else:
+            rows, pairs = pc.list_parent_indices(cells).to_numpy(), pc.list_flatten(cells)
         names = pc.struct_field(pairs, "label").cast(pa.string()).to_pandas()
         scores = pc.struct_field(pairs, "score").cast(pa.float64()).to_numpy(zero_copy_only=False)
     return (rows, names, scores), np.bincount(rows, minlength=table.rows) > 0

@@ -38,17 +38,20 @@ PREDICTION = (
         rf"{_PREDICTED}_?{_ANSWER}|{_ANSWER}_?{_PREDICTED}|scored_labels|top_?1_(label|class|pred)",
     ),
     _any(rf"(model_)?{_PREDICTED}|{_SET}_{_PREDICTED}|{_PREDICTED}_{_SET}|oof"),
-    _any(r"fitted(_values?)?|forecast"),
+    _any(r"fitted(_values?)?|forecast|(model_)?output"),
 )
 TARGET_PREDICTION = re.compile(r"(.+)_(predictions?|pred|predicted)|(?:y_)?(?:pred|predicted)_(.+)")
-TARGET_TRUTH = re.compile(r"(?:y_)?(?:true|actual)_(.+)|(.+)_(?:true|actual)")
-_ABOUT_PREDICTION = (
+ABOUT_PREDICTION = (
     r"(time(stamp)?|date|latency|ms|id|horizon|std|sd|var(iance)?|entropy|uncertainty|margin|correct|err(or)?"
     r"|lower|upper|rank|threshold|no|neg(ative)?|false)"
 )
 MODEL_PREDICTION = _any(
-    rf"(?!(.+_)?{_ABOUT_PREDICTION}(_|$))(.+_({_PREDICTED}|oof)|((y_?)?{_PREDICTED}|oof)_.+)"  # xgb_pred, oof_lgb
+    rf"(?!(.+_)?{ABOUT_PREDICTION}(_|$))(.+_({_PREDICTED}|oof)|((y_?)?{_PREDICTED}|oof)_.+)"  # xgb_pred, oof_lgb
 )
+LISTED_PREDICTION = _any(rf"(.+_)?{_PREDICTED}(_.+)?")
+MODEL_NAME = re.compile(r"model|xgb|lgb|boost|forest|regress|lstm|gru|arima|prophet|bert|gpt|svm|knn|mlp|cnn|ensemble")
+ABOUT_SCORES = _any(r"(.+_)?(max|min|mean|top_?\d*|true|actual|second|raw|log|name|idx|index|encoded|rounded|text|str)")
+COST_OF_ANSWER = _any(r"(.+_)?(latency|time|seconds|ms|tokens|cost|response|output|answer|reasoning)(_.+)?")
 SCORE = (
     _any(rf"y_?({_PREDICTED}_?)?{_PROBABILITY}|{_PREDICTED}_?{_PROBABILITY}"),
     _any(rf"(y|oof|model|positive|pos|scored|class|y_{_SET})_({_PROBABILITY}|scores?)|(y_)?pred(icted)?_scores?"),
@@ -60,6 +63,7 @@ DOUBTFUL_SCORE = SCORE[-1]  # also a common feature
 NAMED_SCORE = _any(r".+_score|p|p_.+|risk")  # a feature, unless the predictions are a threshold on it
 PROBABILITY = _any(rf"(?!log_)(.*_)?{_PROBABILITY}(_.*)?")
 LOGIT = _any(r"(y_)?logits?|log_odds|log_probs?|log_proba")
+MODEL_LOGIT = _any(r".+_logits?")
 CLASS_LOGIT = _any(r"logits?_.+")
 CONFIDENCE = (
     _any(
@@ -85,13 +89,15 @@ TIME = (_any(r"time_?stamp"),)
 DOUBTFUL_TIME = (_any(r"date|time|date_?time|ts|ds|event_(time|date|timestamp)|created_at|prediction_(time|date)"),)
 NUMBERED_DATE = (_any(r"date|date_?time|event_date|created_at|prediction_date"),)
 TEXT = (_any(r"text"),)
-DOUBTFUL_TEXT = (_any(r".+_text|sentence|review|comment|document|message|tweet|content|body|utterance"),)
+DOUBTFUL_TEXT = (_any(r".+_text|input|sentence|review|comment|document|message|tweet|content|body|utterance"),)
 WEIGHT = (_any(r"(sample|case|instance|row|example)_?weights?"),)
 FOLD = (_any(r"(k_?|cv_)?folds?(_(id|idx|index|num|number))?|resample"),)
 SPLIT = (_any(r"(data_)?split(_name)?"),)
 DOUBTFUL_SPLIT = (_any(r"set|subset|data_?set|partition|phase|stage|data_?type"),)
-MODEL_COLUMNS = (".config", "wflow_id")
-CANDIDATE_MODEL = _any(r"config|wflow_id|model(_name|_id)?|object|estimator|algorithm|method|classifier|epoch")
+CANDIDATE_MODEL = _any(
+    r"(config|model|estimator|algorithm|method|classifier|prompt|run|experiment|checkpoint)(_(name|id|type|version))?",
+    r"object|epoch|seed",
+)
 QUERY = _any(r"qid|query(_id)?|srch_id")
 RELEVANCE = _any(r"rel|relevance(_label|_grade)?")
 
@@ -119,21 +125,6 @@ LABEL_NAME = _any(
     rf"(y_)?{_TRUE}_(name|id|idx|index|label|class)|(indexed|encoded|binary)_(label|target)",
 )
 
-SPLIT_WORDS = {
-    **dict.fromkeys(("train", "training", "trn"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "validate", "dev", "eval", "evaluation", "oof"), "val"),
-    **dict.fromkeys(("test", "testing", "holdout", "heldout"), "test"),
-}
-# The words of a file's name, other than its split, and what the file then holds.
-FILE_WORDS = {
-    **dict.fromkeys(("features", "feats", "x"), "features"),
-    **dict.fromkeys(("coefficients", "coefficient", "coefs", "coef", "coeffs"), "coefficients"),
-    **dict.fromkeys(("probs", "prob", "proba", "probas", "probabilities", "pyx", "scores", "score"), "probs"),
-    "logits": "logits",
-    **dict.fromkeys(("predictions", "prediction", "preds", "pred", "predicted"), "predictions"),
-    **dict.fromkeys(("labels", "label", "targets", "target", "true", "y"), "labels"),
-}
-FILLER_WORDS = frozenset(("set", "data", "df", "split", "out", "of", "fold", "folds", "cv", "with", "snappy"))
 NAME_LISTS = {
     **dict.fromkeys(("classes", "class_names", "classnames", "label_names"), "classes"),
     **dict.fromkeys(("feature_names", "vocabulary"), "feature_names"),
@@ -143,10 +134,6 @@ COEFFICIENT_NAME = _any(r"(features?|variables?|terms?|predictors?|columns?)(_na
 COEFFICIENT_VALUE = _any(r"coef|coefs|coeffs?|coefficients?|weights?|estimate|beta|theta|value")
 COEFFICIENT_CLASS = _any(r"class|label|y_level")
 INTERCEPT = (_any(r"intercept"), _any(r"const|constant|bias"))
-
-
-def split_of(word: str) -> str | None:
-    return SPLIT_WORDS.get(normal(word).replace("_", "").removesuffix("set"))
 
 
 def matches(name: str, patterns: Iterable[re.Pattern[str]]) -> bool:

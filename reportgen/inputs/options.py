@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import cast
 
-from reportgen.core.errors import InputError
+from reportgen.core.errors import InputError, private
 from reportgen.core.schema import Role, Schema, Use
 from reportgen.core.settings import COLUMN_ROLES, Settings, did_you_mean, flag_of
+from reportgen.core.spelling import label_key
 from reportgen.inputs.answers import has_score_per_class
-from reportgen.inputs.spelling import label_key
 from reportgen.wording import listing, quote
 
 ROW_ROLES = ("id", "group", "time", "text", "weight", "fold")
@@ -41,6 +41,8 @@ def with_options(schema: Schema, settings: Settings, resolve: Resolver | None = 
     """A finished Schema under the options that leave its label, prediction and scores as they are."""
     had = {(use.column, use.role) for use in schema.uses}
     named = [use for use in named_by_options(settings, ROW_ROLES, resolve).uses if (use.column, use.role) not in had]
+    if settings.seal_test:  # what was left out for showing how the test rows fared stays out
+        named = [use for use in named if use.role != "context" or (use.column, "left-out") not in had]
     for use in named:
         if any((use.column, role) in had for role in ("label", "prediction", "score")):
             raise InputError(f"{quote(use.column)} is this run's label or output, so it cannot be {use.reason}.")
@@ -61,8 +63,11 @@ def named_class(wanted: str, classes: Sequence[str]) -> str:
     name = unicodedata.normalize("NFC", wanted.strip())
     alike = [name] if name in classes else [other for other in classes if label_key(other) == label_key(name)]
     if len(alike) != 1:
-        shown = listing([*map(quote, classes)])
-        raise InputError(f"--positive is {wanted!r}, but the classes are {shown}.{did_you_mean(wanted, classes)}")
+        shown = private(
+            f", but the classes are {listing([*map(quote, classes)])}.{did_you_mean(wanted, classes)}",
+            ", which is not a class.",
+        )
+        raise InputError(f"--positive is {wanted!r}{shown}")
     return alike[0]
 
 

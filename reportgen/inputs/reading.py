@@ -10,13 +10,14 @@ from typing import Any
 
 from reportgen.core.report import InputFile
 from reportgen.core.settings import Settings
+from reportgen.core.table_files import part_files
 from reportgen.inputs.layout import arrays
-from reportgen.inputs.layout.discovery import Part, Parts, discover
+from reportgen.inputs.layout.discovery import discover
+from reportgen.inputs.layout.parts import Part, Parts
 from reportgen.inputs.layout.sheets import read_sheets
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.stack import Stack
 from reportgen.inputs.tables import limits
-from reportgen.inputs.tables.sources import part_files
 from reportgen.inputs.tables.table import Table, read_table
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.core.errors import InputError
 from reportgen.core.run import MISSING, SPLIT_NAMES
 from reportgen.core.schema import Schema, Use
-from reportgen.inputs.layout.discovery import both
+from reportgen.inputs.layout.parts import both
 from reportgen.inputs.stack import Field, Stack, recoded
 from reportgen.wording import quote
 
@@ -43,7 +43,7 @@ def split_codes(stack: Stack, schema: Schema) -> list[np.ndarray]:
     pieces, start = [], 0
     for i, sheet in enumerate(stack.sheets):
         span = slice(start, start + sheet.rows)
-        if use := _splitting_use(stack, schema, i, span):
+        if use := splitting_use(stack, schema, i, span):
             codes = _from_column(stack.fields[use.column], use, span)
         else:
             codes = np.full(sheet.rows, _code(sheet.split or "val"), dtype=np.int8)
@@ -71,7 +71,7 @@ def _code(split: str | None) -> int:
     return MISSING if split is None else SPLIT_NAMES.index(split) if split in SPLIT_NAMES else _UNKNOWN
 
 
-def _splitting_use(stack: Stack, schema: Schema, i: int, span: slice) -> Use | None:
+def splitting_use(stack: Stack, schema: Schema, i: int, span: slice) -> Use | None:
     """A table's name outranks a split column that has one value in it."""
     for use in schema.having("split"):
         column = stack.fields[use.column]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
@@ -65,6 +65,7 @@ class Field:
     parts: tuple[Column | None, ...]
     sizes: tuple[int, ...]
     hidden: np.ndarray | None = None  # marks rows that read as missing
+    other_names: tuple[str, ...] = ()  # what some sheets call it instead
 
     @property
     def key(self) -> str:
@@ -86,11 +87,11 @@ class Field:
     def is_empty(self) -> bool:
         return not self._filled
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
         return all(part.table.is_numeric(part.name) for part in self._filled)
 
-    @property
+    @cached_property
     def is_dates(self) -> bool:
         return not self.is_empty and all(part.table.is_dates(part.name) for part in self._filled)
 
@@ -188,7 +189,8 @@ class Field:
 
     def or_else(self, other: Field) -> Field:
         """This column, and the other in the sheets that lack this one."""
-        return replace(self, parts=tuple(a or b for a, b in zip(self.parts, other.parts, strict=True)))
+        parts = tuple(a or b for a, b in zip(self.parts, other.parts, strict=True))
+        return replace(self, parts=parts, other_names=(*self.other_names, other.name))
 
     def meets(self, other: Field) -> bool:
         return any(a and b for a, b in zip(self.parts, other.parts, strict=True))
@@ -204,12 +206,6 @@ def finite(values: np.ndarray) -> np.ndarray:
     return np.where(infinite, values.dtype.type(np.nan), values) if infinite.any() else values
 
 
-def absent(values: np.ndarray) -> np.ndarray:
-    if values.dtype.kind != "f":
-        return values == MISSING
-    return np.isnan(values if values.ndim == 1 else values[:, 0])
-
-
 def without_zero_fraction(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     if not pc.any(pc.ends_with(texts, "0")).as_py() or not pc.any(pc.match_substring(texts, ".")).as_py():
         return texts
@@ -217,25 +213,14 @@ def without_zero_fraction(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 class Stack:
-    """The fields that no role has taken yet."""
+    """The sheets, and a field for each of their columns."""
 
     def __init__(self, sheets: Sequence[Sheet]) -> None:
         self.sheets = tuple(sheets)
         self.sizes = tuple(sheet.rows for sheet in sheets)
         self.rows = sum(self.sizes)
         self.fields = {column.name: column for column in self._fields()}
-        self._free = dict(self.fields)
-        self.names = tuple(self._free)
-
-    def __iter__(self) -> Iterator[Field]:
-        return iter(list(self._free.values()))
-
-    def get(self, name: str) -> Field | None:
-        return self._free.get(name)
-
-    def take(self, fields: Iterable[Field]) -> None:
-        for taken in fields:
-            self._free.pop(taken.name, None)
+        self.names = tuple(self.fields)
 
     def column(self, uses: Sequence[Use]) -> Field:
         """The one column that these uses make up, each in the sheets that have it."""
@@ -250,12 +235,12 @@ class Stack:
     def files(self) -> str:
         return listing(list(dict.fromkeys(sheet.name for sheet in self.sheets)))
 
-    def named(self, option: str, name: str) -> Field:
+    def resolve(self, option: str, name: str) -> str:
         """The column that an option names, in any case."""
         wanted = unicodedata.normalize("NFC", name.strip()).casefold()
         alike = [name] if name in self.fields else [other for other in self.names if other.casefold() == wanted]
         if len(alike) == 1:
-            return self.fields[alike[0]]
+            return alike[0]
         raise AbsentColumn(
             f"{flag_of(option)} names the column {name!r}, which is not in {self.files}."
             f"{did_you_mean(name, self.names)} {self.column_list}",

@@ -52,7 +52,7 @@ def test_look_alikes_of_the_models_output_stay_features():
     assert (list(val.features), val.scores) == (list(alike), None)
 
 
-@pytest.mark.parametrize("name", ["prediction_time", "pred_std", "pred_correct", "pred_negative"])
+@pytest.mark.parametrize("name", ["prediction_time", "pred_std", "pred_correct"])
 def test_a_column_about_the_prediction_is_not_the_prediction(name):
     assert "no column of predictions" in refusal(pd.DataFrame({"y_true": Y, name: P}))
 

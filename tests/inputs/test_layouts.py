@@ -160,28 +160,10 @@ def test_repeated_resampling_groups_the_predictions_of_an_example():
 def test_tuning_candidates_are_not_pooled():
     assert "2 models" in refusal(resamples(2).assign(**{".config": np.repeat(["Model1", "Model2"], len(Y))}))
     caret = pd.DataFrame({"obs": ["a", "b"] * 2, "pred": "a", "rowIndex": [1, 2] * 2, "k": [3, 3, 5, 5]})
-    assert "savePredictions" in refusal(caret.assign(Resample="Fold1"))
+    assert "going by “k”, has the predictions of 2 models" in refusal(caret.assign(Resample="Fold1"))
 
 
 def test_carets_data_types_are_splits():
     kinds = ["Training"] * 30 + ["Test"] * 25 + ["Unknown"] * 5
     run = load_columns({"obs": WORDS[Y], "pred": WORDS[HARD], "model": "rf", "dataType": kinds})
     assert {name: split.rows for name, split in run.splits.items()} == {"train": 30, "test": 25}
-
-
-@pytest.mark.parametrize(
-    ("columns", "kind"),
-    [
-        ({"labels": [["a"], ["a", "b"], ["b"]], "y_pred": [["a"], ["a"], ["b"]]}, "multilabel"),
-        ({"labels": ["[1, 0]", "[1, 1]", "[0, 1]"], "y_pred": ["[1, 0]"] * 3}, "multilabel"),
-        ({"label": ["a", "a|b", "b"], "y_pred": ["a", "a", "b"]}, "multilabel"),
-        ({"y_true_a": [0, 1], "y_true_b": [1, 1], "y_pred_a": [0, 1], "y_pred_b": [0, 1]}, "multilabel"),
-        ({"qid": [1, 1, 2], "relevance": [0, 2, 1], "score": [0.1, 0.9, 0.3]}, "ranking"),
-    ],
-)
-def test_other_kinds_of_run_are_refused(columns, kind):
-    assert kind in refusal(pd.DataFrame(columns))
-
-
-def test_two_models_scores_need_a_choice():
-    assert "Say which with --score" in refusal(pd.DataFrame({"y_true": Y, "lr_prob": P, "xgb_prob": P**2}))

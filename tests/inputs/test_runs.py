@@ -145,7 +145,11 @@ def test_a_negative_weight_is_refused(frame):
 
 def test_inspect_says_what_was_understood_and_what_is_missing(frame):
     lines = [" ".join(line.split()) for line in describe(load(frame.assign(age=X[:, 0], loss=P))).splitlines()]
-    expected = {"score y_score (probabilities)", "features, numeric age", "derived from the prediction: loss"}
+    expected = {
+        "score, probability y_score (by its name)",
+        "feature, number age (has no other role)",
+        "derived from the prediction: loss",
+    }
     assert expected <= set(lines)
     assert any(line.startswith("add a train split") for line in lines)
 

@@ -3,58 +3,32 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import replace
 
-import pandas as pd
-
-from reportgen.inputs.feature_values import FEW_LEVELS, Gaps, Values, typed
-from reportgen.inputs.infer.left_out import why_left_out
-from reportgen.inputs.infer.outcomes import Outcomes
-from reportgen.inputs.infer.roles import Roles
-from reportgen.inputs.infer.splits import Selection
-from reportgen.inputs.stack import Field, Stack, finite
+from reportgen.core.schema import Form, Role, Schema, Use
+from reportgen.inputs import names
+from reportgen.inputs.column_values import stored_form
+from reportgen.inputs.evidence import BY_NAME, Evidence, assume
+from reportgen.inputs.stack import Field, Stack
+from reportgen.inputs.tables.table import Table
+from reportgen.inputs.values import ENOUGH_ROWS, FEW_LEVELS
 from reportgen.wording import listing
 
 SHAP = re.compile(r"shap_(?!(?:base|bias|expected)(?:_values?)?$)(.+)", re.IGNORECASE | re.DOTALL)
 
 
-@dataclass
-class Frames:
-    """Columns cut into their splits as they arrive, so that no second copy of the whole run is held."""
-
-    selections: Mapping[str, Selection]
-    by_split: dict[str, dict[str, Values]] = field(default_factory=lambda: defaultdict(dict))
-
-    def add(self, column: Field, named: Iterable[tuple[str, Values]]) -> None:
-        for name, values in named:
-            for split, selection in self.selections.items():
-                if selection.has(column):
-                    self.by_split[split][name] = values[selection.rows]
-
-    def frame(self, split: str) -> pd.DataFrame:
-        rows = pd.RangeIndex(self.selections[split].count)
-        return pd.DataFrame(self.by_split.get(split, {}), index=rows, copy=False)
-
-
-@dataclass(frozen=True)
-class Columns:
-    declared: bool
-    features: Frames
-    context: Frames
-    shap: Frames
-
-
 def declared_features(stack: Stack, terms: Collection[str]) -> frozenset[str]:
     """The columns that coefficients or shap columns name, whole or by level (`color=red`, `color_red`)."""
     wanted = {*terms, *(match[1] for name in stack.names if (match := SHAP.fullmatch(name)))}
-    wanted |= {term.split("__", 1)[1] for term in wanted if "__" in term and term not in stack.names}  # num__age
-    return frozenset(c.name for c in stack if c.name in wanted or (wanted and _names_levels(c, wanted)))
+    wanted |= {term.split("__", 1)[1] for term in wanted if "__" in term and term not in stack.fields}  # num__age
+    return frozenset(
+        name for name, c in stack.fields.items() if name in wanted or (wanted and _names_levels(c, wanted))
+    )
 
 
 def _names_levels(column: Field, wanted: set[str]) -> bool:
-    if not column.given[0].table.is_text(column.given[0].name) and column.head(200).nunique() > FEW_LEVELS:
+    if not column.is_text and column.head(200).nunique() > FEW_LEVELS:
         return False
     spellings = ("{}_{}", "{}={}", "{}{}", "{}[T.{}]", "{}.{}", "{}: {}")
     levels = column.head().unique()[:FEW_LEVELS]
@@ -63,36 +37,63 @@ def _names_levels(column: Field, wanted: set[str]) -> bool:
     )
 
 
-def read_columns(roles: Roles, outcomes: Outcomes, selections: Mapping[str, Selection], sources: list[str]) -> Columns:
-    """`sources` are whatever names the model's features: the coefficients, a features file."""
-    stack, gaps = roles.stack, Gaps()
-    features, context, shap = Frames(selections), Frames(selections), Frames(selections)
-    for column in stack:
-        if match := SHAP.fullmatch(column.name):
-            shap.add(column, [(match[1], finite(column.numbers()))])
-            stack.take([column])
-    sources = [*sources, *(["the shap columns"] if shap.by_split else [])]
-    also_features = [c for role, c in roles.found.items() if role in ("group", "time") and c.name in roles.declared]
-    roles.notes.left_out.update(
-        {c.name: reason for c in stack if c.name not in roles.declared and (reason := why_left_out(c, roles, outcomes))}
-    )
-    for column in (c for c in stack if c.name not in roles.notes.left_out):
-        is_feature = not sources or column.name in roles.declared or stack.is_feature_file_column(column)
-        (features if is_feature else context).add(column, typed(column, gaps))
-        column.release()
-    for column in also_features:
-        features.add(column, typed(column, gaps))
-    for column in roles.context:
-        context.add(column, typed(column, gaps))
-    gaps.state(roles.notes)
-    if sources and context.by_split:
-        roles.notes.assume(
+def find_attributions(evidence: Evidence) -> Schema:
+    matches = filter(None, map(SHAP.fullmatch, evidence.free))
+    return Schema(tuple(Use(match[0], "shap", BY_NAME, title=match[1]) for match in matches))
+
+
+def find_features(evidence: Evidence) -> Schema:
+    stack, decided = evidence.stack, evidence.decided
+    sources = [*evidence.feature_sources, *(["the shap columns"] if evidence.has("shap") else [])]
+    named = f"named by {listing(sources)}"
+    uses = []
+    for name, column in evidence.free.items():
+        if not sources:
+            uses.append(Use(name, "feature", "has no other role"))
+        elif name in evidence.declared or stack.is_feature_file_column(column):
+            uses.append(Use(name, "feature", named))
+        else:
+            uses.append(Use(name, "context", "not among the model's features"))
+    said = _sentence(sources, {use.role for use in uses})
+    shared = {use.column for use in decided.uses if use.role in ("group", "time") and use.column in evidence.declared}
+    uses += [*(Use(name, "feature", named) for name in sorted(shared)), *decided.having("context")]
+    typed = tuple(replace(use, form=_form(stack.fields[use.column])) for use in uses)
+    return Schema(typed, features_declared=bool(sources)) + said
+
+
+def _sentence(sources: list[str], roles: set[Role]) -> Schema:
+    if sources and "context" in roles:
+        return assume(
             f"The features are those named by {listing(sources)}; "
             "the other columns are context that the model did not see."
         )
-    elif features.by_split and not sources:
-        roles.notes.assume(
-            "Nothing names the model's features, so every column without a role is taken for one; "
-            "--context marks those that the model did not see."
-        )
-    return Columns(bool(sources), features, context, shap)
+    if sources or not roles:
+        return Schema()
+    return assume(
+        "Nothing names the model's features, so every column without a role is taken for one; "
+        "--context marks those that the model did not see."
+    )
+
+
+def _form(column: Field) -> Form:
+    form = stored_form(column)
+    if form == "number" and column.is_numeric and _is_code(column):
+        return "category"
+    return "number" if form == "category" and has_stray_words(column) else form
+
+
+def _is_code(column: Field) -> bool:
+    """Postcodes such as 01234, and small identifiers, name things rather than measure them."""
+    if names.IDENTIFIER.fullmatch(column.key):
+        return len(column.levels[1]) <= FEW_LEVELS
+    return column.given[0].table.has_leading_zeros(column.given[0].name)
+
+
+def has_stray_words(column: Field) -> bool:
+    """Whether a column of many different numbers holds a few words."""
+    head = column.head()
+    if column.is_numeric or head.nunique() <= min(ENOUGH_ROWS, len(head) / 2):
+        return False
+    if head.str.match(r"\s*[-+]?\.?\d").mean() < 0.5:
+        return False
+    return bool(column.stacked(Table.non_numbers, False).sum() <= max(1, 0.05 * sum(column.sizes)))

@@ -12,8 +12,8 @@ import pandas as pd
 from reportgen.core.errors import InputError, OtherLayout
 from reportgen.core.records import Annotations
 from reportgen.core.settings import Settings
+from reportgen.core.spelling import label_key, plain
 from reportgen.inputs.records.metric_names import words_of
-from reportgen.inputs.spelling import label_key, plain
 from reportgen.inputs.tables.numerals import MISSING_MARKS
 from reportgen.inputs.tables.table import UNNAMED, Table, read_table
 from reportgen.wording import listing, quote

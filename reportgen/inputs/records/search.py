@@ -14,9 +14,9 @@ import pandas as pd
 from reportgen.core.errors import InputError, OtherLayout
 from reportgen.core.records import Objective, Search
 from reportgen.core.settings import Settings, did_you_mean
+from reportgen.core.spelling import label_key
 from reportgen.inputs.records.metric_names import higher_is_better, split_and_metric, words_of
 from reportgen.inputs.records.parameters import read_parameters
-from reportgen.inputs.spelling import label_key
 from reportgen.inputs.tables.table import UNNAMED, Table, read_table
 from reportgen.wording import listing, quote
 

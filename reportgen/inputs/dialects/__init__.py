@@ -1,0 +1,5 @@
+"""Each tool's habits. A dialect's `recognise` returns the part of a Schema that it knows, or an empty one."""
+
+from reportgen.inputs.dialects import caret, h2o, hugging_face, ludwig, mljar, mlr3, pycaret, spark, tidymodels
+
+DIALECTS = (tidymodels, caret, mlr3, spark, mljar, pycaret, h2o, ludwig, hugging_face)

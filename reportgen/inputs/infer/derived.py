@@ -1,0 +1,174 @@
+"""Columns computed from the model's output, found by their values, whatever they are called."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from reportgen.core.run import is_present
+from reportgen.core.schema import Schema
+from reportgen.inputs import names, values
+from reportgen.inputs.answers import AnswerReader, Answers
+from reportgen.inputs.evidence import Evidence
+from reportgen.inputs.infer.output_formulas import FORMULAS
+from reportgen.inputs.selection import select_splits
+from reportgen.inputs.stack import Field
+
+SAMPLE = 2000  # rows of a split that are compared
+EXACT = 0.999  # a rank correlation that only a formula reaches
+CLOSE = 0.95  # enough for a column whose name already suggests it
+MOST_BANDS = 20
+BY_CHANCE = 1e-6  # how unlikely it must be that levels line up with an output by luck
+WIDEST_GAP = 0.1  # of an output's range. Bands meet; a feature that the model leans on leaves a gap between its levels
+
+
+def find_derived(evidence: Evidence, columns: Sequence[Field]) -> list[Field]:
+    """What is derived in one split is derived in all. A sealed split is never looked at."""
+    if not columns:
+        return []
+    reader, splits = AnswerReader(evidence.stack, evidence.decided), []
+    for name, selection in select_splits(evidence.stack, evidence.decided).items():
+        rows = np.arange(evidence.stack.rows)[selection.rows]
+        if not (name == "test" and evidence.settings.seal_test):
+            rows = rows[:: math.ceil(len(rows) / SAMPLE)]
+            splits.append(_Outputs(rows, selection.count, reader.of(rows), evidence.decided))
+    splits = [split for split in splits if len(split.rows) > 2]
+    if not splits:
+        return []
+    is_blind = evidence.settings.seal_test and all(split.is_flawless for split in splits)
+    return [column for column in columns if _is_derived(column, splits, is_blind)]
+
+
+def _is_derived(column: Field, splits: list[_Outputs], is_blind: bool) -> bool:
+    if column.is_vectors or column.is_empty:
+        return False
+    if column.is_numeric:
+        numbers = column.numbers()
+    elif column.is_dates or len(column.levels[1]) > MOST_BANDS:
+        return False
+    else:
+        numbers = np.where(column.levels[0] < 0, np.nan, column.levels[0])
+    samples = [numbers[split.rows].astype(float) for split in splits]
+    if is_blind and len(np.unique(np.concatenate(samples))) == 1:  # where nothing is wrong, `hit` never varies
+        return True
+    return any(split.explains(own, column) for split, own in zip(splits, samples, strict=True))
+
+
+class _Outputs:
+    """What can be computed from a sample of one split's labels, predictions and scores."""
+
+    def __init__(self, rows: np.ndarray, count: int, answers: Answers, schema: Schema) -> None:
+        given = [each for each in (answers.prediction, answers.scores) if each is not None and is_present(each).any()]
+        usable = np.full(len(rows), bool(given) and answers.label is not None)
+        for each in (*given, answers.label) if usable.any() else ():
+            usable &= is_present(each) if each is not None else False
+        self.rows, self._count, self.is_flawless = rows[usable], count, False
+        if len(self.rows) <= 2:
+            return
+        label, prediction, scores, confidence = (
+            each[usable] if each is not None and is_present(each[usable]).all() else None
+            for each in (answers.label, answers.prediction, answers.scores, answers.confidence)
+        )
+        assert label is not None
+        with np.errstate(all="ignore"):
+            self._errors, self._own = FORMULAS[str(schema.task)](label, prediction, scores, schema.scores != "raw")
+        self._own += [] if confidence is None else [confidence]
+        self._has_classes = bool(schema.classes)
+        self._label = label if label.ndim == 1 else pd.factorize(pd.Series([*map(bytes, label)]))[0]
+        self._score = scores if scores is not None and scores.ndim == 1 else None
+        self.is_flawless = self._has_classes and not self._errors[0].any()
+        self._ranks = np.array([_standard_ranks(each) for each in (self._label, *self._errors, *self._own)])
+
+    def explains(self, numbers: np.ndarray, column: Field) -> bool:
+        known = np.isfinite(numbers)
+        distinct = np.unique(numbers[known])
+        if len(distinct) < 2 or known.mean() < 0.5:
+            return False
+        if len(distinct) <= MOST_BANDS and self._explains_levels(
+            np.where(known, distinct.searchsorted(numbers), -1), column
+        ):
+            return True
+        return column.is_numeric and len(distinct) > 2 and self._explains_numbers(numbers, known, column)
+
+    def _explains_numbers(self, numbers: np.ndarray, known: np.ndarray, column: Field) -> bool:
+        ranks = self._ranks if known.all() else np.array([_standard_ranks(each[known]) for each in self._ranks])
+        with_label, *rest = np.abs(ranks @ _standard_ranks(numbers[known]))
+        with_errors, with_own = max(rest[: len(self._errors)]), max(rest[len(self._errors) :], default=0)
+        if names.DOUBTFUL_DERIVED.fullmatch(column.key) and max(rest) > CLOSE:
+            return True
+        if known.sum() < values.ENOUGH_ROWS:
+            return False
+        # What follows as well from the label alone may be a leak, and stays.
+        if with_errors > max(EXACT, with_label, with_own) or self._is_loss_by_class(numbers, known):
+            return True
+        # A model's only feature is in step with its score too, so these must be the very numbers, or ranks.
+        return with_own > EXACT and (self._is_copy(numbers, known) or self._is_rank(numbers[known]))
+
+    def _is_loss_by_class(self, numbers: np.ndarray, known: np.ndarray) -> bool:
+        """With class weights, a loss still rises with the score in one class and falls in the other."""
+        if self._score is None:
+            return False
+        sides = [known & (self._label == code) for code in (0, 1)]
+        if min(side.sum() for side in sides) < 10:
+            return False
+        rising, falling = (_standard_ranks(numbers[side]) @ _standard_ranks(self._score[side]) for side in sides)
+        return bool(rising * falling < -EXACT)
+
+    def _is_copy(self, numbers: np.ndarray, known: np.ndarray) -> bool:
+        """A forecast that repeats the last value equals a real feature, so only scores count."""
+        if not self._has_classes:
+            return False
+        copies = (np.abs(numbers[known] / scale - own[known]).max() for own in self._own for scale in (1, 100))
+        return any(difference < 0.0051 for difference in copies)
+
+    def _is_rank(self, numbers: np.ndarray) -> bool:
+        """Evenly spread from 1 to the number of rows, or from 0 to 1 or 100."""
+        even = np.linspace(0, 1, len(numbers))
+        slack = 0.011 + (1 / len(numbers) if len(numbers) == self._count else 2 / math.sqrt(len(numbers)))
+        return any(np.abs(np.sort(numbers) / top - even).max() < slack for top in (self._count, 1, 100))
+
+    def _explains_levels(self, codes: np.ndarray, column: Field) -> bool:
+        counts, known = np.bincount(codes[codes >= 0]), codes >= 0
+        if self._has_classes and values.determines(self._label[known], codes[known]):
+            return False  # it follows from the label alone, and may be a leak
+        is_named = names.matches(column.name, (names.VERDICT, names.SCORE_BAND, *names.LABEL))
+        orders = math.lgamma(counts.sum() + 1) - sum(math.lgamma(count + 1) for count in counts)
+        if not is_named and orders - math.lgamma(len(counts) + 1) < -math.log(BY_CHANCE):
+            return False
+        if self._has_classes and self._says_whether_right(codes[known], known):
+            return True
+        outputs = [each for each in (*self._errors, *self._own) if len(np.unique(each[:200])) > len(counts)]
+        if any(values.cuts(codes, each, np.inf if is_named else WIDEST_GAP) for each in outputs):
+            return is_named or (counts.min() < counts.sum() and not self._gives_label_away(codes[known], known))
+        return self._is_verdict_at_some_threshold(codes, len(counts))
+
+    def _says_whether_right(self, codes: np.ndarray, known: np.ndarray) -> bool:
+        """Correct or Wrong; TP, FP, TN or FN."""
+        wrong = self._errors[0][known] > 0
+        if not wrong.any() or not values.determines(codes, wrong):
+            return False
+        return values.determines(2 * self._label[known] + wrong, codes)
+
+    def _gives_label_away(self, codes: np.ndarray, known: np.ndarray) -> bool:
+        return self._has_classes and values.determines(codes, self._label[known])
+
+    def _is_verdict_at_some_threshold(self, codes: np.ndarray, levels: int) -> bool:
+        """In each class, one threshold on the score parts the levels, but they do not lie in one order in both."""
+        if self._score is None or levels > 4 or values.cuts(codes, self._score):
+            return False
+        sides = [np.where(self._label == code, codes, -1) for code in (0, 1)]
+        if any(len(np.unique(side[side >= 0])) != 2 or not values.cuts(side, self._score) for side in sides):
+            return False
+        highs = [side[np.argmax(np.where(side >= 0, self._score, -np.inf))] for side in sides]
+        is_high = np.where(self._label == 1, codes == highs[1], codes == highs[0])
+        return values.cuts(np.where(codes >= 0, is_high, -1), self._score)
+
+
+def _standard_ranks(numbers: np.ndarray) -> np.ndarray:
+    """Their dot product is a rank correlation."""
+    _, inverse, counts = np.unique(numbers, return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(counts) - counts / 2)[inverse] - len(numbers) / 2
+    return ranks / max(float(np.linalg.norm(ranks)), 1e-12)
