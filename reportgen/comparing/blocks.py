@@ -12,6 +12,7 @@ from reportgen.comparing.moves import moved_counts
 from reportgen.comparing.review import Review
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Figures, Table, Text
 from reportgen.outputs.written import written
+from reportgen.stats.binning import plain
 from reportgen.wording import capital, p_value, split_name
 
 
@@ -43,11 +44,15 @@ def _changes_table(review: Review) -> Table:
         test = change.method if change.p_value is None else f"{change.method}, {p_value(change.p_value)}"
         outcome = "no clear change" if change.outcome == "unclear" else change.outcome
         rows.append([capital(metric.label), before, now, change.difference, outcome, test])
+    note = words.how_paired(on.pair) if on.pair else "Unpaired: each interval is combined from the two runs' own."
+    threshold = review.study.settings.threshold
+    if threshold is not None and threshold == review.baseline.recipe.threshold:
+        note += f" Both runs are cut at {plain(threshold)}; a reportgen.toml of the baseline's own can set another."
     return Table(
         f"{capital(split_name(on.split))} metrics against the baseline",
         ["Metric", "Baseline", "This run", "Difference", "Outcome", "Test"],
         rows,
-        note=words.how_paired(on.pair) if on.pair else "Unpaired: each interval is combined from the two runs' own.",
+        note=note,
     )
 
 

@@ -63,7 +63,11 @@ def _moves_with_rows(metric: Metric, rows: Scored) -> bool:
 
 
 def _spread(metric: Metric, first: Scored, second: Scored) -> Spread:
-    return first.clusters.spread(_influence(metric, first) - _influence(metric, second))
+    # A class of two or three rows shows too little of its own variance, and so does a difference on those rows.
+    disagreement = first.mean((first.prediction != second.prediction).reshape(len(first), -1).any(axis=1))
+    unseen = disagreement * sum(metric.figure(rows).unseen_variance for rows in (first, second))
+    stretch = metric.transform(1) - metric.transform(0)
+    return first.clusters.spread(_influence(metric, first) - _influence(metric, second), unseen * stretch**2)
 
 
 def _influence(metric: Metric, rows: Scored) -> np.ndarray:

@@ -19,7 +19,8 @@ from reportgen.tasks.scored import Scored
 
 LEAST_AGREEMENT = 0.9  # of labels under equal ids; with less, the ids are row numbers that restart in each split
 MOST_UNMATCHED = 0.01  # a table of the test rows may have lost or gained a few
-LEAST_RECOGNISED = 0.25  # fresh rows do not have this share of their features and labels in the test split alone
+# Where this share of the test rows have inputs of their own, fresh rows match far fewer of them than the next.
+LEAST_DISTINCT, LEAST_RECOGNISED = 0.95, 0.15
 
 
 def sealed_run(earlier: Run, run: Run) -> Run:
@@ -63,7 +64,7 @@ def _test_rows(split: Split, earlier: Run, run: Run) -> np.ndarray:
     in_test, in_own = (_same_examples(split, earlier, other, run) for other in (test, own))
     if (by_id := in_test & ~in_own).any():
         return by_id
-    if split.name == "train" or (in_own.any() and not in_test.any()):
+    if split.name == "train" or in_own.sum() > in_test.sum():
         return by_id
     return np.full(split.rows, _has_test_features(split, earlier, run) or _has_test_labels(split, earlier, run))
 
@@ -83,17 +84,16 @@ def _same_examples(split: Split, earlier: Run, other: Split | None, run: Run) ->
 
 def _has_test_features(split: Split, earlier: Run, run: Run) -> bool:
     test = run.splits["test"]
-    columns = [name for name in _inputs(split) if name in _inputs(test)]
+    columns = sorted(_inputs(split).keys() & _inputs(test).keys())
     if not columns:
         return False
     others = [each for each in run.splits.values() if each is not test and set(columns) <= set(_inputs(each))]
     tested, given = _fingerprints(test, columns), _fingerprints(split, columns)
     for other in others:
         tested = tested[~np.isin(tested, _fingerprints(other, columns))]
-    # Coarse features recur by chance, and then they recur within the test split too.
-    values, counts = np.unique(tested, return_counts=True)
-    recognised = np.isin(values[counts == 1], given).sum()
-    return len(values) > 0.9 * test.rows and recognised >= LEAST_RECOGNISED * min(split.rows, test.rows)
+    distinct = np.unique(tested)
+    recognised = int(np.isin(distinct, given).sum())
+    return len(distinct) >= LEAST_DISTINCT * test.rows and recognised >= LEAST_RECOGNISED * min(split.rows, test.rows)
 
 
 def _has_test_labels(split: Split, earlier: Run, run: Run) -> bool:
@@ -128,8 +128,13 @@ def _labels(split: Split, of: Run, run: Run) -> np.ndarray:
 
 
 def _inputs(split: Split) -> dict[str, pd.Series]:
-    text = {} if split.text is None else {"": split.text}
-    return split.feature_columns | dict(split.context.items()) | text
+    """The columns by which a row can be recognised. A measured label is one."""
+    inputs = split.feature_columns | dict(split.context.items())
+    if split.text is not None:
+        inputs["(text)"] = split.text
+    if split.label is not None and split.label.dtype.kind == "f":
+        inputs["(label)"] = pd.Series(split.label)
+    return inputs
 
 
 def _fingerprints(split: Split, columns: Sequence[str]) -> np.ndarray:

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from reportgen.comparing.pairing import Pair
 from reportgen.core.record import Record
 from reportgen.core.report import MIN_NAMED_ROWS
 from reportgen.stats.binning import ABSENT, OTHER, WIDTH, Bins, level_sums
-from reportgen.stats.intervals import ALPHA, critical_z
+from reportgen.stats.intervals import critical_z
 from reportgen.stats.sweep import ratio
 from reportgen.study.sample import FeatureSample
 from reportgen.tasks.scored import Scored
@@ -21,8 +20,8 @@ from reportgen.wording import quote
 MOST_SLICES, MOST_TESTED = 5, 30
 # The smallest rise that matters: in an error rate, and as a share of any other mean loss.
 LEAST_ERROR_RATE_RISE, LEAST_RELATIVE_RISE = 0.02, 0.1
-# A slice that the search cannot prove is named if its error grew by this factor and it would be proven on its own.
-STRIKING_RISE, ONE_SLICE_Z = 1.5, -float(ndtri(ALPHA))
+# The clearest slice is named without proof if its error grew by this factor and it would be proven on its own.
+STRIKING_RISE = 1.75
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ def worse_slices(sample: FeatureSample, split: str, pair: Pair) -> list[WorseSli
         evidence = _evidence(current, rise, inside & ~explained, ~inside & ~explained, least)
         before, now = (float(np.average(rows.loss[inside], weights=rows.weight[inside])) for rows in (earlier, current))
         confirmed = evidence >= critical_z(considered / 2)
-        if confirmed or (evidence >= ONE_SLICE_Z and now >= STRIKING_RISE * before):
+        if confirmed or (not found and evidence >= critical_z() and now >= STRIKING_RISE * before):
             size, moved = int(inside.sum()), (int((rise[inside] > 0).sum()), int((rise[inside] < 0).sum()))
             found.append(WorseSlice(names[candidate.column], candidate.level, size, before, now, *moved, confirmed))
             explained |= inside

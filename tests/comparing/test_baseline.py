@@ -10,27 +10,8 @@ from sklearn.metrics import accuracy_score, roc_auc_score
 
 import reportgen
 from reportgen.core.errors import InputError
-from tests.sharing import ROOT, SCHEMA, TASKS, document_of, predictions, write_run
-
-WORSE = "worse-than-baseline"
-
-
-@pytest.fixture
-def compare(tmp_path):
-    def build(now, before, toml="", **options):
-        now, before = (run if isinstance(run, dict) else {"val": run} for run in (now, before))
-        baseline = write_run(tmp_path / "before", toml, **before)
-        return reportgen.build(write_run(tmp_path / "now", **now), baseline=baseline, **options)
-
-    return build
-
-
-def values_of(report):
-    return document_of(report)["sections"]["comparison"]["values"]
-
-
-def is_worse(report):
-    return WORSE in [finding.id for finding in report.findings]
+from tests.comparing.runs import WORSE, is_worse, values_of
+from tests.sharing import ROOT, SCHEMA, TASKS, predictions, write_run
 
 
 def test_published_delong_p_value(real_data, tmp_path):

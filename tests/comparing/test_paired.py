@@ -10,6 +10,7 @@ from scipy.special import expit, softmax
 from reportgen.comparing import paired
 from reportgen.tasks import TASKS, task_named
 from reportgen.tasks.classification import MCC
+from reportgen.tasks.multiclass import MACRO_F1
 from reportgen.tasks.scored import Scored
 
 
@@ -81,6 +82,17 @@ def test_every_metrics_interval_agrees_with_a_naive_bootstrap(task):
         gaps = [metric.point(one) - metric.point(other) for one, other in resamples]
         tested = paired.paired_test(metric, first, second)
         assert half_width(tested.difference) == pytest.approx(1.96 * np.std(gaps), rel=0.2), metric.name
+
+
+def test_equal_models_rarely_differ_on_classes_of_three_rows():
+    p_values = []
+    for seed in range(200):
+        random = np.random.default_rng(seed)
+        signal = 2 * random.normal(size=(180, 60))
+        label, *guesses = ((signal + random.normal(size=signal.shape)).argmax(axis=1) for _ in range(3))
+        models = [Scored(task_named("multiclass"), 60, np.arange(180), label, each, np.ones(180)) for each in guesses]
+        p_values.append(paired.paired_test(MACRO_F1, *models).p_value)
+    assert np.mean(np.array(p_values) < 0.05) < 0.06
 
 
 def test_a_model_that_predicts_one_class_is_still_tested():

@@ -1,0 +1,77 @@
+"""Under --seal-test nothing may depend on the baseline's test predictions, wherever they stand."""
+
+import pandas as pd
+import pytest
+
+import reportgen
+from tests.sharing import document_of, predictions
+
+BARE = ["id", "a", "b", "c", "region"]
+
+
+def sealed(baseline, task="binary", drop=()):
+    run = {
+        name: predictions(task, 300, data=data).drop(columns=list(drop)) for data, name in enumerate(("val", "test"))
+    }
+    return reportgen.build(run, baseline=baseline, seal_test=True, fail_on="critical")
+
+
+def saved(frame, folder):
+    frame.to_csv(folder / "old.csv", index=False)
+    return folder / "old.csv"
+
+
+@pytest.mark.parametrize(
+    ("task", "drop", "rows"),
+    [
+        ("binary", [], slice(None)),
+        ("binary", BARE[1:], slice(5)),
+        ("binary", ["id"], slice(100)),
+        ("binary", BARE, slice(None, None, -1)),
+        ("multiclass", BARE, slice(2, None)),
+        ("regression", BARE, slice(100)),
+    ],
+)
+def test_a_table_of_test_rows_is_not_compared(tmp_path, task, drop, rows):
+    report = sealed(saved(predictions(task, 300, data=1, model=1).drop(columns=drop)[rows], tmp_path), task)
+    assert report.comparison is None and "sealed test rows" in report.sections["comparison"].reason
+    assert not report.passed
+
+
+@pytest.mark.parametrize(("drop", "data", "rows"), [([], 0, 300), (BARE, 0, 300), (["id"], 5, 400), (BARE, 5, 310)])
+def test_other_rows_are_still_compared(tmp_path, drop, data, rows):
+    assert (
+        sealed(saved(predictions(rows=rows, data=data, model=1).drop(columns=drop), tmp_path)).comparison.split == "val"
+    )
+
+
+def test_row_numbers_that_restart_in_each_split_are_told_apart_by_their_labels(tmp_path):
+    run = {name: predictions(rows=300, data=data).assign(id=range(300)) for data, name in enumerate(("val", "test"))}
+    for name, frame in run.items():
+        report = reportgen.build(run, baseline=saved(frame, tmp_path), seal_test=True)
+        assert (report.comparison is None) == (name == "test")
+
+
+def test_a_table_of_both_splits_is_compared_on_validation_alone(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
+    documents = []
+    for noise in (0.1, 9):
+        both = pd.concat([predictions(rows=300, model=1), predictions(rows=300, data=1, noise=noise)])
+        documents.append(document_of(sealed(saved(both, tmp_path))))
+    assert documents[0] == documents[1] and documents[0]["sections"]["comparison"]["values"]["paired"]
+
+
+@pytest.mark.parametrize("task", ["binary", "regression"])
+@pytest.mark.parametrize("data", [0, 1])
+def test_a_report_on_the_test_rows_is_not_compared(tmp_path, task, data):
+    reportgen.build(predictions(task, 300, data=data, model=1)).save(tmp_path / "old.json")
+    assert (sealed(tmp_path / "old.json", task).comparison is None) == (data == 1)
+
+
+def test_the_findings_of_an_unsealed_report_are_not_used(tmp_path):
+    val, test = (predictions(rows=600, data=data) for data in (0, 1))
+    run = {"val": val.assign(y_score=val.y_score**6), "test": test}
+    reportgen.build(run).save(tmp_path / "old.json")
+    for seal_test in (False, True):
+        report = reportgen.build(run, baseline=tmp_path / "old.json", seal_test=seal_test)
+        assert {finding.in_baseline for finding in report.findings} == {not seal_test}
