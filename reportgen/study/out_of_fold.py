@@ -111,10 +111,11 @@ def _pooled(
         parts.append(examples)
         facts = {"row": rows, "ticket": study.tickets[name][rows], "key": MISSING if key is None else key.array[rows]}
         frames.append(pd.DataFrame(facts | {"split": name}))
-    joined = {
-        name: np.concatenate([getattr(part, name) for part in parts]) for name in ("table", "label", "weight", "group")
-    }
+    table, label, weight, group = (
+        np.concatenate([getattr(part, name) for part in parts]) for name in ("table", "label", "weight", "group")
+    )
+    joined = replace(parts[0], table=table, label=label, weight=weight, group=group)
     pooled = pd.concat(frames, ignore_index=True).sort_values("ticket", kind="stable")
     pooled = pooled.dropna(subset="key") if in_order else pooled
     pooled = pooled.head(min(MOST_ROWS, MOST_SCORES // max(parts[0].classes, 1)))
-    return replace(parts[0], **joined).take(pooled.index.to_numpy()), pooled
+    return joined.take(pooled.index.to_numpy()), pooled

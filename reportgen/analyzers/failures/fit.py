@@ -63,8 +63,9 @@ def analyze(study: Study) -> Result:
     verdict = f"{title}: {_scores(fit)}, a gap of {show(fit.gap.estimate)}."
     if fit.rival:
         verdict += f" On the same features, {_reaches(fit, fit.rival)}.{limits}"
-    outcome = "unclear" if doubt else "passed"
-    return Result(verdict, next_step, [_chart(title, fit)], values=_values(fit), outcome=outcome)
+    return Result(
+        verdict, next_step, [_chart(title, fit)], values=_values(fit), outcome="unclear" if doubt else "passed"
+    )
 
 
 def _beaten(study: Study, fit: Fit) -> Finding | None:

@@ -30,7 +30,7 @@ def conflicting_rows(study: Study) -> int | None:
     if not (frames := [frame for frame in frames if frame is not None]):
         return None
     rows = pd.concat(frames)
-    sets = rows.groupby(["key", "other_inputs"])
+    sets = rows.groupby("key")
     spread = sets.max() - sets.min()
     tolerance = NOISE * RMSE.point(searched) if study.task.has_quantity else 0
     conflicting = spread.label > tolerance
@@ -65,6 +65,5 @@ def _repeated(study: Study, keys: RowKeys, name: str) -> pd.DataFrame | None:
     if not study.run.features_declared:
         output[study.scored[name].rows] = _output(study.scored[name])
         kept &= ~np.isnan(output)
-    others = np.zeros(split.rows, np.uint64) if split.other_inputs is None else split.other_inputs
-    columns = {"key": codes, "other_inputs": others, "label": split.label.astype(float), "output": output}
+    columns = {"key": codes, "label": split.label.astype(float), "output": output}
     return pd.DataFrame({column: values[kept] for column, values in columns.items()})

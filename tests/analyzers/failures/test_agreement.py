@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from reportgen.analyzers.failures import agreement
-from reportgen.core.blocks import Heatmap
+from reportgen.core.blocks import Estimate, Heatmap
 from reportgen.core.errors import InputError
 from reportgen.stats.agreement import cohen, fleiss, krippendorff
 from tests.analyzers.training.support import ids, page_of, section, write
@@ -116,3 +116,25 @@ def test_redacting_hides_a_label_that_few_items_have(tmp_path):
     table = pd.concat([TEXTBOOK, pd.DataFrame({"ann": ["Zebulon"], "bo": ["a"]})], ignore_index=True)
     assert "Zebulon" in page_of({"annotations": table}, tmp_path)
     assert "Zebulon" not in page_of({"annotations": table}, tmp_path, redact=True)
+
+
+@pytest.mark.parametrize(
+    ("value", "low", "at_most", "outcome", "word"),
+    [
+        (0.59, 0.5, 0.66, "flagged", "low"),
+        (0.59, 0.5, 0.67, "unclear", "looks low"),
+        (0.61, 0.59, 0.66, "unclear", "may yet"),
+        (0.79, 0.61, 0.9, "passed", "moderate"),
+        (0.81, 0.61, 0.9, "passed", "good"),
+    ],
+)
+def test_agreement_passes_only_where_it_cannot_be_low(value, low, at_most, outcome, word):
+    result = agreement._judge(agreement._Judged("kappa", Estimate(value, low, 0.95), at_most, "", []))
+    assert ("flagged" if result.findings else result.outcome) == outcome
+    assert word in result.verdict
+
+
+def test_a_redacted_heatmap_parts_no_few_items():
+    for rows, drawn in ((TEXTBOOK, True), (TEXTBOOK.drop(index=70), False)):
+        blocks = section(agreement, {"annotations": rows}, redact=True).blocks
+        assert any(isinstance(block, Heatmap) for block in blocks) == drawn

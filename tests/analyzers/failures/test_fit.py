@@ -1,11 +1,23 @@
 """Overfitting and underfitting."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
-from sklearn.datasets import make_circles, make_classification
+import pytest
+from sklearn.datasets import make_circles, make_classification, make_friedman1
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeRegressor
 
+from reportgen.analyzers.failures import fit
+from reportgen.analyzers.failures.fit_measures import Fit, Rival
+from reportgen.core.blocks import Estimate
+from reportgen.stats.intervals import Difference
+from reportgen.tasks.classification import BALANCED_ACCURACY, ROC_AUC
+from reportgen.tasks.regression import R2
+from tests.analyzers.failures.support import calibrated
+from tests.analyzers.training.support import ids, section
 from tests.runs import alarms, build, finding
 
 
@@ -22,15 +34,95 @@ def test_a_forest_that_is_perfect_on_training_and_nearly_so_on_validation_is_no_
     assert alarms(report) == set()
 
 
-def test_a_large_gap_that_no_probe_closes_is_a_note():
+def test_a_large_gap_that_no_challenger_closes_is_a_note():
     x, y = make_classification(2000, n_informative=12, n_clusters_per_class=8, flip_y=0.2, random_state=0)
     assert finding(fitted(RandomForestClassifier(100, random_state=0), x, y), "overfit").severity == "note"
 
 
-def test_the_probe_tells_a_simple_model_from_empty_features():
+def test_the_challenger_tells_a_simple_model_from_empty_features():
     x, y = make_circles(2000, noise=0.1, factor=0.5, random_state=0)
     simple = finding(fitted(LogisticRegression(), x, y), "underfit")
     assert simple.evidence["cause"] == "model too simple"
     assert "non-linear" in simple.advice
     (empty,) = fitted(LogisticRegression(), x, np.random.default_rng(0).permutation(y)).sections["fit"].findings
     assert empty.evidence["cause"] == "features carry little"
+
+
+def test_a_shallow_tree_underfits():
+    found = finding(
+        fitted(DecisionTreeRegressor(max_depth=3), *make_friedman1(1500, noise=1, random_state=0)), "underfit"
+    )
+    assert found.evidence["challenger"]["kind"] == "boosting"
+
+
+@pytest.mark.parametrize("share", [1, 0.4])
+def test_the_challenger_does_not_win_through_a_column_that_the_model_never_saw(share):
+    frame, rng = calibrated(3000, slope=0.8), np.random.default_rng(1)
+    frame["later_gain"] = frame.y_true * (rng.random(3000) < share) * rng.gamma(2, 50, 3000)
+    assert ids(section(fit, {"train": frame[:2000], "val": frame[2000:]})) == []
+
+
+def test_the_challenger_does_not_win_by_remembering_groups():
+    rng = np.random.default_rng(0)
+    user = np.r_[rng.integers(30, size=2700), 30 + np.arange(300)]
+    frame = calibrated(3000)[["x"]].assign(user_id=user, height=rng.normal(size=330)[user], y_pred=lambda f: 3 * f.x)
+    frame["y_true"] = frame.y_pred + 2 * np.cos(40 * frame.height * user) + rng.normal(0, 0.5, 3000)
+    assert ids(section(fit, {"train": frame[:2000], "val": frame[2000:]})) == []
+
+
+def test_without_features_the_check_does_not_pass():
+    frame = calibrated(2000)[["y_true", "y_score"]]
+    assert section(fit, {"train": frame[:1000], "val": frame[1000:]}).outcome == "unclear"
+
+
+def judged(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=ROC_AUC):
+    def around(value):
+        return Estimate(value, value - margin, value + margin)
+
+    rival = None
+    if lead is not None:
+        challenger = SimpleNamespace(name="it", limits="", rows=1, columns="", learner=SimpleNamespace(kind="linear"))
+        rival = Rival(challenger, around(held + lead), 1.0, Difference(around(lead), z), 1 - held, metric is R2)
+    chance, gap = 0.0 if metric is R2 else 0.5, Difference(around(train - held), 5.0)
+    measured = Fit(metric, "val", chance, around(train), around(held), train, held, gap, rival)
+    monkeypatch.setattr(fit, "measure_fit", lambda study: measured)
+    run = SimpleNamespace(features_declared=True)
+    result = fit.analyze(
+        SimpleNamespace(scored=["train"], held_out=["val"], run=run, least_change=lambda *given: given[2])
+    )
+    return " ".join(f"{found.id} {found.severity}" for found in result.findings) or result.outcome
+
+
+@pytest.mark.parametrize(
+    ("figures", "expected"),
+    [
+        ({"train": 0.8, "held": 0.8, "lead": 0.031}, "underfit warning"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.029}, "unclear"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.031, "z": 3}, "unclear"),
+        ({"train": 0.98, "held": 0.98, "lead": 0.016}, "underfit warning"),
+        ({"train": 0.98, "held": 0.98, "lead": 0.014}, "passed"),
+        ({"train": 0.65, "held": 0.65, "lead": 0.018}, "unclear"),
+        ({"train": 0.65, "held": 0.65, "lead": 0.017}, "passed"),
+        ({"train": 0.8, "held": 0.8, "lead": 0, "z": 0, "margin": 0.061}, "unclear"),
+        ({"train": 0.8, "held": 0.8, "lead": 0, "z": 0, "margin": 0.059}, "passed"),
+        ({"train": 0.8, "held": 0.8, "lead": -0.1, "z": -5}, "unclear"),
+        ({"train": 0.999, "held": 0.82, "lead": 0.028, "z": 2.5}, "overfit warning"),
+        ({"train": 0.999, "held": 0.82, "lead": 0.001, "z": 0.2}, "overfit note"),
+        ({"train": 0.999, "held": 0.82, "lead": 0.05}, "overfit warning"),
+        ({"train": 0.9, "held": 0.79, "lead": 0.09}, "underfit warning"),
+        ({"train": 0.901, "held": 0.8}, "overfit warning"),
+        ({"train": 0.899, "held": 0.8}, "unclear"),
+        ({"train": 0.921, "held": 0.8, "metric": BALANCED_ACCURACY}, "overfit warning"),
+        ({"train": 0.919, "held": 0.8, "metric": BALANCED_ACCURACY}, "unclear"),
+        ({"train": 0.951, "held": 0.8, "metric": R2}, "overfit warning"),
+        ({"train": 0.949, "held": 0.8, "metric": R2}, "unclear"),
+        ({"train": 0.629, "held": 0.6}, "underfit warning"),
+        ({"train": 0.631, "held": 0.6}, "unclear"),
+        ({"train": 0.599, "held": 0.58, "metric": BALANCED_ACCURACY}, "underfit warning"),
+        ({"train": 0.601, "held": 0.58, "metric": BALANCED_ACCURACY}, "unclear"),
+        ({"train": 0.099, "held": 0.08, "metric": R2}, "underfit warning"),
+        ({"train": 0.101, "held": 0.08, "metric": R2}, "unclear"),
+    ],
+)
+def test_cut_offs(monkeypatch, figures, expected):
+    assert judged(monkeypatch, **figures) == expected

@@ -1,0 +1,55 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from reportgen.analyzers.failures import errors, labels, levels, slices
+from reportgen.assembly.sections import section_of
+from reportgen.core.blocks import Table
+from reportgen.core.run import Run, Split
+from reportgen.core.settings import Settings
+from reportgen.study import Study
+from tests.analyzers.failures.support import calibrated
+from tests.analyzers.training.support import section
+from tests.runs import frames
+
+
+def test_multilabel_rows_are_listed_with_both_sets_of_labels():
+    label = np.array([[1, 0, 1], [0, 1, 0], [1, 0, 0]], np.int8)
+    scores = np.array([[0.1, 0.9, 0.8], [0.2, 0.4, 0.1], [0.9, 0.1, 0.1]])
+    splits = {"val": Split("val", 3, label, scores=scores)}
+    run = Run(Settings(), task="multilabel", classes=("p", "q", "r"), splits=splits, probabilities=True)
+    worst = section_of(errors.ANALYZER, Study(run)).private_values["worst"]
+    assert [(row["label"], row["prediction"]) for row in worst] == [(["p", "r"], ["q", "r"]), (["q"], [])]
+
+
+def test_the_worst_of_equally_wrong_rows_do_not_depend_on_their_order():
+    frame = calibrated(400)
+    frame = frame.assign(id=frame.index, y_pred=(frame.pop("y_score") > 0.5) * 1)
+    listed = [[row["id"] for row in section(errors, rows).private_values["worst"]] for rows in (frame, frame[::-1])]
+    assert listed[0] == listed[1]
+    assert len(listed[0]) == 20
+
+
+@pytest.mark.parametrize(("rare", "kinds"), [(9, 0), (10, 2)])
+def test_a_redacted_table_of_kinds_parts_no_few_rows(rare, kinds):
+    frame = pd.DataFrame(
+        {"y_true": np.repeat([0, 1, 0, 1], [rare, 30, 50, 50]), "y_pred": np.repeat([1, 0, 0, 1], [rare, 30, 50, 50])}
+    )
+    redacted = section(errors, frame, redact=True)
+    assert len(redacted.values["by_kind"]) == kinds
+    assert any(isinstance(block, Table) for block in redacted.blocks) == bool(kinds)
+
+
+def test_a_redacted_table_of_pairs_parts_no_few_rows():
+    counts = [30, 12, 3, 50]
+    frame = pd.DataFrame({"y_true": np.repeat(list("abca"), counts), "y_pred": np.repeat(list("bcaa"), counts)})
+    for redact, shown in ((False, [30, 12, 3]), (True, [30])):
+        assert [pair["errors"] for pair in section(errors, frame, redact=redact).values["by_pair"]] == shown
+
+
+def test_no_redacted_sentence_sends_the_reader_to_rows():
+    val = frames(fault="weak-slice")["val"]
+    for analyzer in (errors, slices, levels, labels):
+        found = section(analyzer, val, context=("plan",), redact=True)
+        said = f"{found.verdict} {found.next_step} {found.how_to_read}".lower()
+        assert not any(words in said for words in ("read th", "worst rows", "these are the rows", "json report"))

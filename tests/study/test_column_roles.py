@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from reportgen.study.column_roles import column_roles
+from tests.analyzers.failures.support import calibrated, study_of
+
+
+def regression(rows=4000):
+    x, z, noise = np.random.default_rng(0).normal(size=(3, rows))
+    return pd.DataFrame({"x": x, "z": z, "y_pred": 2 * x, "y_true": 2 * x + noise})
+
+
+@pytest.mark.parametrize(("explained", "found"), [(0.96, set()), (0.98, {"z"})])
+def test_a_column_that_all_but_restates_a_number(explained, found):
+    frame = regression()
+    frame["z"] = frame.y_true + frame.z * frame.y_true.std() * np.sqrt(1 / explained - 1)
+    assert column_roles(study_of(frame, declared=True)).giveaways == found
+
+
+@pytest.mark.parametrize(("wrong", "found"), [(9, set()), (7, {"z"})])
+def test_a_column_that_all_but_restates_the_class(wrong, found):
+    frame = calibrated(4000)
+    frame["z"] = np.where((frame.index % 200 < wrong) ^ (frame.y_true == 1), "closed", "open")
+    assert column_roles(study_of(frame, declared=True)).giveaways == found
+
+
+@pytest.mark.parametrize(("share", "unseen"), [(0.02, set()), (0.05, {"z"})])
+def test_a_telling_leftover_column_that_the_output_ignores_was_not_seen(share, unseen):
+    frame = regression()
+    frame["y_true"] += np.sqrt(share) * frame.z
+    roles = column_roles(study_of(frame))
+    assert (roles.seen, roles.unseen) == ({"x"}, unseen)
+    assert not column_roles(study_of(frame, declared=True)).unseen
+
+
+@pytest.mark.parametrize(("slope", "seen"), [(0.16, {"x"}), (0.27, {"x", "z"})])
+def test_a_column_is_seen_once_the_output_follows_it(slope, seen):
+    frame = regression()
+    frame["y_pred"] += slope * frame.z
+    assert column_roles(study_of(frame)).seen == seen
+
+
+def test_a_bend_that_a_linear_model_cannot_use_is_no_sign():
+    frame = regression()
+    assert not column_roles(study_of(frame.assign(y_true=frame.y_true + frame.z**2))).unseen
+
+
+@pytest.mark.parametrize(("leaves", "slope", "unseen"), [(64, 1, set()), (65, 1, {"z"}), (8, 3, {"z"})])
+def test_a_small_tree_may_have_seen_any_column_weaker_than_its_own(leaves, slope, unseen):
+    frame = regression()
+    steps = frame.y_pred.groupby(pd.qcut(frame.x, leaves, labels=False)).transform("mean")
+    assert column_roles(study_of(frame.assign(y_pred=steps, y_true=frame.y_true + slope * frame.z))).unseen == unseen
