@@ -10,12 +10,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from reportgen.core.run import MISSING
-from reportgen.stats.binning import is_numeric
 from reportgen.stats.learners import Examples, Kind, Learner, learn
 from reportgen.study.column_roles import column_roles
+from reportgen.study.feature_table import are_categorical, table_of
 from reportgen.study.remembered import ByContent, per_study
 from reportgen.study.study import Study
 from reportgen.tasks.scored import Scored
@@ -90,22 +89,12 @@ def columns_for(study: Study, splits: list[str], without: Collection[str], addin
     return (*[name for name in usual if name not in without and name not in adding][:MOST_COLUMNS], *added)
 
 
-def _table(study: Study, split: str, columns: tuple[str, ...], positions: np.ndarray) -> np.ndarray:
-    def values(column: pd.Series) -> np.ndarray:
-        if is_numeric(column):
-            return column.to_numpy()[positions]
-        codes = column.cat.codes.to_numpy()[positions]
-        return np.where(codes == MISSING, np.nan, codes)
-
-    return np.array([values(study.sample.splits[split].columns[name]) for name in columns], float).T
-
-
 def examples_of(study: Study, split: str, columns: tuple[str, ...]) -> tuple[Examples, np.ndarray]:
     """The split's sampled rows that have a label, and their positions in the split."""
     sampled, labelled, group = study.sample.splits[split], study.sample.labelled(split), study.run.splits[split].group
     rows = sampled.rows[labelled.positions]
-    table = _table(study, split, columns, labelled.positions)
-    categorical = np.array([not is_numeric(sampled.columns[name]) for name in columns])
+    table = table_of(study, split, columns, labelled.positions)
+    categorical = are_categorical(study, split, columns)
     groups = np.full(len(rows), MISSING) if group is None else group[rows]
     return Examples(table, categorical, labelled.label, labelled.weight, len(study.run.classes), groups), rows
 
@@ -134,7 +123,7 @@ def _paired(study: Study, challenger: Challenger, split: str) -> Paired | None:
         return None
     model = model.take(first)
     answered = answered_by(
-        model, challenger.learner.predict(_table(study, split, challenger.columns, positions[first]))
+        model, challenger.learner.predict(table_of(study, split, challenger.columns, positions[first]))
     )
     if study.task.has_positive_class and answered.scores is not None:
         # Calling as many rows positive as the model does keeps the threshold out of the comparison.

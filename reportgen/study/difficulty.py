@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.stats.expectation import expected_given, typical_error
-from reportgen.stats.probe import fit_probe
+from reportgen.stats.imitation import imitate
 from reportgen.stats.slicing import log_ratios
-from reportgen.study.probing import design_matrices
+from reportgen.study.feature_table import terms_of
 from reportgen.study.study import Study
 from reportgen.tasks.scored import Scored
 
@@ -58,10 +58,10 @@ def _confidence(scored: Scored) -> np.ndarray | None:
 
 
 def _imitated_confidence(study: Study, split: str, scored: Scored, positions: np.ndarray) -> np.ndarray:
-    """The margin of a probe that imitates the hard labels, which shows how near the boundary each row lies."""
+    """The margin of a model that imitates the hard labels, which shows how near the boundary each row lies."""
     names = study.sample.shared(list(study.sample.strongest), split)
-    matrix = design_matrices(study, names, {split: positions})[split]
-    scores = fit_probe(matrix, scored.prediction, scored.weight, scored.classes, matrix).flexible
+    matrix = terms_of(study, split, names, positions)
+    scores = imitate(matrix, scored.prediction, scored.weight, scored.classes, matrix)
     if scores.ndim == 1:
         return scores
     best, second = np.partition(scores, -2, axis=1)[:, :-3:-1].T

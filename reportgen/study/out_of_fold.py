@@ -74,7 +74,7 @@ def _out_of_fold(
     key = facts.key.to_numpy()
     fold = quantile_codes(key, folds + 1) if in_order else fold_codes(key, folds)
     # Tuning must keep the same rows together as the folds do, or it would reward memorising them.
-    learnable = examples if in_order or (key < 0).all() else replace(examples, group=key)
+    learnable = examples if in_order else replace(examples, group=key)
     held, outputs, sizes = [], [], []
     for code in np.unique(fold):
         fitted = learnable.take(fold < code if in_order else fold != code)

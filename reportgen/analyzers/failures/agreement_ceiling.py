@@ -11,8 +11,9 @@ import pandas as pd
 from reportgen.analyzers.analyzer import Result
 from reportgen.core.blocks import Bar, BarChart, Text
 from reportgen.core.record import Record
-from reportgen.core.records import Annotations, label_key
+from reportgen.core.records import Annotations
 from reportgen.core.report import MIN_NAMED_ROWS
+from reportgen.core.spelling import label_key
 from reportgen.stats import agreement
 from reportgen.stats.intervals import Z95, Clusters, bounded_interval, positive_interval
 from reportgen.stats.trends import ONE_SIDED_Z
