@@ -29,6 +29,8 @@ BOTH_ARE_INPUTS = 0.8
 ALL_BUT_EXPLAINED = 0.01  # added to each of those errors, since the ratio of two tiny ones is noise
 # A model that follows the other columns, yet clearly makes under this share of the errors that they allow, saw more.
 FEWER_ERRORS, FOLLOWS_OTHERS = 0.4, 0.4
+# Less will do where it matches the column on its training rows: memory does that too, but gains nothing on new rows.
+SOMEWHAT_FEWER_ERRORS, SOMEWHAT_CLEAR_Z = 0.7, 2.0
 
 
 @dataclass(frozen=True)
@@ -100,13 +102,16 @@ def _with_use(study: Study, giveaway: Giveaway, suspects: list[str]) -> Giveaway
     splits = [name for name in telling if name != "train"] or telling
     if not splits:
         return replace(giveaway, used=None)
-    power, reached, used = giveaway.power.value if giveaway.power else 1.0, [], False
-    for name in splits:
+    power, only_class = (giveaway.power.value, giveaway.power.only_class) if giveaway.power else (1.0, None)
+    reached, matches = {}, {}
+    for name in telling:
         rows = study.sampled(name)[0]
-        reached.append(_model_power(rows, giveaway.power.only_class if giveaway.power else None))
+        reached[name] = float(_model_power(rows, only_class))
         sampling = 2 * math.sqrt(power * max(1 - power, 0) / len(rows))
-        used = used or reached[-1] >= power - WITHIN_REACH - sampling or _scores_follow(study, name, suspects)
-    return replace(giveaway, used=used or _beats_the_other_columns(study, suspects), model_power=float(max(reached)))
+        matches[name] = reached[name] >= power - WITHIN_REACH - sampling
+    used = any(matches[name] or _scores_follow(study, name, suspects) for name in splits)
+    used = used or _beats_the_other_columns(study, suspects, matches.get("train", False))
+    return replace(giveaway, used=used, model_power=max(reached[name] for name in splits))
 
 
 def _can_tell(study: Study, giveaway: Giveaway, split: str) -> bool:
@@ -148,15 +153,17 @@ def _scores_follow(study: Study, split: str, suspects: list[str]) -> bool:
     return sum(both / alone for alone in apart) < BOTH_ARE_INPUTS
 
 
-def _beats_the_other_columns(study: Study, suspects: list[str]) -> bool:
+def _beats_the_other_columns(study: Study, suspects: list[str], matches_in_training: bool) -> bool:
     rival = challenge(study, without=suspects)
     if not rival or not (paired := rival.paired(study.search_split)):
         return False
     skill = study.task.skill_metric(study.fair)
-    far_better = 1 - skill.point(paired.model) < FEWER_ERRORS * (1 - skill.point(paired.challenger))
-    if not far_better or skill.difference(paired.model, paired.challenger).z < critical_z():
+    errors, z = (SOMEWHAT_FEWER_ERRORS, SOMEWHAT_CLEAR_Z) if matches_in_training else (FEWER_ERRORS, critical_z())
+    far_better = 1 - skill.point(paired.model) < errors * (1 - skill.point(paired.challenger))
+    if not far_better or skill.difference(paired.model, paired.challenger).z < z:
         return False
-    return 1 - unexplained_by(study, study.search_split, _others(study, study.search_split, suspects)) >= FOLLOWS_OTHERS
+    explained = (1 - unexplained_by(study, name, _others(study, name, suspects)) for name in study.scored)
+    return any(share >= FOLLOWS_OTHERS for share in explained)
 
 
 def _others(study: Study, split: str, suspects: list[str]) -> list[str]:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_iris
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -106,3 +107,14 @@ def test_without_scores_a_leak_is_a_warning():
     run = with_outcome()
     report = build({"train": run["train"].drop(columns="y_score"), "test": run["val"]}, seal_test=True)
     assert finding(report, "target-leak").severity == "warning"
+
+
+@pytest.mark.parametrize("sees", [False, True])
+def test_use_is_told_from_memory_where_later_rows_lie_beyond_a_forests_range(real_data, sees):
+    days = pd.read_csv(real_data / "raw_bike_sharing" / "day.csv").drop(columns=["dteday", "instant"])
+    inputs = days.drop(columns=["cnt"] if sees else ["cnt", "casual", "registered"])
+    model = RandomForestRegressor(30, random_state=0).fit(inputs[:450], days.cnt[:450])
+    days = days.rename(columns={"cnt": "y_true"}).assign(y_pred=model.predict(inputs))
+    assert finding(
+        build({"train": days[:450], "val": days[450:600]}), "target-leak" if sees else "unused-outcome-column"
+    )
