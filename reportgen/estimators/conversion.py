@@ -1,135 +1,184 @@
-"""Lays a model's answers out as the parts of a run, named as their files would be."""
+"""Lays a model's inputs and answers out as the tables of a run, with a Schema that says what each column is."""
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.exceptions import NotFittedError
 
 from reportgen.core.errors import InputError
-from reportgen.core.settings import Settings
-from reportgen.estimators.data import Data, class_names, copy_of, is_frame, is_text, to_pandas
-from reportgen.estimators.explain import linear_model
-from reportgen.estimators.predictor import Predictor
+from reportgen.core.run import MISSING
+from reportgen.core.schema import Form, Role, Schema, ScoreKind, Use
+from reportgen.core.settings import Settings, did_you_mean
+from reportgen.estimators.columns import used_columns
+from reportgen.estimators.data import Data, is_frame, is_text, to_pandas
+from reportgen.estimators.meaning import Meaning
+from reportgen.estimators.predictor import Answer, Predictor
+from reportgen.inputs.options import ROW_ROLES, with_options
+from reportgen.inputs.spelling import is_whole, plain
 from reportgen.inputs.tables.limits import MOST
-from reportgen.wording import shorten
+from reportgen.inputs.tables.table import UNNAMED
 
 ROLE_KEYS = ("id", "group", "time", "text", "weight")
+Key = tuple[str, str]  # where a column comes from ("other", "input" or "answer"), and its name there
 
 
-def parts_of(search: Any, predictor: Predictor, data: Mapping[str, Data], settings: Settings) -> dict[str, Any]:
-    parts: dict[str, Any] = {}
-    labels = [np.asarray(split.y) for split in data.values() if split.y is not None and predictor.classes]
-    seen = {name for each in labels for name in class_names(each).categories}
-    unknown = sorted(seen - set(predictor.classes))
-    if seen and not seen & set(predictor.classes):
-        raise InputError(
-            f"y holds labels such as {unknown[0]!r}, but the model predicts classes such as {predictor.classes[0]!r}. "
-            "Pass y encoded as it was for fitting."
+class Layout:
+    """Collects the splits. A column is stored under its own name unless another has taken that."""
+
+    def __init__(self, predictor: Predictor, meaning: Meaning, settings: Settings) -> None:
+        self._predictor, self._meaning, self._settings = predictor, meaning, settings
+        self._stored: dict[Key, str] = {}
+        self._taken: set[str] = set()
+        self._uses: dict[tuple[str, Role], Use] = {}
+        self._tables: dict[str, dict[str, Any]] = {}
+        self._sparse: dict[str, Any] = {}
+        self._notes: list[str] = []
+
+    def add(self, name: str, split: Data, transformed: Any, answer: Answer) -> None:
+        table = self._tables[name] = {}
+        features, unused, text = self._inputs(name, split.X, transformed)
+        others = unused | {str(column): values for column, values in split.others.items()}
+        roles = self._roles(others)
+        # Options name columns, so those that have a role choose their names first.
+        for column, role in roles.items():
+            self._put(table, ("other", column), others[column], Use(column, role, "passed as such"))
+        if text:
+            self._put(table, ("input", text[0]), text[1], Use(text[0], "text", "the model's input"))
+        categories = {*self._predictor.adapter.category_columns()} if not self._predictor.steps else set()
+        for column, values in features.items():
+            form = "category" if column in categories else _form_of(values)
+            self._put(table, ("input", column), values, Use(column, "feature", "the model's input", form))
+        for column, values in others.items():
+            if column not in roles and column not in features and not (text and column == text[0]):
+                self._put(table, ("other", column), values, _context(column, values, split.y))
+        self._add_answers(table, split, answer)
+
+    def parts(self) -> dict[str, Any]:
+        return {name: pd.DataFrame(table, copy=False) for name, table in self._tables.items()} | self._sparse
+
+    def schema(self) -> Schema:
+        meaning = self._meaning
+        schema = Schema(
+            tuple(self._uses.values()),
+            meaning.task.name,
+            meaning.classes,
+            cast(ScoreKind, meaning.gives) if meaning.has_scores else None,
+            features_declared=True,
+            assumptions=(*meaning.assumptions, *dict.fromkeys(self._notes)),
         )
-    for name, split in data.items():
-        transformed, predicted, outputs = _ask(predictor, name, split)
-        columns = _outcome_columns(predictor, predicted, outputs, unknown)
+        return with_options(schema, self._settings, self._column_named)
+
+    def stored_name(self, feature: str) -> str:
+        return self._stored.get(("input", feature), feature)
+
+    def _column_named(self, option: str, name: str) -> str:
+        known = {column: stored for (source, column), stored in reversed(self._stored.items()) if source != "answer"}
+        alike = [name] if name in known else [column for column in known if column.casefold() == name.casefold()]
+        if len(alike) != 1:
+            raise InputError(
+                f"{option} names the column {name!r}, which is neither in X nor among the other columns."
+                f"{did_you_mean(name, known)} Pass it as (X, y, {{{name!r}: values}})."
+            )
+        return known[alike[0]]
+
+    def _roles(self, others: Mapping[str, Any]) -> dict[str, Role]:
+        settings = self._settings
+        named = {column: role for role in ROW_ROLES if (column := getattr(settings, role)) in others}
+        spoken_for = {*named, *settings.context, *settings.drop}
+        by_key = {key: key for key in ROLE_KEYS if key in others and key not in spoken_for and not getattr(settings, key)}
+        return cast(dict[str, Role], named | by_key)
+
+    def _inputs(self, split: str, X: Any, transformed: Any) -> tuple[dict[str, Any], dict[str, Any], Any]:
+        """The dense features, the columns that a transformer drops, and the raw text with its name."""
+        predictor = self._predictor
+        if is_text(X):
+            if sparse.issparse(transformed) and (words := predictor.names_of(X, transformed)):
+                self._sparse |= {f"{split}_features": transformed, "feature_names": words}
+            return {}, {}, (self._settings.text or "text", pd.Series(np.asarray(X, dtype=object)))
+        if is_frame(X):
+            (used, text), frame = used_columns(predictor, X), to_pandas(X)
+            text = text if self._settings.text in (None, text) else None
+            seen = set(used)
+            unused = {str(column): values for column, values in frame.items() if column not in seen}
+            features = {str(column): frame[column] for column in used if text is None or column != text}
+            return features if self._fits(len(features), "columns") else {}, unused, text and (text, frame[text])
+        if isinstance(X, list) or X.ndim > 2:
+            return {}, {}, None
+        names = predictor.input_names(X)
+        if len(set(names)) < len(names):
+            raise InputError("feature_names lists a name twice. Give each column its own.")
+        if not self._fits(len(names), "sparse columns" if sparse.issparse(X) else "columns"):
+            return {}, {}, None
+        if sparse.issparse(X):
+            self._sparse |= {f"{split}_features": X, "feature_names": names}
+            return {}, {}, None
+        frame = pd.DataFrame(np.asarray(X).reshape(len(X), -1), columns=names, copy=False)
+        return dict(frame.infer_objects().items()), {}, None
+
+    def _fits(self, features: int, limit: str) -> bool:
+        room = MOST[limit] - 3 * len(self._meaning.classes) - 100  # for the answers and the other columns
+        if features > room:
+            self._notes.append(f"The model's {features:,} features are too many to examine, so they are left out.")
+        return features <= room
+
+    def _add_answers(self, table: dict[str, Any], split: Data, answer: Answer) -> None:
+        meaning = self._meaning
         if split.y is not None:
-            columns[settings.label or "y_true"] = class_names(split.y) if predictor.classes else split.y
-        features, names, unseen = _features(predictor, split.X, transformed, settings)
-        parts[name] = pd.DataFrame(dict(split.others.items()) | unseen | columns, copy=False)
-        parts |= {f"{name}_features": features, "feature_names": names}
-    if not unknown and (not predictor.steps or is_text(split.X)) and features is not None:
-        parts["coefficients"] = _coefficients(predictor, predictor.names_of(split.X, transformed))
-    parts["search"] = getattr(search, "cv_results_", None)
-    if not settings.seal_test:  # nothing says which rows an evaluation set held
-        parts["history"] = getattr(predictor.final, "evals_result_", None) or None
-    return {name: part for name, part in parts.items() if part is not None}
+            label = Use(self._settings.label or "y_true", "label", "given as y")
+            self._add_coded(table, label, meaning.coded(split.y))
+        if (prediction := meaning.prediction(answer)) is not None:
+            self._add_coded(table, Use("y_pred", "prediction", "the model's answer"), prediction)
+        if meaning.has_scores:
+            stem = "proba" if meaning.gives == "probability" else "y_score"
+            for name, scores in zip(meaning.classes, meaning.scores(answer.outputs).T, strict=True):
+                use = Use(f"{stem}_{name}", "score", "the model's answer", classes=(name,))
+                self._put(table, ("answer", use.column), scores, use)
+
+    def _add_coded(self, table: dict[str, Any], use: Use, coded: np.ndarray) -> None:
+        classes, key = self._meaning.classes, ("answer", use.role)
+        if not classes:
+            self._put(table, key, coded, use)
+        elif coded.ndim == 2:
+            for name, marks in zip(classes, coded.T, strict=True):
+                own = replace(use, column=f"{use.column}_{name}", classes=(name,))
+                self._put(table, ("answer", own.column), pd.arrays.IntegerArray(marks, marks == MISSING), own)
+        elif all(name and plain(_tidy(name)) == name for name in classes):
+            are_numbers = all(is_whole(name) and name == str(int(name)) and len(name) < 16 for name in classes)
+            self._put(table, key, pd.Categorical.from_codes(coded, [*map(int, classes)] if are_numbers else classes), use)
+        else:  # a table's reader would tidy these names, and might merge two
+            spellings = {str(code): name for code, name in enumerate(classes)}
+            self._put(table, key, pd.Categorical.from_codes(coded, [*spellings]), replace(use, spellings=spellings))
+
+    def _put(self, table: dict[str, Any], key: Key, values: Any, use: Use) -> None:
+        if key not in self._stored:
+            stored = re.sub(f"^{UNNAMED}", "Unnamed_", _tidy(use.column))
+            while not stored or stored.casefold() in self._taken:
+                stored += "_"
+            self._stored[key] = stored
+            self._taken.add(stored.casefold())
+        stored = self._stored[key]
+        table[stored] = values
+        title = use.column if use.column != stored else ""
+        self._uses.setdefault((stored, use.role), replace(use, column=stored, title=title))
 
 
-def settings_for(predictor: Predictor, data: Mapping[str, Data], settings: Settings) -> Settings:
-    """What the model already says about itself, where the user has not said otherwise."""
-    first = next(iter(data.values()))
-    known: dict[str, Any] = {role: role for role in ROLE_KEYS if any(role in each.others for each in data.values())}
-    if is_frame(first.X) and (text := predictor.column_uses(first.X)[1]):
-        known["text"] = text
-    if predictor.is_regressor:
-        known["task"] = "regression"
-    elif len(predictor.classes) > 2:
-        known["task"] = "multiclass"
-    if (
-        (search := predictor.search)
-        and isinstance(search.refit, str)
-        and f"mean_test_{search.refit}" in search.cv_results_
-    ):
-        known["search_metric"] = search.refit
-    return replace(settings, **{name: value for name, value in known.items() if getattr(settings, name) is None})
+def _tidy(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip())
 
 
-def _ask(predictor: Predictor, name: str, split: Data) -> tuple[Any, np.ndarray | None, np.ndarray]:
-    kind = type(predictor.model).__name__
-    try:
-        # A step with copy=False would scale the user's own array.
-        transformed = predictor.transform(copy_of(split.X))
-        predicted, outputs = predictor.predict(transformed)
-    except NotFittedError:
-        raise InputError(f"The {kind} is not fitted. Call its fit(X, y) before from_estimator.") from None
-    except (ValueError, TypeError, LookupError, AttributeError) as error:
-        raise InputError(
-            f"The {kind} cannot predict on {name}: {shorten(str(error), 400).rstrip('.')}. "
-            "Pass (X, y), with X in the form that the model was fitted on."
-        ) from error
-    if len(outputs) != split.rows:
-        raise InputError(f"The {kind} gave {len(outputs):,} predictions for the {split.rows:,} rows of {name}.")
-    return transformed, predicted, outputs
+def _form_of(values: pd.Series) -> Form | None:
+    """Text is categories even where it looks like numbers or dates. None leaves the rest to their stored type."""
+    return "category" if pd.api.types.infer_dtype(values) in ("string", "categorical") else None
 
 
-def _outcome_columns(
-    predictor: Predictor, predicted: np.ndarray | None, outputs: np.ndarray, unknown: list[str]
-) -> dict[str, Any]:
-    if predicted is None and outputs.shape[1] == 1:
-        column = "y_pred" if predictor.kind == "predict" else "y_score"
-        return {column: class_names(outputs[:, 0]) if predictor.classes else outputs[:, 0]}
-    if predicted is None:  # as a bare booster or a network gives: a column per class, by number
-        return {f"y_score_{code}": column for code, column in enumerate(outputs.T)}
-    probabilities = predictor.kind == "predict_proba"
-    if outputs.shape[1] == 1 < len(predictor.classes):
-        # A column for each class, so that either can be the positive one.
-        outputs = np.hstack([probabilities - outputs, outputs])
-    never = np.full(len(outputs), 0.0 if probabilities else outputs.min() - 1)
-    scores = dict(zip(predictor.classes, outputs.T, strict=True)) | dict.fromkeys(unknown, never)
-    stem = "proba" if probabilities else "y_score"
-    return {"y_pred": class_names(predicted)} | {f"{stem}_{name}": column for name, column in scores.items()}
-
-
-def _features(
-    predictor: Predictor, X: Any, transformed: Any, settings: Settings
-) -> tuple[Any, list[str] | None, dict[str, Any]]:
-    """The features with their names, and the columns of X that are not features."""
-    if is_text(X):
-        names = predictor.names_of(X, transformed) if sparse.issparse(transformed) else None
-        return transformed if names else None, names, {settings.text or "text": pd.array(np.asarray(X, dtype=object))}
-    if is_frame(X):
-        used, frame = predictor.column_uses(X)[0], to_pandas(X)
-        seen = set(used)
-        unseen = {str(column): values for column, values in frame.items() if column not in seen}
-        fits = len(used) <= MOST["columns"]
-        return frame[used].set_axis(predictor.input_names(frame[used]), axis=1) if fits else None, None, unseen
-    names = predictor.input_names(X)
-    if X.ndim > 2 or len(names) > MOST["sparse columns" if sparse.issparse(X) else "columns"]:
-        return None, None, {}
-    return X if sparse.issparse(X) else np.asarray(X), names, {}
-
-
-def _coefficients(predictor: Predictor, names: list[str] | None) -> pd.DataFrame | None:
-    model = linear_model(predictor.final, names)
-    if model is None or model.intercept is None:
-        return None
-    titles = [f"coefficient_{name}" for name in predictor.classes] or ["coefficient"]
-    titles = titles[1:] if len(titles) == 2 and model.weights.shape[1] == 1 else titles
-    if len(titles) != model.weights.shape[1]:
-        return None
-    table = pd.DataFrame(np.vstack([model.weights, model.intercept]), columns=titles)
-    table.insert(0, "feature", [*model.names, "(Intercept)" if "intercept" in model.names else "intercept"])
-    return table
+def _context(column: str, values: pd.Series, y: np.ndarray | None) -> Use:
+    if y is not None and values.astype(object).equals(pd.Series(y, dtype=object) if y.ndim == 1 else None):
+        return Use(column, "left-out", "the label itself")
+    return Use(column, "context", "not seen by the model", _form_of(values))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,16 +17,17 @@ from reportgen.core.errors import InputError
 @dataclass(frozen=True, eq=False)
 class Data:
     X: Any  # in the form that the model takes
-    y: np.ndarray | None
+    y: np.ndarray | None  # a value per row, or rows × labels
     others: pd.DataFrame  # ids, groups, times, weights and context; a RangeIndex
+    label_names: tuple[str, ...] = ()  # of the columns of y, if it has several
 
     @property
     def rows(self) -> int:
         return len(self.others)
 
 
-def read_split(name: str, given: Any, model_columns: Sequence[str] | None, label: str | None) -> Data:
-    """From X, (X, y) or (X, y, other columns). Columns of X that the model was not fitted on join the others."""
+def read_split(name: str, given: Any) -> Data:
+    """From X, (X, y) or (X, y, other columns)."""
     parts = tuple(given) if isinstance(given, tuple) or _is_pair(given) else (given,)
     if not 1 <= len(parts) <= 3:
         raise InputError(f"{name} has {len(parts)} items. Pass (X, y), (X, y, other columns), or X alone.")
@@ -42,11 +43,17 @@ def read_split(name: str, given: Any, model_columns: Sequence[str] | None, label
                 f"{name}: X has {rows:,} rows but {what} {len(values):,}. The lengths must match: "
                 "pass the same rows in the same order."
             )
-    if model_columns is not None and is_frame(X) and list(X.columns) != list(model_columns):
-        X, extra = _without_unseen(X, extra, model_columns)
-    if labels is None and label in extra:
-        labels = np.asarray(extra[label])
-    return Data(X, labels, extra)
+    if labels is None or labels.ndim == 1:
+        return Data(X, labels, extra)
+    return Data(X, labels, extra, tuple(column_names(y) if is_frame(y) else map(str, range(labels.shape[1]))))
+
+
+def with_label(split: Data, label: str | None) -> Data:
+    """Takes y from the other columns, if it was not given."""
+    if label not in split.others:
+        return split
+    y = np.asarray(split.others[label]) if split.y is None else split.y
+    return replace(split, y=y, others=split.others.drop(columns=label))
 
 
 def _is_pair(given: Any) -> bool:
@@ -71,13 +78,20 @@ def _indexable(name: str, X: Any) -> Any:
 def _labels(name: str, y: Any) -> np.ndarray | None:
     if y is None:
         return None
-    labels = np.asarray(y)
-    if labels.ndim != 1 and labels.shape[1:] != (1,):
-        raise InputError(
-            f"{name}: y has the shape {labels.shape}. Pass one label or value per row; "
-            "a model with several targets needs a report for each."
-        )
-    return labels.ravel()
+    remedy = "Pass one label or value per row, or for a multilabel model a column of 0 and 1 for each label."
+    if isinstance(y, list | tuple):
+        y = pd.Series(y) if not y or np.isscalar(y[0]) else _table_of(y)
+    labels = y.toarray() if sparse.issparse(y) else np.asarray(y)
+    if labels.ndim not in (1, 2) or not labels.size:
+        raise InputError(f"{name}: y has the shape {labels.shape}. {remedy}")
+    if labels.dtype == object and isinstance(labels.flat[0], list | tuple | set | np.ndarray):
+        raise InputError(f"{name}: y holds a collection in each row. {remedy}")
+    return labels.ravel() if labels.shape[1:] == (1,) else labels
+
+
+def _table_of(rows: list[Any] | tuple[Any, ...]) -> Any:
+    is_even = len({np.shape(row) for row in rows}) == 1
+    return np.array(rows) if is_even else pd.Series(rows)
 
 
 def _others(name: str, others: Any, rows: int) -> pd.DataFrame:
@@ -94,14 +108,6 @@ def _others(name: str, others: Any, rows: int) -> pd.DataFrame:
     if not is_frame(others):
         raise InputError(f'{name}: the third item must name its columns. Pass a frame, or {{"group": values}}.')
     return to_pandas(others)
-
-
-def _without_unseen(X: Any, others: pd.DataFrame, model_columns: Sequence[str]) -> tuple[Any, pd.DataFrame]:
-    seen = set(model_columns)
-    if not seen <= set(X.columns):  # the model's own message says what is missing
-        return X, others
-    unseen = [column for column in X.columns if column not in seen and column not in others]
-    return X[list(model_columns)], pd.concat([others, to_pandas(X[unseen])], axis=1) if unseen else others
 
 
 def is_frame(X: Any) -> bool:
@@ -132,10 +138,3 @@ def take(X: Any, rows: np.ndarray) -> Any:
 
 def column_names(X: Any) -> list[str]:
     return [str(column) for column in X.columns] if is_frame(X) else [f"x{i}" for i in range(math.prod(X.shape[1:]))]
-
-
-def class_names(labels: np.ndarray) -> pd.Categorical:
-    """Labels as the report spells them, so that 1.0 in y and 1 in the model are one class."""
-    codes, values = pd.factorize(labels)
-    names = [str(int(v)) if isinstance(v, float) and v.is_integer() else str(v).strip() for v in values.tolist()]
-    return pd.Categorical(names).take(codes, allow_fill=True)

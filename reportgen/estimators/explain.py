@@ -11,8 +11,9 @@ from scipy import sparse
 
 from reportgen.core.run import Coefficients, Run
 from reportgen.estimators import shapley
-from reportgen.estimators.data import Data, class_names, is_text, row_count, take
-from reportgen.estimators.predictor import Predictor, library_of
+from reportgen.estimators.data import Data, is_text, row_count, take
+from reportgen.estimators.meaning import Meaning
+from reportgen.estimators.predictor import Predictor
 from reportgen.stats.hashing import smallest
 from reportgen.study.attribution.design import Design
 from reportgen.study.attribution.explainer import Attribution, Explainer, affordable_rows, contrast
@@ -48,16 +49,12 @@ def linear_model(final: Any, names: list[str] | None) -> Coefficients | None:
 @dataclass(frozen=True, eq=False)
 class ModelExplainer:
     predictor: Predictor
+    meaning: Meaning
     data: Mapping[str, Data]
     run: Run
 
-    @property
-    def task(self) -> Task:
-        assert self.run.task
-        return task_named(self.run.task)
-
     def _sample(self, split: str, most: int) -> np.ndarray:
-        return smallest(draw_tickets(self.run.splits[split], sealed=False), most)
+        return smallest(draw_tickets(self.run.splits[split], sealed=True), most)
 
     def choose(self, split: str, scored: Scored) -> Explainer:
         first = take(self.data[split].X, np.arange(1))
@@ -67,20 +64,21 @@ class ModelExplainer:
         names = None if embedded else self.predictor.names_of(first, transformed)
         if (model := linear_model(self.predictor.final, names)) and (exact := self._linear(model, split, scored)):
             return exact
-        if names and _has_tree_contributions(self.predictor.final):
+        if names and self.predictor.adapter.has_contributions():
             return self._native(names, split, scored)
         return self._sampled(split, scored)
 
     def _aligned(self, outputs: np.ndarray) -> np.ndarray | None:
         """The model's additive outputs (the last axis) as the run's; None if they are not one or one per class."""
-        own, classes = self.predictor.classes or list(self.run.classes), self.run.classes
+        own, classes, task = self.meaning.scored, self.meaning.classes, self.meaning.task
         if outputs.shape[-1] == 1:
-            flipped = self.task.has_positive_class and self.predictor.classes[:1] == [classes[1]]
-            return None if len(classes) > 2 else -outputs if flipped else outputs
+            if task.has_positive_class:
+                return -outputs if own == classes[::-1] else outputs
+            return None if task.has_classes else outputs
         if outputs.shape[-1] != len(own) or not set(classes) <= set(own):
             return None
         ordered = outputs[..., [own.index(name) for name in classes]]
-        return np.diff(ordered, axis=-1) if self.task.has_positive_class else ordered
+        return np.diff(ordered, axis=-1) if task.has_positive_class else ordered
 
     def _transformed(self, split: str, rows: np.ndarray) -> Any:
         return self.predictor.transform(take(self.data[split].X, rows))
@@ -120,7 +118,9 @@ class ModelExplainer:
 
     def _native(self, names: list[str], split: str, scored: Scored) -> Explainer:
         def values(rows: Scored) -> np.ndarray | None:
-            return self._aligned(_tree_contributions(self.predictor.final, self._transformed(split, rows.rows)))
+            given = self.predictor.adapter.contributions(self._transformed(split, rows.rows))
+            by_output = np.asarray(given, dtype=float).reshape(len(rows), -1, len(names) + 1)
+            return self._aligned(by_output.transpose(0, 2, 1))
 
         few = scored.sample(10)
         if (checked := values(few)) is None:
@@ -133,10 +133,9 @@ class ModelExplainer:
             chosen = contrast(per_class, rows)
             return Attribution.dense(names, chosen[:, :-1], chosen[:, -1])
 
-        library = "XGBoost" if library_of(self.predictor.final) == "xgboost" else "LightGBM"
         units = match.units if match.holds else "the booster's raw score"
         reference = "Contributions are measured from the booster's average raw score on its training rows."
-        return Explainer(f"{library}'s own tree contributions", units, reference, explain)
+        return Explainer(f"{self.predictor.adapter.name}'s own tree contributions", units, reference, explain)
 
     def _sampled(self, split: str, scored: Scored) -> Explainer:
         X, base = self.data[split].X, self.data[self._training(split)]
@@ -165,19 +164,13 @@ class ModelExplainer:
 
     def _score(self, X: Any) -> np.ndarray:
         """Rows × the run's outputs: its score, a score per class, or for hard labels a 1 for the predicted class."""
-        outputs, classes = self.predictor.outputs(self.predictor.transform(X)), self.run.classes
-        scored = any(split.scores is not None for split in self.run.splits.values())
-        if classes and not scored:
-            outputs = np.asarray(class_names(outputs[:, 0]))[:, None] == np.array(classes, dtype=object)
-        elif outputs.shape[1] == 1:
-            aligned = self._aligned(outputs.astype(float))
-            assert aligned is not None
-            return aligned
-        else:
-            own = self.predictor.classes or [str(code) for code in range(outputs.shape[1])]
-            padded = np.column_stack([outputs, np.zeros(len(outputs))])
-            outputs = padded[:, [own.index(name) if name in own else -1 for name in classes]]
-        return outputs[:, 1:].astype(float) if self.task.has_positive_class else outputs.astype(float)
+        outputs, meaning = self.predictor.outputs(self.predictor.transform(X)), self.meaning
+        if meaning.has_scores:
+            return meaning.run_scores(outputs).reshape(len(outputs), -1)
+        if meaning.task.has_quantity:
+            return outputs.astype(float)
+        marks = (meaning.coded(outputs)[:, None] == np.arange(len(meaning.classes))).astype(float)
+        return marks[:, 1:] if meaning.task.has_positive_class else marks
 
 
 def _units(scored: Scored) -> str:
@@ -194,28 +187,3 @@ def _design(matrix: Any, dense: np.ndarray) -> Design:
     matrix, features = sparse.csr_array(matrix), np.arange(matrix.shape[1])
     features[dense] = -1
     return Design(dict(zip(dense.tolist(), matrix[:, dense].toarray().T, strict=True)), (), matrix, features)
-
-
-def _has_tree_contributions(model: Any) -> bool:
-    """Neither library has them for its linear boosters."""
-    if library_of(model) == "lightgbm":
-        return "is_linear=1" not in getattr(model, "booster_", model).model_to_string(num_iteration=2)
-    return library_of(model) == "xgboost" and getattr(model, "booster", "") != "gblinear"
-
-
-def _tree_contributions(model: Any, X: Any) -> np.ndarray:
-    """Rows × (features + 1) × outputs, with the booster's reference last."""
-    if library_of(model) == "xgboost":
-        import xgboost
-
-        booster, rounds = model, 0
-        if hasattr(model, "get_booster"):  # which, unlike a bare booster, predicts with its best iteration
-            booster, rounds = model.get_booster(), getattr(model, "best_iteration", -1) + 1
-        matrix = xgboost.DMatrix(X, missing=getattr(model, "missing", np.nan), enable_categorical=True)
-        values = booster.predict(matrix, pred_contribs=True, iteration_range=(0, rounds), validate_features=False)
-    else:
-        X = X.astype(float) if sparse.issparse(X) else X
-        values = getattr(model, "booster_", model).predict(X, pred_contrib=True)
-        if sparse.issparse(X):
-            values = sparse.hstack(values if isinstance(values, list) else [values]).toarray()
-    return np.asarray(values, dtype=float).reshape(row_count(X), -1, X.shape[1] + 1).transpose(0, 2, 1)

@@ -18,7 +18,7 @@ from sklearn.utils.validation import has_fit_parameter
 from tqdm import tqdm
 
 from reportgen.estimators.data import take
-from reportgen.estimators.predictor import Predictor, library_of
+from reportgen.estimators.predictor import Answer, Predictor
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,30 +33,6 @@ class Failure:
     error: str  # only the type, since a message may quote a row
 
 
-def fresh(model: Any, final: Any) -> Any:
-    """An unfitted, seeded copy. A booster that stopped early keeps its rounds, as refits have no evaluation set."""
-    copy = clone(model)
-    changes: dict[str, Any] = {}
-    rounds = getattr(final, "best_iteration", -1) + 1 or getattr(final, "best_iteration_", 0)
-    for name, value in copy.get_params().items():
-        last = name.rpartition("__")[2]
-        if last == "random_state" and value is None:
-            changes[name] = 0
-        if library_of(final) and rounds and last in ("n_estimators", "early_stopping_rounds", "early_stopping_round"):
-            changes[name] = rounds if last == "n_estimators" else None
-    return copy.set_params(**changes)
-
-
-def weight_keyword(model: Any) -> str | None:
-    """The argument of `fit` that carries sample weights to the last step; None if that takes none."""
-    if isinstance(model, Pipeline):
-        if get_config()["enable_metadata_routing"]:
-            return "sample_weight" if model.get_metadata_routing().consumes("fit", ["sample_weight"]) else None
-        name, last = model.steps[-1]
-        return (inner := weight_keyword(last)) and f"{name}__{inner}"
-    return "sample_weight" if has_fit_parameter(model, "sample_weight") else None
-
-
 def _fitted(model: Any, X: Any, y: np.ndarray, per_row: Mapping[str, np.ndarray], rows: np.ndarray) -> Any:
     return model.fit(take(X, rows), y[rows], **{name: values[rows] for name, values in per_row.items()})
 
@@ -69,10 +45,10 @@ def fit_and_predict(
     parameters: Mapping[str, Any],
     train: np.ndarray,
     asked: Sequence[np.ndarray],
-) -> tuple[list[str], list[tuple[np.ndarray | None, np.ndarray]]]:
+) -> tuple[list[Any], list[Answer]]:
     """The clone's classes, and its answers for each set of rows asked. `per_row` holds further arguments to `fit`."""
     predictor = Predictor(_fitted(clone(model).set_params(**clone(parameters, safe=False)), X, y, per_row, train))
-    return predictor.classes, [predictor.predict(predictor.transform(take(X, rows))) for rows in asked]
+    return predictor.adapter.classes, [predictor.ask(take(X, rows))[1] for rows in asked]
 
 
 def search_and_score(

@@ -1,71 +1,130 @@
-"""From a fitted model and its splits to a Run that can also explain rows and report refits."""
+"""From a fitted model and its splits to a Run that can also explain rows. Nothing about a column is guessed."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sklearn
 
 from reportgen.core.errors import InputError
+from reportgen.core.records import History
 from reportgen.core.run import Run
-from reportgen.core.settings import Settings
+from reportgen.core.settings import Settings, did_you_mean
 from reportgen.custom import USER_CODE
-from reportgen.estimators.conversion import parts_of, settings_for
-from reportgen.estimators.data import Data, is_text, read_split
+from reportgen.estimators.columns import as_fitted
+from reportgen.estimators.conversion import Layout
+from reportgen.estimators.data import Data, is_text, read_split, with_label
 from reportgen.estimators.explain import ModelExplainer
-from reportgen.estimators.predictor import Predictor
-from reportgen.inputs import load_run
+from reportgen.estimators.history import history_of
+from reportgen.estimators.meaning import Meaning, meaning_of
+from reportgen.estimators.predictor import Answer, Predictor
+from reportgen.estimators.records import coefficients_of, ranking_metric, trials_of
+from reportgen.inputs.build import build_run
+from reportgen.inputs.records.side_tables import read_side_table
 from reportgen.study import Study
 from reportgen.study.attribution.explainer import Attribution, Explainer
 from reportgen.study.attribution.sources import source_of
 from reportgen.tasks.scored import Scored
 
+_FOR_TABLES = ("prediction", "score", "split", "model")
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    run: Run
+    parts: dict[str, Any]  # the tables that the run was built from
+    data: dict[str, Data]  # the splits as the model takes them
+    meaning: Meaning
+
 
 def load_estimator(
     model: Any, splits: Mapping[str, Any], feature_names: Sequence[str] | None, settings: Settings
-) -> tuple[Run, dict[str, Any], dict[str, Data]]:
-    """The run, the parts that it was read from, and the splits as the model takes them."""
+) -> Loaded:
+    if named := [option for option in _FOR_TABLES if getattr(settings, option) is not None]:
+        raise InputError(f"{named[0]} is for tables of predictions, but here the model gives them. Leave it out.")
     predictor = Predictor(model, feature_names)
-    data = {
-        name: read_split(name, given, predictor.input_columns, settings.label)
-        for name, given in splits.items()
-        if given is not None
-    }
-    if all(split.y is None for split in data.values()):
-        raise InputError("No split has labels. Pass at least one of train, val and test as a tuple (X, y).")
-    settings, explained = settings_for(predictor, data, settings), data
+    data = explained = _read_splits(predictor, splits, settings.label)
     name, search = type(predictor.final).__name__, predictor.search
-    if predictor.steps and any(_is_records(split.X) for split in data.values()):
-        # Dictionaries and other objects have no features until the pipeline has made some.
-        explained = {key: replace(split, X=predictor.transform(split.X)) for key, split in data.items()}
-        first = next(iter(data))
-        predictor = Predictor(predictor.final, predictor.names_of(data[first].X, explained[first].X))
-    parts = parts_of(search, predictor, explained, settings)
-    run = load_run(parts, settings)
-    others = tuple(dict.fromkeys(column for split in run.splits.values() for column in split.features))
-    if others and not run.features_declared:  # the model saw none of them
-        run = load_run(parts, replace(settings, context=(*settings.context, *others)))
+    if predictor.steps and any(isinstance(split.X, list) and not is_text(split.X) for split in data.values()):
+        predictor, explained = _past_the_steps(predictor, data)
+    asked = {key: _ask(predictor, key, split) for key, split in explained.items()}
+    meaning = meaning_of(predictor.adapter, data, [answer for _, answer in asked.values()], settings)
+    layout = Layout(predictor, meaning, settings)
+    for key, split in explained.items():
+        layout.add(key, split, *asked[key])
+    parts = layout.parts()
+    if not predictor.steps or "feature_names" in parts and is_text(split.X):
+        parts["coefficients"] = coefficients_of(predictor.final, predictor.names_of(split.X, asked[key][0]), meaning)
+    del asked
+    if search is not None:
+        parts["search"] = trials_of(search)
+        settings = replace(settings, search_metric=settings.search_metric or ranking_metric(search))
+    run = build_run(parts, layout.schema(), settings)
     if run.coefficients is not None and not _coefficients_hold(run):
-        del parts["coefficients"]
-        run = replace(run, coefficients=None)
-    # The score columns are our own making, so the user has no use for their names.
-    said = [text for text in run.assumptions if not text.startswith("The scores in ")]
-    if settings.seal_test and getattr(predictor.final, "evals_result_", None):
-        said.append("The model's training history is left out, because an evaluation set may be the sealed test split.")
-    explain = _Guarded(ModelExplainer(predictor, explained, run))
-    return replace(run, name=name, assumptions=tuple(said), explain=explain), parts, data
+        run, parts["coefficients"] = replace(run, coefficients=None), None
+    if log := predictor.adapter.log():
+        parts["history"], notes = history_of(log, run)
+        run = _with_history(run, parts["history"], notes)
+    explain = None if meaning.task.has_label_sets else _Guarded(ModelExplainer(predictor, meaning, explained, run))
+    return Loaded(replace(run, name=name, explain=explain), parts, data, meaning)
 
 
-def _is_records(X: Any) -> bool:
-    return isinstance(X, list) and not is_text(X)
+def _read_splits(predictor: Predictor, splits: Mapping[str, Any], label: str | None) -> dict[str, Data]:
+    data = {}
+    for name, given in splits.items():
+        if given is not None:
+            split = read_split(name, given)
+            with predictor.blamed(name):
+                data[name] = with_label(as_fitted(predictor, name, split), label)
+    labelled = {name: split for name, split in data.items() if split.y is not None}
+    if not labelled:
+        others = [str(column) for split in data.values() for column in split.others]
+        hint = f" label names {label!r}, which is no other column.{did_you_mean(label, others)}" if label else ""
+        raise InputError(f"No split has labels.{hint} Pass at least one of train, val and test as a tuple (X, y).")
+    wanted = next(iter(labelled.values())).label_names
+    return data | {name: _in_label_order(name, split, wanted) for name, split in labelled.items()}
+
+
+def _in_label_order(name: str, split: Data, wanted: tuple[str, ...]) -> Data:
+    if split.label_names == wanted or split.y is None:
+        return split
+    if sorted(split.label_names) == sorted(wanted):
+        return replace(split, y=split.y[:, [split.label_names.index(label) for label in wanted]], label_names=wanted)
+    raise InputError(f"{name}: y has other columns than in the split before it. Pass y in one form for all splits.")
+
+
+def _past_the_steps(predictor: Predictor, data: Mapping[str, Data]) -> tuple[Predictor, dict[str, Data]]:
+    """Dictionaries and other objects have no features until the pipeline has made some."""
+    made = {}
+    for name, split in data.items():
+        with predictor.blamed(name):
+            made[name] = replace(split, X=predictor.transform(split.X))
+    return Predictor(predictor.final, predictor.names_of(split.X, made[name].X)), made
+
+
+def _ask(predictor: Predictor, name: str, split: Data) -> tuple[Any, Answer]:
+    with predictor.blamed(name):
+        transformed, answer = predictor.ask(split.X)
+    if len(answer.outputs) != split.rows:
+        kind = type(predictor.model).__name__
+        raise InputError(f"The {kind} gave {len(answer.outputs):,} predictions for the {split.rows:,} rows of {name}.")
+    # Only a text's words are needed later, and a dense copy of every split would be costly to hold.
+    return transformed if is_text(split.X) else split.X, answer
 
 
 def _coefficients_hold(run: Run) -> bool:
     """Not where the scores come from something more, such as an SVM's calibration."""
     study = Study(replace(run, settings=replace(run.settings, metric=None)))
     return not study.scored or not source_of(run, run.splits[study.search_split], study.searched()).mismatch
+
+
+def _with_history(run: Run, log: Mapping[str, Any] | None, notes: tuple[str, ...]) -> Run:
+    history = read_side_table("history", [log], run.settings) if log else None
+    assert history is None or isinstance(history, History)
+    schema = replace(run.schema, assumptions=(*run.schema.assumptions, *notes))
+    return replace(run, history=history, schema=schema, assumptions=(*run.assumptions, *notes))
 
 
 class _Guarded:

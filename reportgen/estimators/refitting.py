@@ -12,19 +12,13 @@ from reportgen.core.errors import InputError
 from reportgen.core.records import LearningCurve
 from reportgen.core.refits import FOLDS, NestedScores, Refits, ValidationCurve
 from reportgen.core.run import Run
-from reportgen.estimators.data import Data, class_names, take
-from reportgen.estimators.fitting import (
-    Failure,
-    Job,
-    fit_and_predict,
-    fresh,
-    run_jobs,
-    search_and_score,
-    weight_keyword,
-)
+from reportgen.estimators.data import Data, take
+from reportgen.estimators.cloning import fitted_part, fresh, weight_keyword
+from reportgen.estimators.meaning import Meaning
+from reportgen.estimators.fitting import Failure, Job, fit_and_predict, run_jobs, search_and_score
 from reportgen.estimators.folds import Folds
 from reportgen.estimators.parameter import varied
-from reportgen.estimators.predictor import Predictor, is_search
+from reportgen.estimators.predictor import Answer, Predictor, is_search, thawed
 from reportgen.study import Study
 from reportgen.tasks.scored import Scored
 
@@ -32,13 +26,20 @@ SHARES = (0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 BOOTSTRAPS_PER_FOLD, SCORED_ROWS = 2, 10_000
 
 
-def with_refits(run: Run, model: Any, train: Data | None, vary: Any, seconds: float) -> Run:
-    study = Study(run)
+def with_refits(study: Study, model: Any, meaning: Meaning, train: Data | None, vary: Any, seconds: float) -> Run:
+    run, model = study.run, thawed(model)
     if train is None or "train" not in study.scored:
         raise InputError("refit=True needs the training rows with their labels. Pass train=(X, y).")
     if not hasattr(model, "get_params"):
         raise InputError(f"refit=True cannot copy a {type(model).__name__}. Use a scikit-learn style estimator.")
-    plan = _Plan(study, model, train, vary)
+    if part := fitted_part(model):
+        why = (
+            f"A {part} in the model stays as it was fitted, so a refit would be scored on rows that it has seen. "
+            "For refits, pass a model without frozen or prefitted parts."
+        )
+        notes = [f"There is no learning curve. {why}"]
+        return replace(run, refits=Refits("", 0, why, why), assumptions=(*run.assumptions, *notes))
+    plan = _Plan(study, model, meaning, train, vary)
     results = run_jobs(dict(plan.jobs()), seconds)
     curve = plan.learning_curve(results)
     notes = [] if curve else [f"There is no learning curve. {_why_not(results, 'size')}"]
@@ -59,19 +60,19 @@ def _why_not(results: dict[Hashable, Any], kind: str) -> str:
 class _Plan:
     """Rows are positions among the training split's scored rows."""
 
-    def __init__(self, study: Study, model: Any, train: Data, vary: Any) -> None:
+    def __init__(self, study: Study, model: Any, meaning: Meaning, train: Data, vary: Any) -> None:
         assert train.y is not None
         self.run, self.scored, self.metric = study.run, study.scored["train"], study.headline
         self.X, self.y = take(train.X, self.scored.rows), train.y[self.scored.rows]
-        predictor, time = Predictor(model), self.run.splits["train"].time
+        self.meaning, time = meaning, self.run.splits["train"].time
         self.search = model if is_search(model) else None
-        self.model = fresh(predictor.model, predictor.final)
+        self.model = fresh(Predictor(model).model)
         self.weighted, keyword = bool(np.ptp(self.scored.weight)), weight_keyword(self.model)
         self.per_row = {keyword: self.scored.weight} if self.weighted and keyword else {}
         self.parameter, self.values = ("", []) if vary is None else varied(self.model, vary)
         self.folds = Folds(
             self.scored.clusters.codes,
-            self.scored.label if self.run.classes else None,
+            self.scored.label if meaning.task.has_classes else None,
             None if time is None else time[self.scored.rows],
         )
         largest = min(len(rows) for rows, _ in self.folds.pairs)
@@ -104,7 +105,7 @@ class _Plan:
 
     def _search_job(self, train: np.ndarray, held: np.ndarray) -> Job:
         assert self.search is not None
-        search, table = fresh(self.search, None), self.search.cv_results_
+        search, table = fresh(self.search), self.search.cv_results_
         if hasattr(search.cv, "test_fold") or not (hasattr(search.cv, "split") or np.isscalar(search.cv or 0)):
             # Folds given as row numbers belong to the whole split, so cut this part as the outer folds are cut.
             folds = self.folds
@@ -119,24 +120,18 @@ class _Plan:
         if isinstance(result := results.get(key, Failure("")), Failure):
             return []
         classes, answers = result
-        return [self._scored(rows, classes, *answer) for rows, answer in zip(self._asked[key], answers, strict=True)]
+        return [self._scored(rows, classes, answer) for rows, answer in zip(self._asked[key], answers, strict=True)]
 
-    def _scored(self, rows: np.ndarray, own: list[str], labels: np.ndarray | None, outputs: np.ndarray) -> Scored:
-        known, classes = self.scored.take(rows), self.run.classes
-        if not classes:
-            return replace(known, prediction=outputs[:, 0].astype(float))
-        if known.scores is None:
-            return replace(known, prediction=class_names(outputs[:, 0]).set_categories(classes).codes)
-        if outputs.shape[1] == 1:
-            outputs = np.hstack([known.probabilities - outputs, outputs])
-        # A small subset can miss a class altogether.
-        padded = np.column_stack([outputs, np.full(len(rows), 0 if known.probabilities else outputs.min())])
-        own = own or sorted(classes)
-        scores = padded[:, [own.index(name) if name in own else -1 for name in classes]]
-        prediction = scores.argmax(axis=1) if labels is None else class_names(labels).set_categories(classes).codes
-        if (threshold := self.run.settings.threshold) is not None:
-            prediction = (scores[:, 1] >= threshold).astype(np.int8)
-        return replace(known, prediction=prediction, scores=scores[:, 1] if known.task.has_positive_class else scores)
+    def _scored(self, rows: np.ndarray, classes: list[Any], answer: Answer) -> Scored:
+        known, meaning = self.scored.take(rows), self.meaning
+        if classes and meaning.task.has_classes:  # a small subset can miss a class altogether
+            meaning = replace(meaning, scored=meaning.names.of(classes))
+        scores = meaning.run_scores(answer.outputs) if meaning.has_scores else None
+        prediction, threshold = meaning.prediction(answer), self.run.settings.threshold
+        if scores is not None and (prediction is None or threshold is not None):
+            prediction = meaning.task.predict(scores, 0.5 if threshold is None else threshold)
+        assert prediction is not None
+        return replace(known, prediction=prediction, scores=scores)
 
     def _scores(self, results: dict[Hashable, Any], kind: str, points: list[int]) -> np.ndarray:
         """(Training, held-out) × points × folds, without folds that time cut short."""
@@ -175,13 +170,17 @@ class _Plan:
     def nested(self, results: dict[Hashable, Any]) -> NestedScores | str:
         if self.search is None:
             return "Pass a fitted search as the model."
+        if callable(self.search.refit) and "mean_test_score" not in self.search.cv_results_:
+            return "The search picks its winner with a function of several scores, so it has no one score to check."
         scores = [score for fold in range(FOLDS) if isinstance(score := results.get(("nested", fold)), float)]
         if np.isfinite(scores).sum() < 2:
             return _why_not(results, "nested")
-        if not hasattr(self.search, "best_score_"):
-            return "The search picks its winner with a function, so it reports no best score to check."
         names = [name for name in (self.search.refit, self.search.scoring) if isinstance(name, str)]
-        return NestedScores(names[0] if names else "score", float(self.search.best_score_), np.array(scores))
+        # A search that picks its winner with a function has no `best_score_`.
+        table = self.search.cv_results_
+        means = table.get(f"mean_test_{self.search.refit}", table.get("mean_test_score"))
+        best = self.search.best_score_ if hasattr(self.search, "best_score_") else means[self.search.best_index_]
+        return NestedScores(names[0] if names else "score", float(best), np.array(scores))
 
 
 def bias_and_variance(answers: list[Scored]) -> tuple[float, float]:
@@ -191,11 +190,8 @@ def bias_and_variance(answers: list[Scored]) -> tuple[float, float]:
     rows = answers[0]
 
     def encoded(values: np.ndarray) -> np.ndarray:
-        return (
-            np.eye(rows.classes)[values]
-            if rows.task.has_classes and not rows.task.has_positive_class
-            else values.astype(float)
-        )
+        one_of_many = rows.task.has_classes and not rows.task.has_positive_class
+        return np.eye(rows.classes)[values] if one_of_many else values.astype(float)
 
     stated = rows.probabilities and rows.scores is not None
     outputs = np.array([each.scores if stated else encoded(each.prediction) for each in answers])
