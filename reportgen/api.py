@@ -20,6 +20,7 @@ from reportgen.core.settings_file import load_settings
 if TYPE_CHECKING:
     from reportgen.core.run import Run
     from reportgen.inputs.layout.overwriting import InputPaths
+    from reportgen.saving.snapshot import Snapshot
 
 Functions = Sequence[Callable[..., Any]] | Mapping[str, Callable[..., Any]]
 
@@ -29,7 +30,7 @@ class ModelReport(Report):
     """A report that can save and show itself."""
 
     run: Run = field(kw_only=True)
-    source: Any = field(kw_only=True, compare=False)  # what the run was read from
+    snapshot: Snapshot | None = field(kw_only=True, compare=False)  # what the run was read from, unless a path
     read_from: InputPaths = field(kw_only=True, compare=False)
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
@@ -44,7 +45,7 @@ class ModelReport(Report):
         """Write the rows, predictions and options as a folder, for a later `build` or `baseline`."""
         from reportgen.saving import save_run
 
-        save_run(self.source, self.run, Path(folder))
+        save_run(self.snapshot, self.run, Path(folder))
 
     def _repr_html_(self) -> str:
         from reportgen.outputs.html import notebook
@@ -97,12 +98,13 @@ def from_estimator(
     splits = {"train": train, "val": val, "test": test}
     settings = _settings(None, options)
     with redacting(settings.redact):
-        run, parts, data = load_estimator(model, splits, feature_names, settings)
+        loaded = load_estimator(model, splits, feature_names, settings)
+        run = loaded.run
         if refit:
             from reportgen.estimators.refitting import with_refits
 
-            run = with_refits(run, model, data.get("train"), vary, refit_seconds)
-        return _report(run, parts, metrics, analyzers)
+            run = with_refits(loaded, model, metrics, vary, refit_seconds)
+        return _report(run, loaded.parts, metrics, analyzers)
 
 
 def report_on(source: Any, settings: Settings, on_section: Callable[[Section], None]) -> ModelReport:
@@ -126,6 +128,8 @@ def _report(
 ) -> ModelReport:
     from reportgen.inputs.layout.overwriting import InputPaths
     from reportgen.pipeline import report_of
+    from reportgen.saving.snapshot import take_snapshot
 
+    snapshot = take_snapshot(source, run)
     report = report_of(run, source, metrics, analyzers, on_section)
-    return ModelReport(**vars(report), run=run, source=source, read_from=InputPaths.of(source, run.settings))
+    return ModelReport(**vars(report), run=run, snapshot=snapshot, read_from=InputPaths.of(source, run.settings))

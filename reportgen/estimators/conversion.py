@@ -92,7 +92,9 @@ class Layout:
         settings = self._settings
         named = {column: role for role in ROW_ROLES if (column := getattr(settings, role)) in others}
         spoken_for = {*named, *settings.context, *settings.drop}
-        by_key = {key: key for key in ROLE_KEYS if key in others and key not in spoken_for and not getattr(settings, key)}
+        by_key = {
+            key: key for key in ROLE_KEYS if key in others and key not in spoken_for and not getattr(settings, key)
+        }
         return cast(dict[str, Role], named | by_key)
 
     def _inputs(self, split: str, X: Any, transformed: Any) -> tuple[dict[str, Any], dict[str, Any], Any]:
@@ -151,7 +153,9 @@ class Layout:
                 self._put(table, ("answer", own.column), pd.arrays.IntegerArray(marks, marks == MISSING), own)
         elif all(name and plain(_tidy(name)) == name for name in classes):
             are_numbers = all(is_whole(name) and name == str(int(name)) and len(name) < 16 for name in classes)
-            self._put(table, key, pd.Categorical.from_codes(coded, [*map(int, classes)] if are_numbers else classes), use)
+            self._put(
+                table, key, pd.Categorical.from_codes(coded, [*map(int, classes)] if are_numbers else classes), use
+            )
         else:  # a table's reader would tidy these names, and might merge two
             spellings = {str(code): name for code, name in enumerate(classes)}
             self._put(table, key, pd.Categorical.from_codes(coded, [*spellings]), replace(use, spellings=spellings))

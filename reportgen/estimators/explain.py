@@ -20,9 +20,7 @@ from reportgen.study.attribution.explainer import Attribution, Explainer, afford
 from reportgen.study.attribution.linear import linear_explainer, rows_to_check, verify
 from reportgen.study.attribution.links import best_match
 from reportgen.study.lottery import draw_tickets
-from reportgen.tasks import task_named
 from reportgen.tasks.scored import Scored
-from reportgen.tasks.task import Task
 from reportgen.wording import split_name
 
 MEAN_ROWS, GROUPED_ROWS = 20_000, 5_000

@@ -10,11 +10,8 @@ from inspect import isfunction
 from typing import Any
 
 import numpy as np
-from sklearn import get_config
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import has_fit_parameter
 from tqdm import tqdm
 
 from reportgen.estimators.data import take

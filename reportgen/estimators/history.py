@@ -65,8 +65,7 @@ def history_of(log: Log, run: Run) -> tuple[dict[str, Any] | None, tuple[str, ..
         name: {metric: [*map(float, values)] for metric, values in logged.items()}
         for name, logged in (sets | unknown).items()
     }
-    kept = {"best_iteration": log.first_round + log.rounds - 1} if log.stopped_early else {}
-    return history | {"first_round": log.first_round} | kept, notes
+    return history | {"first_round": log.first_round, "best_iteration": log.first_round + log.rounds - 1}, notes
 
 
 def _is_scored_on(logged: Logged, rounds: int, rows: Scored, strict: bool) -> bool:

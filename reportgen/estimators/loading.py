@@ -55,7 +55,7 @@ def load_estimator(
     for key, split in explained.items():
         layout.add(key, split, *asked[key])
     parts = layout.parts()
-    if not predictor.steps or "feature_names" in parts and is_text(split.X):
+    if not predictor.steps or ("feature_names" in parts and is_text(split.X)):
         parts["coefficients"] = coefficients_of(predictor.final, predictor.names_of(split.X, asked[key][0]), meaning)
     del asked
     if search is not None:

@@ -14,9 +14,9 @@ from reportgen.core.settings import Settings
 from reportgen.estimators.classes import ClassNames, distinct
 from reportgen.estimators.data import Data
 from reportgen.estimators.libraries.adapter import Adapter, Gives
+from reportgen.estimators.positive import conventional_pair, default_pair
 from reportgen.estimators.predictor import Answer
 from reportgen.inputs.options import named_class
-from reportgen.inputs.positive import conventional_pair, default_pair
 from reportgen.inputs.tables import limits
 from reportgen.tasks import task_named
 from reportgen.tasks.binary import BINARY
@@ -115,12 +115,13 @@ def _label_sets(
             "multilabel classifier, whose y holds 0 and 1. Make a report for each target, with one label or value "
             "per row."
         )
-    answer, gives = answers[0], model.gives
+    answer = answers[0]
     if any(each is not None and each.shape[1] != len(names) for each in (answer.outputs, answer.labels)):
         raise InputError(
             f"y has {len(names):,} columns, but the model does not predict as many labels. "
             "Pass y as it was for fitting: one label or value per row, unless the model is multilabel."
         )
+    gives: Gives = model.gives
     if gives == "unstated":
         gives = "label" if np.isin(answer.outputs, (0, 1)).all() else _kind_of_scores(answers)
     return Meaning(MULTILABEL, gives, names, names, ClassNames((0, 1)))

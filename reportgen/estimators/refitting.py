@@ -12,11 +12,13 @@ from reportgen.core.errors import InputError
 from reportgen.core.records import LearningCurve
 from reportgen.core.refits import FOLDS, NestedScores, Refits, ValidationCurve
 from reportgen.core.run import Run
-from reportgen.estimators.data import Data, take
+from reportgen.custom.metrics import custom_metrics
 from reportgen.estimators.cloning import fitted_part, fresh, weight_keyword
-from reportgen.estimators.meaning import Meaning
+from reportgen.estimators.data import Data, take
 from reportgen.estimators.fitting import Failure, Job, fit_and_predict, run_jobs, search_and_score
 from reportgen.estimators.folds import Folds
+from reportgen.estimators.loading import Loaded
+from reportgen.estimators.meaning import Meaning
 from reportgen.estimators.parameter import varied
 from reportgen.estimators.predictor import Answer, Predictor, is_search, thawed
 from reportgen.study import Study
@@ -26,8 +28,10 @@ SHARES = (0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 BOOTSTRAPS_PER_FOLD, SCORED_ROWS = 2, 10_000
 
 
-def with_refits(study: Study, model: Any, meaning: Meaning, train: Data | None, vary: Any, seconds: float) -> Run:
-    run, model = study.run, thawed(model)
+def with_refits(loaded: Loaded, model: Any, metrics: Any, vary: Any, seconds: float) -> Run:
+    """`metrics` are the user's own, of which one may be the headline."""
+    run, train, model = loaded.run, loaded.data.get("train"), thawed(model)
+    study = Study(run, custom_metrics(metrics, run))
     if train is None or "train" not in study.scored:
         raise InputError("refit=True needs the training rows with their labels. Pass train=(X, y).")
     if not hasattr(model, "get_params"):
@@ -39,7 +43,7 @@ def with_refits(study: Study, model: Any, meaning: Meaning, train: Data | None, 
         )
         notes = [f"There is no learning curve. {why}"]
         return replace(run, refits=Refits("", 0, why, why), assumptions=(*run.assumptions, *notes))
-    plan = _Plan(study, model, meaning, train, vary)
+    plan = _Plan(study, model, loaded.meaning, train, vary)
     results = run_jobs(dict(plan.jobs()), seconds)
     curve = plan.learning_curve(results)
     notes = [] if curve else [f"There is no learning curve. {_why_not(results, 'size')}"]

@@ -23,7 +23,9 @@ class Frame:
     index: pd.Index | None
 
     def to_arrow(self) -> pa.Table:
-        given = [each if kind is None else each.astype(kind) for each, kind in zip(self.columns, self.types, strict=True)]
+        given = [
+            each if kind is None else each.astype(kind) for each, kind in zip(self.columns, self.types, strict=True)
+        ]
         frame = pd.DataFrame(dict(enumerate(given)), index=self.index, copy=False)
         columns = sources.from_frame(frame.set_axis(self.names, axis=1), "The table")
         return pa.table(columns.cells, names=columns.names)

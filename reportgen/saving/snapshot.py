@@ -50,7 +50,7 @@ def _example_part(split: str | None, kind: str, part: Part, run: Run) -> tuple[s
     if isinstance(value, Path):
         return name + (value.suffix if part.is_array else _suffix(value)), value.read_bytes()
     if hasattr(value, "tocsr"):
-        own = run.splits[split].sparse if split in run.splits else None
+        own = run.splits[split].sparse if split and split in run.splits else None
         return f"{name}.npz", value.tocsr(copy=True) if own is None else own
     if part.is_array:
         return f"{name}.npy", np.array(value)

@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from reportgen.core.settings_file import load_settings
+from reportgen.estimators.loading import load_estimator
+
 WEIGHTS = {"income": 0.00004, "age": -0.05, "visits": 0.4, "member": 1.0}
 INTERCEPT = -1.2
 
@@ -53,3 +56,14 @@ def total_of(entry):
 
 def raised(report):
     return {finding.id for section in report.sections.values() for finding in section.findings}
+
+
+def value(report, metric, split="val"):
+    assert not report.crashed, [section.reason for section in report.crashed]
+    return report.splits[split].metrics[metric].value
+
+
+def run_of(model, train=None, val=None, test=None, feature_names=None, **options):
+    """The run alone, which is much quicker than its report."""
+    splits = {"train": train, "val": val, "test": test}
+    return load_estimator(model, splits, feature_names, load_settings(None, options)).run

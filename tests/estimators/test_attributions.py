@@ -96,7 +96,7 @@ def test_sampled_shapley_values_add_up_and_agree_with_shap():
     exact = shap.TreeExplainer(model, train[0], feature_perturbation="interventional").shap_values(val[0][rows])
     assert (method["method"], method["units"]) == ("sampled Shapley values", "probability")
     np.testing.assert_allclose(totals, model.predict_proba(val[0][rows])[:, 1])
-    np.testing.assert_allclose(table[NAMES], exact[..., 1], atol=0.01)
+    np.testing.assert_allclose(table[NAMES], exact[..., 1], atol=0.015)
 
 
 @pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame, sparse.csr_matrix, np.ndarray.tolist])

@@ -1,4 +1,3 @@
-import json
 import pickle
 
 import lightgbm
@@ -7,7 +6,6 @@ import pandas as pd
 import pytest
 import xgboost
 from sklearn import metrics
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
@@ -19,7 +17,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import reportgen
 from reportgen import Finding, InputError
-from tests.estimators.helpers import customers, errors_of, raised, reviews, total_of
+from tests.estimators.helpers import customers, errors_of, raised, reviews, total_of, value
 
 (X, _, y), (XV, _, YV) = customers(400, 0), customers(300, 1)
 TRAIN, VAL = (X, y), (XV, YV)
@@ -30,11 +28,6 @@ def scaled(final):
 
 
 MODEL = scaled(LogisticRegression()).fit(X, y)
-
-
-def value(report, metric, split="val"):
-    assert not report.crashed, [section.reason for section in report.crashed]
-    return report.splits[split].metrics[metric].value
 
 
 @pytest.mark.parametrize("positive", [None, "leave", "stay"])
@@ -145,6 +138,8 @@ def test_boosters_bring_their_history():
         (MODEL, {"val": (XV[["age"]], YV)}, "cannot predict on val"),
         (MODEL, {"val": (XV, np.c_[YV, YV])}, "one label or value per row"),
         (MODEL, {"val": (XV, np.where(YV, "a", "b"))}, "encoded as it was for fitting"),
+        (MODEL, {"val": VAL, "score": "age"}, "the model gives them"),
+        (MODEL, {"val": VAL, "group": "shop"}, "neither in X nor among the other columns"),
         (MODEL, {"val": XV}, "No split has labels"),
         (MODEL, {"val": VAL, "cost_nf": 3}, "unknown option"),
         (MODEL, {"val": VAL, "refit": True}, "needs the training rows"),
@@ -155,47 +150,6 @@ def test_boosters_bring_their_history():
 def test_mistakes_get_clear_errors(model, arguments, message):
     with pytest.raises(InputError, match=message):
         reportgen.from_estimator(model, **arguments)
-
-
-def numbers(report, path):
-    report.save(path)
-    document = json.loads(path.read_text(encoding="utf-8"))
-    values = {name: document["sections"][name]["values"] for name in ("thresholds", "search", "history")}
-    return document["splits"], values, [entry["row"] for entry in document["sections"]["errors"]["values"]["worst"]]
-
-
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda: (GridSearchCV(MODEL, {"logisticregression__C": [0.01, 1]}, cv=2).fit(X, y), TRAIN, VAL),
-        lambda: (xgboost.XGBClassifier(n_estimators=9, n_jobs=1).fit(X, y, eval_set=[VAL], verbose=False), TRAIN, VAL),
-        lambda: (RidgeClassifier().fit(X.to_numpy(), y), None, (XV.to_numpy(), YV, {"group": np.arange(300) // 3})),
-        lambda: (CalibratedClassifierCV(RidgeClassifier()).fit(X, y == 1), None, (XV, YV == 1)),
-        lambda: (SGDClassifier("modified_huber", random_state=0).fit(X / X.std(), y), None, (XV / X.std(), YV)),
-        lambda: (make_pipeline(CountVectorizer(), RidgeClassifier()).fit(*reviews(300, 0)), None, reviews(200, 1)),
-    ],
-    ids=["search", "booster", "array", "booleans", "other link", "text"],
-)
-def test_a_saved_run_gives_the_same_numbers(make, tmp_path):
-    report = reportgen.from_estimator(*make(), cost_fn=5, title='A "é" model', min={"val.accuracy": 0.1})
-    report.save_run(tmp_path / "run")
-    again = reportgen.build(tmp_path / "run")
-    assert numbers(again, tmp_path / "b.json") == numbers(report, tmp_path / "a.json")
-    assert (again.title, raised(again)) == (report.title, raised(report))
-
-
-def test_a_saved_run_is_a_baseline_and_replaces_only_an_earlier_save(tmp_path):
-    (tmp_path / "notes.txt").write_text("mine")
-    reportgen.from_estimator(MODEL, TRAIN, VAL).save_run(tmp_path)
-    report = reportgen.from_estimator(MODEL, val=VAL, baseline=tmp_path)
-    assert report.comparison.paired
-    assert report.comparison.metrics["roc_auc"].difference.value == 0
-    report.save_run(tmp_path)
-    assert list(reportgen.build(tmp_path).splits) == ["val"]
-    (tmp_path / "val.parquet").write_text("mine too")
-    with pytest.raises(InputError, match=r"already holds val\.parquet"):
-        report.save_run(tmp_path)
-    assert [(tmp_path / name).read_text() for name in ("notes.txt", "val.parquet")] == ["mine", "mine too"]
 
 
 def test_custom_metrics_get_labels_or_scores_and_an_interval():
@@ -227,10 +181,28 @@ def test_custom_analyzers_add_findings_never_see_a_sealed_split_and_may_crash():
     expected = MODEL.score(XV[XV.age < 30], YV[XV.age < 30])
     assert f"['val']: {expected:.3f}" in [finding.title for finding in report.findings]
     assert [section.id for section in report.crashed] == ["broken"]
+    assert not report.passed
     assert "Young" in report._repr_html_()
 
 
 def test_a_report_as_the_baseline_is_told_to_save_its_run():
-    model = LogisticRegression().fit(XV, YV)
     with pytest.raises(reportgen.InputError, match="save_run"):
-        reportgen.from_estimator(model, val=VAL, baseline=reportgen.from_estimator(model, val=VAL))
+        reportgen.from_estimator(MODEL, val=VAL, baseline=reportgen.from_estimator(MODEL, val=VAL))
+
+
+@pytest.mark.parametrize(("direct", "sign"), [(reportgen.maximize, 1), (reportgen.minimize, -1)])
+def test_a_metric_with_a_direction_is_the_headline_and_is_compared(direct, sign, tmp_path):
+    def profit(y_true, y_pred):
+        return sign * np.mean(y_true == y_pred)
+
+    reportgen.from_estimator(MODEL, val=VAL).save_run(tmp_path)
+    worse = scaled(LogisticRegression()).fit(X, 1 - y)
+    options = {"metrics": [direct(profit)], "metric": "profit", "baseline": tmp_path, "refit": True}
+    report = reportgen.from_estimator(worse, TRAIN, VAL, **options)
+    assert report.headline.metric == report.run.learning_curve.metric == "profit"
+    assert report.run.learning_curve.higher_is_better == (sign > 0)
+    drop = worse.score(*VAL) - MODEL.score(*VAL)
+    assert report.comparison.metrics["profit"].difference.value == pytest.approx(sign * drop)
+    assert "worse-than-baseline" in raised(report)
+    with pytest.raises(InputError, match="maximize"):
+        reportgen.from_estimator(MODEL, val=VAL, metrics=[profit], metric="profit")

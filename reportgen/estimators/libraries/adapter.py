@@ -21,7 +21,6 @@ class Log:
     sets: Mapping[str, Mapping[str, Sequence[float]]]  # evaluation set → metric → values
     rounds: int  # how many the model predicts with
     first_round: int  # the number that the library gives to its first
-    stopped_early: bool
 
 
 class Adapter:

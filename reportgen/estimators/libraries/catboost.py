@@ -53,7 +53,7 @@ class CatBoost(Adapter):
         sets = self.model.evals_result_ or {}
         if set(sets) <= {"learn"}:
             return None
-        return Log(sets, self.model.tree_count_, first_round=0, stopped_early=self._stopped_early)
+        return Log(sets, self.model.tree_count_, first_round=0)
 
     def for_refits(self) -> Any:
         given = self.model.get_params()

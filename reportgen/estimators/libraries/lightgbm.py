@@ -68,7 +68,7 @@ class LightGBM(Adapter):
         if not (sets := getattr(self.model, "evals_result_", None)):
             return None
         best = self.model.best_iteration_
-        return Log(sets, best or self._booster.current_iteration(), first_round=1, stopped_early=best > 0)
+        return Log(sets, best or self._booster.current_iteration(), first_round=1)
 
     def for_refits(self) -> Any:
         if not (rounds := getattr(self.model, "best_iteration_", 0)):

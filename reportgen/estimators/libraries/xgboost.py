@@ -84,7 +84,7 @@ class XGBoost(Adapter):
         if not (sets := getattr(self.model, "evals_result_", None)):
             return None
         rounds = self._best_rounds or self._booster.num_boosted_rounds()
-        return Log(sets, rounds, first_round=0, stopped_early=self._best_rounds > 0)
+        return Log(sets, rounds, first_round=0)
 
     def for_refits(self) -> Any:
         from xgboost.callback import EarlyStopping, TrainingCheckPoint
