@@ -71,7 +71,7 @@ def test_a_save_is_old_or_new_wherever_it_is_cut_short(old, new, error, lasting,
         assert (folder / "notes.txt").read_text() == "mine"
         if next(count) <= step:
             break
-    assert (seen[0], seen[-1]) == (0, 1)
+    assert set(seen) == {0, 1}
 
 
 def test_a_saved_run_is_a_baseline(old, tmp_path):
