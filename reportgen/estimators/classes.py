@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.core.run import MISSING
-from reportgen.inputs.spelling import is_whole
+from reportgen.core.spelling import is_whole
 
 
 class ClassNames:

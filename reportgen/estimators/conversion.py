@@ -16,12 +16,12 @@ from reportgen.core.errors import InputError
 from reportgen.core.run import MISSING
 from reportgen.core.schema import Form, Role, Schema, ScoreKind, Use
 from reportgen.core.settings import Settings, did_you_mean
+from reportgen.core.spelling import is_whole, plain
 from reportgen.estimators.columns import used_columns
 from reportgen.estimators.data import Data, is_frame, is_text, to_pandas
 from reportgen.estimators.meaning import Meaning
 from reportgen.estimators.predictor import Answer, Predictor
 from reportgen.inputs.options import ROW_ROLES, with_options
-from reportgen.inputs.spelling import is_whole, plain
 from reportgen.inputs.tables.limits import MOST
 from reportgen.inputs.tables.table import UNNAMED
 

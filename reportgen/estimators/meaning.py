@@ -14,10 +14,10 @@ from reportgen.core.settings import Settings
 from reportgen.estimators.classes import ClassNames, distinct
 from reportgen.estimators.data import Data
 from reportgen.estimators.libraries.adapter import Adapter, Gives
-from reportgen.estimators.positive import conventional_pair, default_pair
 from reportgen.estimators.predictor import Answer
+from reportgen.inputs.answers import check_class_count
 from reportgen.inputs.options import named_class
-from reportgen.inputs.tables import limits
+from reportgen.inputs.positive import conventional_pair, default_pair
 from reportgen.tasks import task_named
 from reportgen.tasks.binary import BINARY
 from reportgen.tasks.multiclass import MULTICLASS
@@ -169,7 +169,7 @@ def _classes(model: Adapter, gives: Gives, seen: list[Any], answers: Sequence[An
             f"y holds labels such as {given}, but the model predicts classes such as {known}. "
             "Pass y encoded as it was for fitting."
         )
-    limits.check("classes", len(classes), "y")
+    check_class_count(len(classes), "y")
     if settings.task == BINARY.name and len(classes) > 2:
         raise InputError(f"task is binary, but the model and y have {len(classes):,} classes. Leave task= out.")
     task = MULTICLASS if len(classes) > 2 or settings.task == MULTICLASS.name else BINARY

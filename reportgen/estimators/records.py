@@ -16,7 +16,7 @@ def coefficients_of(final: Any, names: list[str] | None, meaning: Meaning) -> pd
     if model is None or model.intercept is None or meaning.task.has_label_sets:
         return None
     titles = [f"coefficient_{name}" for name in meaning.scored] or ["coefficient"]
-    titles = titles[1:] if len(titles) == 2 and model.weights.shape[1] == 1 else titles
+    titles = titles[1:] if meaning.task.has_positive_class and model.weights.shape[1] == 1 else titles
     is_whole = set(meaning.scored) == set(meaning.classes) and np.isfinite(model.weights).all()
     # A table's reader trims names, so it could not tell whose column is whose.
     if not is_whole or len(titles) != model.weights.shape[1] or any(name != name.strip() for name in meaning.scored):

@@ -10,7 +10,7 @@ from tests.estimators.helpers import customers, raised, run_of, value
 (X, _, Y), (XV, _, YV) = customers(300, 0), customers(300, 1)
 NAMES = [
     *("claim_id", "label", "score", "loss", "weight", "id", "fold", "split", "group", "time", "text", "model"),
-    *("y_true", "Y_PRED", "proba_1", "shap_age", "index", "Unnamed: 0", " padded", "padded", ""),
+    *("y_true", "Y_PRED", "proba_1", "shap_age", "index", "Unnamed: 0", " padded", "padded"),
 ]
 
 

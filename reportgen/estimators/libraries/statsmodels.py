@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
+from reportgen.core.spelling import plain
 from reportgen.estimators.data import is_frame, to_pandas
 from reportgen.estimators.libraries.adapter import Adapter, Gives
-from reportgen.inputs.spelling import plain
 
 # In a term: a quoted name, any other string, or a word that is neither an attribute, a call nor a keyword.
 _VARIABLE = re.compile(
