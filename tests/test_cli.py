@@ -44,7 +44,7 @@ def test_build_prints_the_verdict_the_findings_and_the_path(command, tmp_path):
     [
         (["--fail-on", "warning"], 1),
         (["--fail-on", "critical"], 0),
-        (["--fail-on", "warning", "--ignore", "misleading-accuracy"], 0),
+        (["--fail-on", "warning", "--ignore", "misleading-accuracy", "--ignore", "no-better-than-trivial"], 0),
         (["--min", "recall=0.5"], 1),
         (["--min", "val.accuracy=0.98", "--max", "recall=0"], 0),
     ],

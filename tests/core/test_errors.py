@@ -9,7 +9,11 @@ SECRET = "Jane Roe"
 CLEAN = "y_true,y_score\n" + "0,0.25\n1,0.75\n" * 20
 FAULTS = {
     "a line": ("val.csv", f"{CLEAN}1,0.5,{SECRET}\n", "line 42"),
-    "a cell": ("val.csv", f"{CLEAN}1,{SECRET}\n", "data row 41"),
+    "a cell": (
+        "val.csv",
+        "y_true,y_score,sample_weight\n" + "0,0.25,1\n1,0.75,2\n" * 20 + f"1,0.5,{SECRET}\n",
+        "row 41",
+    ),
     "a first row taken for the header": ("val.csv", f"{SECRET},{SECRET}\n0,1\n", "2 columns"),
     "JSON": ("val.jsonl", f'{{"y_true": 1}}\n{{"y_true": {SECRET}}}\n', "line 2"),
 }

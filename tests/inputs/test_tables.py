@@ -80,8 +80,8 @@ def test_a_date_that_reads_both_ways_needs_the_option(tmp_path):
 
 def test_a_word_far_down_a_column_of_numbers(tmp_path):
     rows = "".join(f"{i % 2},0.{i + 1}\n" for i in range(3000))
-    path = write(tmp_path, "val.csv", f"y_true,y_score\n{rows}1,oops\n")
-    assert "val.csv, column “y_score”, data row 3,001: 'oops' is not a number" in refusal(path)
+    path = write(tmp_path, "val.csv", f"y_pred,y_true\n{rows}1,oops\n")
+    assert "val.csv, column “y_true”, data row 3,001: 'oops' is not a number" in refusal(path)
 
 
 def test_codes_that_look_like_fractions_stay_as_written(tmp_path):

@@ -68,7 +68,7 @@ def test_scores_named_after_the_model_or_after_classes_given_by_number():
 
 def test_several_models_side_by_side_are_named():
     message = refusal(pd.DataFrame({"y_test": P, "y_pred_rf": P / 2, "y_pred_lr": P / 3}))
-    assert "“y_pred_rf” and “y_pred_lr” could each be" in message
+    assert "2 models: “rf” and “lr”" in message
 
 
 def test_coefficients_named_by_a_column_transformer_declare_features():

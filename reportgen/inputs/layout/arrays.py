@@ -153,11 +153,3 @@ def as_probabilities(logits: Table, labels: Table | None, settings: Settings) ->
 def _matrix(table: Table) -> np.ndarray:
     column = table.columns[0]
     return vectors(table, column) if is_vectors(table, column) else table.numbers(column)[:, None]
-
-
-def from_logits(values: np.ndarray) -> np.ndarray:
-    """Rows × classes, or one column of log-odds, as probabilities."""
-    from scipy.special import expit, softmax
-
-    with np.errstate(invalid="ignore"):
-        return expit(values) if values.shape[1] == 1 else softmax(values, axis=1)

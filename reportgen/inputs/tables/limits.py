@@ -1,4 +1,4 @@
-"""The sizes and kinds of run that reportgen refuses."""
+"""The sizes that reportgen refuses."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ MOST = {
     "rows": 20_000_000,
     "columns": 20_000,
     "sparse columns": 5_000_000,
-    "classes": 2_000,
     "levels of nesting": 100,
     "bytes in a row": 1 << 23,
     # These hold for a file that also unpacks to more than EXPANSION times its size.
@@ -22,7 +21,6 @@ _REMEDIES = {
     "rows": "Report on a random sample of them.",
     "columns": "Leave some out, or save the features as a SciPy sparse .npz.",
     "sparse columns": "Leave out the columns that the model does not use.",
-    "classes": "If the label is a quantity, pass --task regression; otherwise merge or leave out rare classes.",
 }
 
 
@@ -51,10 +49,3 @@ def check_unpacked(size: int, packed: int, place: str, what: str = "unpacked byt
             f"{place} unpacks to more than {MOST[what] // 10**6:,} MB and {EXPANSION} times its size, which is the "
             "limit. Report on fewer rows or columns or, if the machine has the memory, save it as plain CSV or .npy."
         )
-
-
-def multilabel(evidence: str) -> InputError:
-    return InputError(
-        f"{evidence}, so this is a multilabel or multi-output run, which reportgen does not analyse. "
-        "Report on one label at a time, naming its columns with --label and --prediction or --score."
-    )
