@@ -6,11 +6,10 @@ The variance is that of the shuffle, so a flawless model, whose errors have no s
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
-from reportgen.stats.intervals import Clusters
+from reportgen.stats.intervals import Clusters, Spread
 from reportgen.stats.sweep import rank
 
 
@@ -66,4 +65,5 @@ def _z(credit: np.ndarray, variance: float, clusters: Clusters) -> float:
     ungrouped = float(((share * (credit - mean)) ** 2).sum())
     design_effect = spread.error**2 / ungrouped if ungrouped > 1e-24 else 1.0
     error = math.sqrt(variance * float(share @ share) * design_effect)
-    return replace(spread, error=error, tail_df=math.inf).z(mean)
+    groups = clusters.count - 1 if clusters.count < len(credit) else math.inf
+    return Spread(error, groups, math.inf).z(mean)

@@ -26,7 +26,10 @@ LARGE_ERROR, LEAST_LARGE_ERROR = 0.05, 0.01  # enough to change a decision; and 
 LARGE_FACTOR = 1.5  # between the events that occur and those expected, either way
 LARGE_SLOPE, TOLERATED_SLOPE = 1.6, 1.25  # as factors either way from 1: one that matters, and any fitted model's
 PATTERNS = 5  # too high or low, too extreme or timid, bin by bin, the count of events, and the slope
+FITTED_EVENTS = 20  # ten for each of the two numbers fitted; with fewer, the slope's own interval is unsure
+SIGN = 1.0  # the z from which a large gap is worth a mention; below it, few rows alone would show as much
 ENOUGH_ROWS, ENOUGH_EVENTS = 100, 10  # with fewer, even probabilities that are off by half would pass
+HOLD_UP = "The probabilities hold up"
 
 
 @dataclass(frozen=True)
@@ -81,17 +84,17 @@ def analyze(study: Study) -> Result:
         return Result(finding.title, finding.advice, blocks, [finding], values)
 
     gap = f"the gap is {_points(worst.figures.ece)} on average over {len(rows):,} {split_name(split)} rows"
-    if worst.z:
+    if worst.strongest > SIGN:
         title, next_step = "The probabilities may be off", "Check on more rows before using them as probabilities."
         verdict = f"{title}: {gap}{_count_clause(study, worst)}, which could be chance."
-    elif not any(_has_enough_rows(study.scored[name], checks[name]) for name in study.held_out if name in checks):
-        title, next_step = "Too few held-out rows to judge the probabilities", "Score more held-out rows."
+    elif worst.z or not any(_has_enough_rows(study.scored[name], checks[name]) for name in study.held_out if name in checks):
+        title, next_step = "Too few held-out rows to judge the probabilities", ""
         verdict = f"{title}: {gap}."
     else:
-        title, next_step = "The probabilities hold up", ""
+        title, next_step = HOLD_UP, ""
         verdict = f"{title}: {gap}, which is small."
     blocks = [reliability_chart(study, title, splits), _table(study, checks)]
-    return Result(verdict, next_step, blocks, values=values, outcome="unclear" if next_step else "passed")
+    return Result(verdict, next_step, blocks, values=values, outcome="passed" if title == HOLD_UP else "unclear")
 
 
 def _check(rows: Scored) -> Check:
@@ -106,7 +109,8 @@ def _check(rows: Scored) -> Check:
             z["error"] = test.z
         if rows.task.has_positive_class and _is_beyond(counted.observed / counted.expected, LARGE_FACTOR):
             z["events"] = counted.z
-        if rows.task.has_positive_class and rows.prevalence.min() < RARE and (found := _slope_z(slope)) is not None:
+        is_rare = rows.task.has_positive_class and rows.prevalence.min() < RARE
+        if is_rare and rows.rarest_draws >= FITTED_EVENTS and (found := _slope_z(slope)) is not None:
             z["slope"] = found
     return Check(figures, counted, z)
 
@@ -141,11 +145,10 @@ def _points(share: float) -> str:
 
 def _direction(rows: Scored, check: Check) -> str:
     figures = check.figures
-    if not rows.task.has_positive_class:
-        return "overconfident" if figures.overconfidence > 0 else "underconfident"
-    if set(check.z) == {"slope"} and figures.slope.value is not None:
+    gaps_cancel = max(abs(figures.bias), abs(figures.overconfidence)) < figures.ece / 2 and "events" not in check.z
+    if (gaps_cancel or set(check.z) == {"slope"}) and figures.slope.value is not None:
         return "overconfident" if figures.slope.value < 1 else "underconfident"
-    if "events" in check.z or abs(figures.bias) >= abs(figures.overconfidence):
+    if rows.task.has_positive_class and ("events" in check.z or abs(figures.bias) >= abs(figures.overconfidence)):
         return "too low" if figures.bias > 0 else "too high"
     return "overconfident" if figures.overconfidence > 0 else "underconfident"
 

@@ -28,6 +28,7 @@ class Contest:
     model: Estimate
     trivial: float
     z: float  # positive where the model is ahead
+    chance_z: float  # against shuffled answers alone
     bar: float  # the z that shows a lead
     is_worse: bool
     only_luck: bool  # ahead of the trivial model, but no more than shuffled answers would be
@@ -55,12 +56,16 @@ def contest(rows: Scored, metric: Metric, model: Estimate | None = None) -> Cont
     # On a score of one class a row, a constant does no better than shuffled answers, so they are the bar.
     paired = chance if rows.task.has_classes and not metric.is_loss else _paired_z(rows, trivial, metric, model)
     z = min(paired, chance) if gain > 0 else min(paired, 0.0)
-    plainly_worse = metric.is_loss and model.value >= PLAINLY_WORSE * to_beat
+    if metric.is_loss:
+        plainly_worse = model.value >= PLAINLY_WORSE * to_beat
+    else:
+        plainly_worse = abs(chance) >= Z95 and _excludes(model, to_beat)
     return Contest(
         metric,
         model,
         to_beat,
         z,
+        chance,
         bar=float(np.clip(WEAK_CORRELATION * math.sqrt(tested.clusters.count), Z95, critical_z())),
         is_worse=gain < 0 and (paired <= -Z95 or plainly_worse),
         only_luck=gain > 0 and chance < Z95 and _excludes(model, to_beat),

@@ -19,6 +19,7 @@ from reportgen.tasks.scored import Scored
 from reportgen.wording import capital, decimals_of, number, percent, show, split_name
 
 NEARLY_AS_GOOD = 1.1  # times the error; a simpler correction that comes this close is the one to name
+HANDFUL = 10  # of positives; on five, a model with a ROC AUC of 0.75 fails to show it about half the time
 FEW_ROWS = 0.01  # the share of rows whose misses count as a few
 
 
@@ -69,6 +70,8 @@ def standing_of(study: Study) -> Standing:
     relation = "does worse than" if lost[split].is_worse else "is not clearly better than"
     where = "" if split == study.final_split else f" on {split_name(split)}"
     finding = _finding(study, split, lost[split], f"The model {relation} {always}")
+    if _too_few_rare_rows(study, contests):
+        finding = replace(finding, severity="note", advice="Score more rows of the rare class: so few cannot show it.")
     return Standing(f"The model {relation} {always}{where}", findings=[finding])
 
 
@@ -87,7 +90,17 @@ def _too_few_rows_alone(contests: dict[str, Contest], lost: dict[str, Contest]) 
     first, second = contests.values()
     agree = first.metric is second.metric and abs(difference(first.model, second.model).z) < Z95
     together = max((first.z + second.z) / math.sqrt(2), first.z, second.z)
-    return agree and together >= max(first.bar, second.bar) and min(first.z, second.z) > -1
+    return agree and together >= max(first.bar, second.bar)
+
+
+def _too_few_rare_rows(study: Study, contests: dict[str, Contest]) -> bool:
+    """Even a good model often cannot be proven on a handful of positives, though all that is known favours it."""
+    if not study.task.has_positive_class or "train" not in study.scored:
+        return False
+    if any(each.is_worse or study.scored[split].rarest_draws >= HANDFUL for split, each in contests.items()):
+        return False
+    trained = _contest_on(study, "train")
+    return trained is not None and trained.is_won and sum(each.chance_z for each in contests.values()) > 0
 
 
 def _finding(study: Study, split: str, lost: Contest, claim: str) -> Finding:
@@ -125,7 +138,8 @@ def _good_ranking(study: Study, split: str, lost: Contest) -> Explanation | None
     sentence = f"Yet {study.fair.label} is {show(study.estimate(split, study.fair))}, so it has learned something."
     if lost.metric.is_loss:
         return Explanation(Cause("probabilities"), sentence, "Recalibrate the probabilities on held-out rows.")
-    return Explanation(Cause("decisions"), sentence, "Check how the scores are turned into predicted classes.")
+    advice = "Check the threshold or rule that picks a class, and look for answers that are none of the classes."
+    return Explanation(Cause("decisions"), sentence, advice)
 
 
 def _wrong_numbers(rows: Scored, lost: Contest) -> Explanation | None:

@@ -215,14 +215,16 @@ def _possible_saving(study: Study, rules: Rules, chosen: Chosen) -> str:
     now, best, cheapest = rules.in_use.cost, rules.cheapest.cost, plain(chosen.cheapest)
     if now - best <= WORTH_MOVING * now:
         return ""
+    if study.searched().prices is not None:
+        return f"Confirm on more rows before moving the threshold to {cheapest}: the saving could be luck."
     # Choosing the minimum of a noisy curve saves about this much on its own.
-    luck = math.sqrt(now * max(study.settings.cost_fp, study.settings.cost_fn) * study.searched().weight.mean())
-    if study.searched().prices is None and now - best > luck:
-        return (
-            f"If both errors cost the same, move the threshold to {cheapest}: it saves {percent(1 - best / now)} on "
-            f"{split_name(study.search_split)}. If they do not, set --cost-fp and --cost-fn."
-        )
-    return f"Confirm on more rows before moving the threshold to {cheapest}: the saving could be luck."
+    luck = math.sqrt(now * study.searched().weight.mean())
+    if now - best <= luck:
+        return ""
+    return (
+        f"If both errors cost the same, move the threshold to {cheapest}: it saves {percent(1 - best / now)} on "
+        f"{split_name(study.search_split)}. If they do not, set --cost-fp and --cost-fn."
+    )
 
 
 ANALYZER = Analyzer(
