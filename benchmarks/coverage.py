@@ -68,7 +68,9 @@ def main(samples=1000):
     outside = []
     for source, design in product(SOURCES, DESIGNS):
         population = draw(np.random.default_rng(0), source, design, 2_000_000)
-        truth = {each.name: each.point(population) for each in population.task.metrics_for(population) if each is not ECE}
+        truth = {
+            each.name: each.point(population) for each in population.task.metrics_for(population) if each is not ECE
+        }
         cells = []
         for rows in SIZES:
             found, ample = coverages(source, design, rows, samples, truth)

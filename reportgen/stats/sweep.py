@@ -172,11 +172,12 @@ class Sweep:
         ends = np.column_stack([np.r_[0, recall[at][:-1]], recall[at]])
         return ends.ravel().tolist(), np.repeat(self.precision[at], 2).tolist()
 
-    def coarse(self, least: int, fixed: Sequence[float] = ()) -> Sweep:
+    def coarse(self, least: int, fixed: Sequence[float] = (), clear_of: int | None = None) -> Sweep:
         """The sweep that may be shared: each step parts at least `least` rows, at a round number that is no score.
 
         Its first threshold lies above every score. `fixed` are thresholds whose counts are known from elsewhere.
         Each becomes a step unless it is too close to an end or to another, and all other steps keep clear of it.
+        `clear_of` is a known count of rows called positive that no threshold gives; no step comes near that either.
         """
         ranking = self.ranking
         # Thresholds, by the number of levels that meet them.
@@ -193,6 +194,8 @@ class Sweep:
                 cuts[reached] = middle
                 pending += [(start, reached), (reached, end)]
         edges = sorted(cuts)
+        if clear_of is not None:
+            edges[1:-1] = [edge for edge in edges[1:-1] if abs(ranking.rows_above[edge] - clear_of) >= least]
         step = np.repeat(np.arange(1, len(edges)), np.diff(edges))
         thresholds = np.array([cuts[edge] for edge in edges])
         return Sweep(Ranking(thresholds, step[ranking.level]), self.positive, self.weight)

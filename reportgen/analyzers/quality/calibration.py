@@ -29,6 +29,15 @@ PATTERNS = 5  # too high or low, too extreme or timid, bin by bin, the count of 
 FITTED_EVENTS = 20  # ten for each of the two numbers fitted; with fewer, the slope's own interval is unsure
 SIGN = 1.0  # the z from which a large gap is worth a mention; below it, few rows alone would show as much
 ENOUGH_ROWS, ENOUGH_EVENTS = 100, 10  # with fewer, even probabilities that are off by half would pass
+CAUSES = (
+    "target-leak",
+    "reversed-scores",
+    "permuted-classes",
+    "no-better-than-trivial",
+    "overfit",
+    "underfit",
+    "worsens-over-time",
+)
 HOLD_UP = "The probabilities hold up"
 
 
@@ -87,7 +96,9 @@ def analyze(study: Study) -> Result:
     if worst.strongest > SIGN:
         title, next_step = "The probabilities may be off", "Check on more rows before using them as probabilities."
         verdict = f"{title}: {gap}{_count_clause(study, worst)}, which could be chance."
-    elif worst.z or not any(_has_enough_rows(study.scored[name], checks[name]) for name in study.held_out if name in checks):
+    elif worst.z or not any(
+        _has_enough_rows(study.scored[name], checks[name]) for name in study.held_out if name in checks
+    ):
         title, next_step = "Too few held-out rows to judge the probabilities", ""
         verdict = f"{title}: {gap}."
     else:
@@ -168,7 +179,7 @@ def _finding(study: Study, split: str, checks: Mapping[str, Check], z: float) ->
     detail = _count_clause(study, check) or _example(study, rows)
     remedy = "Platt scaling or isotonic regression" if is_binary else "temperature scaling"
     cause = " Class weights or resampling in training do this." if direction.startswith("too") else ""
-    causes = ["target-leak", "reversed-scores", "permuted-classes", "no-better-than-trivial", "overfit", "underfit"]
+    causes = [*CAUSES]
     if "val" in checks and checks["val"].strongest < Z95:
         causes.append("worse-on-test")
     if _shift_explains(study, rows):

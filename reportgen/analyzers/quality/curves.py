@@ -10,7 +10,7 @@ import numpy as np
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result, Skipped
 from reportgen.analyzers.quality.cuts import shown_sweep
-from reportgen.analyzers.quality.reversed_scores import reversed_scores
+from reportgen.analyzers.quality.reversed_scores import reversed_scores, which_class
 from reportgen.core.blocks import Block, Estimate, Rule, Series, Table, XYChart
 from reportgen.core.record import Record
 from reportgen.core.report import MIN_NAMED_ROWS
@@ -113,6 +113,8 @@ def _binary(study: Study, split: str) -> Result:
         ),
     ]
     verdict = f"On {split_name(split)}, ROC AUC is {show(auc)} and average precision is {show(precision)}."
+    if auc.high is not None and auc.high < 0.5:
+        return Result(verdict, which_class(study), blocks, values=Areas(auc, precision), outcome="unclear")
     return Result(verdict, "", blocks, values=Areas(auc, precision))
 
 

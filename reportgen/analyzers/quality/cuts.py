@@ -32,19 +32,30 @@ def shown_sweep(study: Study, split: str) -> Sweep:
 
 
 def shareable_sweep(study: Study, split: str) -> Sweep:
-    return study.scored[split].sweep.coarse(MIN_NAMED_ROWS, known_cuts(study, split))
+    rows = study.scored[split]
+    return rows.sweep.coarse(MIN_NAMED_ROWS, known_cuts(study, split), _flagged_off_the_curve(study, rows))
 
 
 def known_cuts(study: Study, split: str) -> list[float]:
     """The threshold in use and, on the split where they are scored again, the chosen ones that keep clear of it."""
     rows, searched = study.scored[split], study.searched()
-    cuts = [cut_in_use(study, rows)]
+    flagged, ranking = _flagged_off_the_curve(study, rows), rows.ranking
+    cuts = [cut_in_use(study, rows)] if flagged is None else []
     if split == study.final_split != study.search_split and searched.scores is not None:
         chosen = chosen_on(study, shareable_sweep(study, study.search_split))
         for threshold in (chosen.cheapest, chosen.youden):
-            if rows.ranking.keeps_apart(threshold, cuts, MIN_NAMED_ROWS):
+            called = ranking.rows_above[ranking.reached(threshold)]
+            is_clear = flagged is None or abs(called - flagged) >= MIN_NAMED_ROWS
+            if is_clear and ranking.keeps_apart(threshold, cuts, MIN_NAMED_ROWS):
                 cuts.append(threshold)
     return cuts
+
+
+def _flagged_off_the_curve(study: Study, rows: Scored) -> int | None:
+    """The rows predicted positive, where no threshold gives the predictions, as when the scores were rounded."""
+    assert rows.scores is not None
+    is_a_cut = np.array_equal(rows.task.predict(rows.scores, cut_in_use(study, rows)), rows.prediction)
+    return None if is_a_cut else int(np.count_nonzero(rows.prediction))
 
 
 def cut_in_use(study: Study, rows: Scored) -> float:

@@ -36,9 +36,8 @@ def reversed_scores(study: Study) -> list[Finding]:
     split = list(backwards)[-1]
     aucs = backwards[split]
     if study.task.has_positive_class:
-        negative, positive = map(quote, study.run.classes)
         evidence, subject = Evidence(split, study.estimate(split, ROC_AUC)), "The scores"
-        advice = f"The scores are taken to be for {positive}. If they are for {negative}, name it with --positive."
+        advice = which_class(study)
     else:
         names = [study.run.classes[code] for code in sorted(aucs, key=aucs.__getitem__)]
         evidence = Evidence(split, Estimate(min(aucs.values())), names)
@@ -59,6 +58,11 @@ def reversed_scores(study: Study) -> list[Finding]:
             heading="The scores are backwards",
         )
     ]
+
+
+def which_class(study: Study) -> str:
+    negative, positive = map(quote, study.run.classes)
+    return f"The scores are taken to be for {positive}. If they are for {negative}, name it with --positive."
 
 
 def _ranks_forwards(study: Study, split: str) -> bool:

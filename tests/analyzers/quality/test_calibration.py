@@ -26,9 +26,11 @@ def test_the_figures_match_a_logistic_regression():
     assert values["observed_over_expected"] == pytest.approx(weight @ rows["label"] / (weight @ rows["scores"]))
 
 
-@pytest.mark.parametrize(("events", "outcome"), [(290, "passed"), (310, "flagged"), (140, "passed"), (125, "unclear")])
+@pytest.mark.parametrize(
+    ("events", "outcome"), [(1480, "passed"), (1520, "flagged"), (680, "passed"), (650, "flagged")]
+)
 def test_rare_events_must_be_off_by_half(events, outcome):
-    stated = stating(0.002, events, 100_000)
+    stated = stating(0.01, events, 100_000)
     assert section("calibration", stated).outcome == outcome
 
 
@@ -60,7 +62,9 @@ def test_two_splits_prove_together_what_neither_does_alone():
 
 @pytest.mark.parametrize("offset", [0, -4])
 def test_calibrated_probabilities_stay_quiet(offset):
-    assert not any(off(binary(400, seed, offset=offset), test=binary(400, seed + 50, offset=offset)) for seed in range(40))
+    assert not any(
+        off(binary(400, seed, offset=offset), test=binary(400, seed + 50, offset=offset)) for seed in range(40)
+    )
 
 
 @pytest.mark.parametrize(("rows", "outcome"), [(98, "unclear"), (100, "passed")])

@@ -11,7 +11,9 @@ def costly(val=None, **given):
 def test_dear_misses_call_for_a_lower_threshold():
     found = costly(binary(3000), test=binary(3000, seed=1), cost_fn=9)
     assert found.evidence.threshold == pytest.approx(0.1, abs=0.05)
-    assert found.evidence.saving == pytest.approx(0.66, abs=0.05)
+    scores = binary(100_000)["scores"]
+    now, best = (np.where(scores >= cut, 1 - scores, 9 * scores).sum() for cut in (0.5, 0.1))
+    assert found.evidence.saving == pytest.approx(1 - best / now, abs=0.04)
 
 
 def test_the_best_threshold_in_theory_is_left_alone():

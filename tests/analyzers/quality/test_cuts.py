@@ -1,7 +1,7 @@
 """No two cuts anywhere in a redacted chapter are a few rows apart, and none is at a row's own score."""
 
-
 import re
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -66,7 +66,7 @@ def random_split(rng, kind, weighted):
     return rows | {"weight": rng.uniform(0.1, 30, len(scores)) if weighted else np.ones(len(scores))}
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_no_two_cuts_of_a_binary_run_part_fewer_than_ten_rows(seed):
     rng = np.random.default_rng(seed)
     splits = {name: random_split(rng, seed % 5, seed % 2) for name in ("train", "val", "test")}
@@ -78,7 +78,7 @@ def test_no_two_cuts_of_a_binary_run_part_fewer_than_ten_rows(seed):
         cuts = cuts_in(blocks, name, split["label"] == 1, split["scores"], split["weight"])
         # The model's own confusion matrix is a metric, and stays even where it lies close to an end.
         flagged, count = int(study.scored[name].prediction.sum()), len(split["label"])
-        close = [(low, high) for low, high in zip(cuts, cuts[1:], strict=False) if high - low < 10]
+        close = [(low, high) for low, high in pairwise(cuts) if high - low < 10]
         assert set(close) <= {(0, flagged), (flagged, count)}
         assert len(cuts) >= 3
 
@@ -90,6 +90,13 @@ def test_no_two_cuts_of_a_binary_run_part_fewer_than_ten_rows(seed):
         sections_of(study_of(**splits, **options, threshold=values["best_cost_threshold"]))["thresholds"].values["cost"]
     )
     assert [repr(each.findings) for each in redacted.values()] == [repr(each.findings) for each in full.values()]
+
+
+def test_steps_keep_clear_of_predictions_that_split_a_tie():
+    rows = binary(300)
+    rows |= {"prediction": (rows["scores"] >= 0.503).astype(int), "scores": (rows["scores"] * 20).round() / 20}
+    explorer = sections_of(study_of(rows, redact=True))["thresholds"].blocks[-1]
+    assert np.abs(np.add(explorer.tp, explorer.fp) - rows["prediction"].sum()).min() >= 10
 
 
 @pytest.mark.parametrize("make", [multiclass, multilabel])

@@ -27,7 +27,9 @@ def test_a_flawless_model_on_few_rows_passes():
     assert not trivial({"label": np.arange(12) // 6, "scores": np.arange(12) / 12})
 
 
-@pytest.mark.parametrize(("right", "rows", "wins"), [(31, 50, True), (29, 50, False), (525, 1000, False), (540, 1000, True)])
+@pytest.mark.parametrize(
+    ("right", "rows", "wins"), [(31, 50, True), (29, 50, False), (525, 1000, False), (540, 1000, True)]
+)
 def test_a_slight_lead_on_many_rows_needs_stronger_proof(right, rows, wins):
     assert (trivial(from_counts([[right, rows - right], [rows - right, right]])) is None) == wins
 
