@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from reportgen.core.errors import InputError
 from reportgen.core.settings import Settings, did_you_mean
-from reportgen.core.table_files import FORMATS, format_suffix, is_table_file, part_files  # noqa: F401
+from reportgen.core.table_files import FORMATS, format_suffix, part_files
 from reportgen.inputs.tables import delimited, limits
 from reportgen.inputs.tables.documents import read_rows
 from reportgen.inputs.tables.streams import check_archive, check_encoding
