@@ -11,26 +11,10 @@ from reportgen.core.blocks import Cell, Estimate, Share
 
 UNDEFINED = "–"
 _SPLITS = {"train": "training", "val": "validation"}
-_METRICS = {
-    "f1": "F1",
-    "macro_f1": "macro F1",
-    "youden_j": "Youden's J",
-    "mcc": "MCC",
-    "roc_auc": "ROC AUC",
-    "brier": "Brier score",
-    "ece": "calibration error",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "r2": "R²",
-}
 
 
 def split_name(split: str) -> str:
     return _SPLITS.get(split, split)
-
-
-def metric_name(metric: str) -> str:
-    return _METRICS.get(metric, metric.replace("_", " "))
 
 
 def capital(text: str) -> str:
@@ -76,6 +60,14 @@ def decimals_of(estimate: Estimate) -> int | None:
 
 def value_of(estimate: Estimate) -> str:
     return number(estimate.value, decimals_of(estimate))
+
+
+def beside(value: float | None, estimate: Estimate) -> str:
+    """To the estimate's decimals, unless it is so much larger that they would round the value away."""
+    decimals = decimals_of(estimate)
+    if value and decimals is not None and abs(value) < 5 * 10.0**-decimals:
+        decimals = None
+    return number(value, decimals)
 
 
 def alike(*estimates: Estimate | None) -> list[str]:

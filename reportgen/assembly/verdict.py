@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from reportgen.core.report import Finding, Report, Section, Verdict
-from reportgen.wording import capital, decimals_of, interval_of, listing, number, plural, split_name, value_of
+from reportgen.wording import beside, capital, interval_of, listing, plural, split_name, value_of
 
 
 def verdict_of(report: Report) -> Verdict:
@@ -64,7 +64,7 @@ def _score(report: Report) -> str:
     if interval := interval_of(estimate):
         sentence += f" (95% interval {interval})"
     if headline.trivial is not None:
-        sentence += f", against {number(headline.trivial, decimals_of(estimate))} for {headline.trivial_name}"
+        sentence += f", against {beside(headline.trivial, estimate)} for {headline.trivial_name}"
     return f"{sentence}."
 
 

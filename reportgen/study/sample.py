@@ -19,11 +19,6 @@ MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 30_000, 3_000, 5_000_000
 SPARSE_COLUMNS = 300  # the most frequent stand for a sparse matrix
 
 
-def sample_rows(rows: int, most: int) -> np.ndarray:
-    """Positions in file order; all of them where there are no more than `most`."""
-    return np.arange(rows) if rows <= most else np.sort(np.random.default_rng(rows).choice(rows, most, replace=False))
-
-
 @dataclass(frozen=True, eq=False)
 class SampledSplit:
     rows: np.ndarray  # positions in the split, in random order, so that the first few are a sample too

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.analyzers.analyzer import NotApplicable, Skipped
 from reportgen.core.blocks import Estimate
 from reportgen.core.errors import InputError
 from reportgen.core.run import Run, is_present, weights_of
@@ -61,12 +60,8 @@ class Study:
     def is_sealed(self, split: str) -> bool:
         return split == "test" and self.settings.seal_test
 
-    def searched(self, *tasks: str) -> Scored:
-        """The rows that choices are made on."""
-        if tasks and self.run.task and self.run.task not in tasks:  # TRANSITIONAL
-            raise NotApplicable(f"It does not apply to a {self.run.task} run.")
-        if not self.search_split:  # TRANSITIONAL
-            raise Skipped("Supply a validation split with labels and predictions.")
+    def searched(self) -> Scored:
+        """The rows that choices are made on. An analyzer that asks for them needs `predictions`."""
         return self.scored[self.search_split]
 
     def metrics_of(self, split: str) -> list[Metric]:
@@ -82,37 +77,10 @@ class Study:
             )
         return metrics[name]
 
-    def estimate(self, split: str, metric: Metric | str) -> Estimate:
-        if isinstance(metric, str):  # TRANSITIONAL
-            return (
-                self.estimate(split, m)
-                if (m := self._named(metric))
-                else Estimate(None, reason="these rows lack the scores that it needs")
-            )
+    def estimate(self, split: str, metric: Metric) -> Estimate:
         if (split, metric.name) not in self._estimates:
             self._estimates[split, metric.name] = metric.estimate(self.scored[split])
         return self._estimates[split, metric.name]
-
-    def _named(self, name: str) -> Metric | None:  # TRANSITIONAL
-        return next((m for m in (*self.task.metrics, *self.own_metrics) if m.name == name), None)
-
-    def measure(self, scored: Scored, metric: str) -> Estimate:  # TRANSITIONAL
-        return (
-            m.estimate(scored)
-            if (m := self._named(metric))
-            else Estimate(None, reason="these rows lack the scores that it needs")
-        )
-
-    def metric_names(self, split: str) -> list[str]:  # TRANSITIONAL
-        return [metric.name for metric in self.metrics_of(split)]
-
-    @once
-    def metric(self) -> str:  # TRANSITIONAL
-        return self.headline.name if self.scored else ""
-
-    @once
-    def fair_metric(self) -> str:  # TRANSITIONAL
-        return self.fair.name if self.scored else "rmse"
 
     def least_change(self, metric: Metric, value: float, usual: float | None = None) -> float:
         """The smallest drop from `value` that matters: the user's own, else the check's `usual` one or the metric's."""

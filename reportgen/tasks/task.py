@@ -107,9 +107,3 @@ class Task(ABC):
 
     def __repr__(self) -> str:
         return self.name
-
-    def __eq__(self, other: object) -> bool:  # TRANSITIONAL
-        return other is self or other == self.name if isinstance(other, str) else other is self
-
-    def __hash__(self) -> int:  # TRANSITIONAL
-        return hash(self.name)
