@@ -40,7 +40,7 @@ def better_names(
     cycles = _cycles(best)
     for cycle in cycles:
         theirs = np.isin(label, cycle)
-        occurring = max(np.count_nonzero(counts[cycle].any(axis=1)), 1)
+        occurring = max(int(counts[cycle].any(axis=1).sum()), 1)
         was, now = (float(clusters.weight @ (each * theirs)) / occurring for each in (before, after))
         matters = now - was >= LARGE_RISE or (now - was >= TRIPLING_RISE and now >= 3 * was)
         if matters and sum_z((after - before) * theirs, clusters) >= Z95:

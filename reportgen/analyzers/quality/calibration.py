@@ -147,7 +147,7 @@ def _joint_z(study: Study, checks: Mapping[str, Check]) -> float:
 
 def _has_enough_rows(rows: Scored, check: Check) -> bool:
     counted = max(check.events.observed, check.events.expected) / rows.typical_weight
-    return len(rows) >= ENOUGH_ROWS and counted >= ENOUGH_EVENTS and np.count_nonzero(rows.prevalence) > 1
+    return len(rows) >= ENOUGH_ROWS and counted >= ENOUGH_EVENTS and bool(rows.prevalence.max() < 1)
 
 
 def _points(share: float) -> str:

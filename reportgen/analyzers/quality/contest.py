@@ -16,7 +16,7 @@ from reportgen.tasks.scored import Scored
 
 # With a correlation below this between answers and labels, a lead must be proven as strictly as a finding is.
 # Otherwise one random model in forty would pass.
-WEAK_CORRELATION = 0.1
+WEAK_CORRELATION = 0.15
 PLAIN_GAIN = 0.1  # of the trivial loss; a lead this large may be proven by ranks, where one row swamps the mean
 PLAINLY_WORSE = 2.0  # times the trivial loss; it is called worse even where a few rows cause it
 MOST_CELLS, FEWEST_TESTED = 500_000, 2_000  # rows × classes, and rows, that the test against chance looks at
@@ -29,13 +29,13 @@ class Contest:
     trivial: float
     z: float  # positive where the model is ahead
     chance_z: float  # against shuffled answers alone
-    bar: float  # the z that shows a lead
+    bar: float  # what `chance_z` must reach
     is_worse: bool
-    only_luck: bool  # ahead of the trivial model, but no more than shuffled answers would be
+    only_luck: bool  # ahead of the trivial model, but by no more than shuffled answers can be
 
     @property
     def is_won(self) -> bool:
-        return self.z >= self.bar
+        return self.z >= Z95 and self.chance_z >= self.bar
 
 
 def trivial_model(rows: Scored) -> Scored:
@@ -56,6 +56,7 @@ def contest(rows: Scored, metric: Metric, model: Estimate | None = None) -> Cont
     # On a score of one class a row, a constant does no better than shuffled answers, so they are the bar.
     paired = chance if rows.task.has_classes and not metric.is_loss else _paired_z(rows, trivial, metric, model)
     z = min(paired, chance) if gain > 0 else min(paired, 0.0)
+    bar = float(np.clip(WEAK_CORRELATION * math.sqrt(tested.clusters.count), Z95, critical_z()))
     if metric.is_loss:
         plainly_worse = model.value >= PLAINLY_WORSE * to_beat
     else:
@@ -66,9 +67,9 @@ def contest(rows: Scored, metric: Metric, model: Estimate | None = None) -> Cont
         to_beat,
         z,
         chance,
-        bar=float(np.clip(WEAK_CORRELATION * math.sqrt(tested.clusters.count), Z95, critical_z())),
+        bar,
         is_worse=gain < 0 and (paired <= -Z95 or plainly_worse),
-        only_luck=gain > 0 and chance < Z95 and _excludes(model, to_beat),
+        only_luck=gain > 0 and chance < bar and _excludes(model, to_beat),
     )
 
 

@@ -79,7 +79,7 @@ def _operating_point(name: str, scored: Scored) -> Series:
 
 def _parts_few_rows(study: Study, rows: Scored) -> bool:
     """Whether --redact forbids the point in use, for lying only a few rows from a corner."""
-    flagged = np.count_nonzero(rows.prediction)
+    flagged = int(np.count_nonzero(rows.prediction))
     return study.settings.redact and 0 < min(flagged, len(rows) - flagged) < MIN_NAMED_ROWS
 
 

@@ -63,7 +63,7 @@ def _contradictions(rows: Scored) -> tuple[int, int]:
         excess = np.max([_beyond_threshold(score, predicted == 1) for score, predicted in columns], axis=0)
     else:
         excess = _beyond_argmax(np.log(scores + TINY) if rows.probabilities else scores, rows.prediction)
-    return np.count_nonzero(excess > 0), np.count_nonzero(excess > close)
+    return int((excess > 0).sum()), int((excess > close).sum())
 
 
 def _beyond_threshold(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:

@@ -89,8 +89,13 @@ def _too_few_rows_alone(contests: dict[str, Contest], lost: dict[str, Contest]) 
         return False
     first, second = contests.values()
     agree = first.metric is second.metric and abs(difference(first.model, second.model).z) < Z95
-    together = max((first.z + second.z) / math.sqrt(2), first.z, second.z)
-    return agree and together >= max(first.bar, second.bar)
+    together = replace(first, z=_joint(first.z, second.z), chance_z=_joint(first.chance_z, second.chance_z))
+    return agree and replace(together, bar=max(first.bar, second.bar)).is_won
+
+
+def _joint(first: float, second: float) -> float:
+    """Stouffer's sum of two z, unless one alone is stronger."""
+    return max((first + second) / math.sqrt(2), first, second)
 
 
 def _too_few_rare_rows(study: Study, contests: dict[str, Contest]) -> bool:
@@ -110,7 +115,7 @@ def _finding(study: Study, split: str, lost: Contest, claim: str) -> Finding:
         f"{claim}: {split_name(split)} {metric.label} is {show(lost.model)}, "
         f"against {number(lost.trivial, None if metric.is_loss else decimals_of(lost.model))}"
     )
-    title += ", but shuffled predictions do as well." if lost.only_luck else "."
+    title += ", but shuffled predictions can do as well." if lost.only_luck else "."
     advice = "Check that the predictions are in the labels' row order and come from the trained model. "
     advice += "If they do, it needs better features, or more held-out rows to show a small gain."
     return Finding(

@@ -19,7 +19,7 @@ def test_a_sound_model_passes_and_the_same_answers_shuffled_do_not(make):
 def test_random_guesses_fail_though_they_beat_the_majority_class_on_macro_f1():
     found = trivial(from_counts(np.full((5, 5), 40)))
     assert found.evidence.model.low > found.evidence.trivial
-    assert "shuffled predictions do as well" in found.title
+    assert "shuffled predictions can do as well" in found.title
 
 
 def test_a_flawless_model_on_few_rows_passes():
