@@ -59,6 +59,8 @@ FAULTS = {
 ALSO_TRUE = {
     "never-rare": {"underfit", "no-better-than-trivial"},  # a constant model has learned nothing
     "weak-slice": {"miscalibrated"},  # it is sure of rows whose labels are random
+    "trivial": {"underfit"},  # the features allow far better
+    "never-predicted": {"underfit"},
     "worse-on-test": {"no-better-than-trivial"},  # an answer meant for another row is worse than the mean
     "decay": {"no-better-than-trivial"},
 }

@@ -7,7 +7,7 @@ from reportgen.study.mimicry import unexplained_by
 from reportgen.study.remembered import per_study
 from reportgen.study.study import Study
 
-FEW_COLUMNS = 8  # a wider table is a table of features, even if the probe cannot follow the model
+FEW_COLUMNS = 8  # a wider table is a table of features, even if an imitation cannot follow the model
 UNEXPLAINED = 0.7  # a model's own inputs leave far less of its scores unexplained
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import logit
 
-from reportgen.stats.probe import fit_probe
-from reportgen.study.probing import design_matrices
+from reportgen.stats.imitation import imitate
+from reportgen.study.feature_table import terms_of
 from reportgen.study.study import Study
 from reportgen.tasks.scored import Scored
 
@@ -15,7 +15,7 @@ SUREST = 1e-3  # probabilities are clipped here, so that a few certain rows do n
 
 
 def unexplained_by(study: Study, split: str, columns: list[str]) -> float:
-    """The share of the answers' variance that a probe on the columns misses, fitted on the other half of the rows.
+    """The share of the answers' variance that the columns miss, when fitted on the other half of the rows.
 
     NaN where the rows are too few or the answers never vary.
     """
@@ -23,11 +23,11 @@ def unexplained_by(study: Study, split: str, columns: list[str]) -> float:
     if len(rows) < FEWEST_ROWS:
         return np.nan
     answers = _answers(rows)[:MOST_ROWS]
-    matrix = design_matrices(study, columns, {split: positions[:MOST_ROWS]})[split]
+    matrix = terms_of(study, split, columns, positions[:MOST_ROWS])
     halves, missed = np.array_split(np.arange(len(answers)), 2), 0.0
     for answer in answers.T:
         for fitted, held in (halves, halves[::-1]):
-            guess = fit_probe(matrix[fitted], answer[fitted], np.ones(len(fitted)), 0, matrix[held]).flexible
+            guess = imitate(matrix[fitted], answer[fitted], np.ones(len(fitted)), 0, matrix[held])
             missed += float(((answer[held] - guess) ** 2).sum())
     variance = float(answers.var(axis=0).sum()) * len(answers)
     return missed / variance if variance else np.nan

@@ -45,5 +45,5 @@ def multilabel(rows, seed=0, offsets=(-1, -1.5, -2), signal=2.0):
     labels = (rng.random(scores.shape) < scores).astype(int)
     columns = {f"x{code}": x[:, code] for code in range(3)}
     for code, name in enumerate(["anger", "joy", "fear"]):
-        columns |= {f"true_{name}": labels[:, code], f"proba_{name}": scores[:, code]}
+        columns |= {name: labels[:, code], f"prob_{name}": scores[:, code]}
     return pd.DataFrame(columns)

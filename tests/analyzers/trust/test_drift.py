@@ -42,3 +42,11 @@ def test_the_finding_leads_with_a_column_that_was_not_accepted():
     run["test"] = run["test"].assign(x8=run["test"].x8 + 3, x9=run["test"].x9 + 1)
     found = finding(build(run, ignore="feature-drift:x8"), "feature-drift")
     assert (found.columns, found.accepted) == (["x9", "x8"], False)
+
+
+@pytest.mark.parametrize(("value", "too_few", "enough"), [("b", 0.09, 0.11), (None, 0.045, 0.055), ("c", 0.018, 0.022)])
+def test_a_change_must_affect_enough_rows(value, too_few, enough):
+    train = binary(10_000).assign(kind=["a", "b"] * 5000)
+    for share, found in ((too_few, False), (enough, True)):
+        val = train.assign(kind=train.kind.mask((train.index < 20_000 * share) & (train.kind == "a"), value))
+        assert bool(finding(build({"train": train, "val": val}), "feature-drift")) == found

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from tests.analyzers.trust.support import binary, memorised
+from tests.analyzers.trust.support import binary, memorised, regression
 from tests.runs import alarms, build, finding, frames
 
 
@@ -48,3 +48,11 @@ def test_overlap_counts_from_one_row_in_a_hundred(shared, found):
         "val": binary(1000, seed=1).assign(user_id=users + 999 * (np.arange(1000) >= shared)),
     }
     assert bool(finding(build(run), "group-overlap")) == found
+
+
+@pytest.mark.parametrize(("error", "severity"), [(0.955, "warning"), (0.945, "critical")])
+def test_an_error_is_inflated_from_a_twentieth(error, severity):
+    users = np.arange(1000) // 2
+    val = regression(1000, np.where(users < 250, error, 1), seed=1).assign(user_id=users + 999 * (users >= 250))
+    report = build({"train": regression(1000).assign(user_id=users), "val": val})
+    assert finding(report, "group-overlap").severity == severity
