@@ -62,12 +62,14 @@ def value_of(estimate: Estimate) -> str:
     return number(estimate.value, decimals_of(estimate))
 
 
+def unblurred(value: float | None, decimals: int | None) -> str:
+    """To decimals taken from another figure, unless they would change this one by more than a tenth."""
+    is_blurred = value is not None and decimals is not None and abs(round(value, decimals) - value) > abs(value) / 10
+    return number(value, None if is_blurred else decimals)
+
+
 def beside(value: float | None, estimate: Estimate) -> str:
-    """To the estimate's decimals, unless it is so much larger that they would round the value away."""
-    decimals = decimals_of(estimate)
-    if value and decimals is not None and abs(value) < 5 * 10.0**-decimals:
-        decimals = None
-    return number(value, decimals)
+    return unblurred(value, decimals_of(estimate))
 
 
 def alike(*estimates: Estimate | None) -> list[str]:

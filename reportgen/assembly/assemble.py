@@ -31,7 +31,7 @@ def assemble(study: Study, sections: Sequence[Section], comparison: Comparison |
         classes=run.classes,
         positive=run.classes[1] if run.task and study.task.has_positive_class else None,
         verdict=Verdict("incomplete", "", ""),
-        headline=summary.headline_of(study),
+        headline=summary.headline_of(study, sections),
         splits=summary.summarise_splits(study),
         findings=findings,
         sections={section.id: section for section in sections},
@@ -58,4 +58,4 @@ def _now() -> str:
 
 def _shareable(settings: Settings) -> dict[str, Any]:
     options = {name: getattr(settings, name) for name in OPTIONS}
-    return options | {"baseline": settings.baseline and Path(settings.baseline).name}
+    return options | {name: options[name] and Path(options[name]).name for name in ("baseline", "image_root")}

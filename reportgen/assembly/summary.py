@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from reportgen.core.report import Headline, SplitSummary
+from collections.abc import Sequence
+
+from reportgen.assembly.expected import expected_of
+from reportgen.core.report import Headline, Section, SplitSummary
 from reportgen.study import Study
 from reportgen.wording import capital, listing, plural, quote, split_name
 
@@ -30,17 +33,24 @@ def summarise_splits(study: Study) -> dict[str, SplitSummary]:
 
 def _summary(study: Study, name: str, rows: int) -> SplitSummary:
     if name not in study.scored:
-        return SplitSummary(rows, unscored=rows if name in study.coverage else 0, sealed=study.is_sealed(name))
+        return SplitSummary(
+            rows, unscored=rows if name in study.coverage else 0, sealed=study.is_sealed(name), total_rows=rows
+        )
     metrics = {metric.name: study.estimate(name, metric) for metric in study.metrics_of(name)}
-    return SplitSummary(rows, metrics, study.trivial[name], unscored=rows - len(study.scored[name]))
+    return SplitSummary(rows, metrics, study.trivial[name], unscored=rows - len(study.scored[name]), total_rows=rows)
 
 
-def headline_of(study: Study) -> Headline | None:
+def headline_of(study: Study, sections: Sequence[Section]) -> Headline | None:
     if not (split := study.final_split):
         return None
     name, estimate = study.headline.name, study.estimate(split, study.headline)
     return Headline(
-        name, split, estimate, study.trivial[split].get(name), f"always predicting {study.task.trivial_answer}"
+        name,
+        split,
+        estimate,
+        study.trivial[split].get(name),
+        f"always predicting {study.task.trivial_answer}",
+        expected_of(study, sections),
     )
 
 

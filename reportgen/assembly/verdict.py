@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from reportgen.core.report import Finding, Report, Section, Verdict
-from reportgen.wording import beside, capital, interval_of, listing, plural, split_name, value_of
+from reportgen.wording import beside, capital, interval_of, listing, plural, show, split_name, value_of
 
 
 def verdict_of(report: Report) -> Verdict:
@@ -65,7 +65,9 @@ def _score(report: Report) -> str:
         sentence += f" (95% interval {interval})"
     if headline.trivial is not None:
         sentence += f", against {beside(headline.trivial, estimate)} for {headline.trivial_name}"
-    return f"{sentence}."
+    if headline.expected is None:
+        return f"{sentence}."
+    return f"{sentence}. On new data, expect about {show(headline.expected.estimate)}."
 
 
 def _conclusions(report: Report, standing: Sequence[Finding]) -> str:

@@ -20,16 +20,23 @@ class Options(TypedDict, total=False):
     split: str | None
     context: str | Sequence[str] | None
     drop: str | Sequence[str] | None
+    protected: str | Sequence[str] | None
+    image: str | None
+    image_root: str | os.PathLike[str] | None
     encoding: str | None
     decimal: Literal["point", "comma"] | None
     date_order: Literal["day-first", "month-first"] | None
     sheet: str | None
     task: Literal["binary", "multiclass", "multilabel", "regression"] | None
     positive: str | int | bool | None
+    lower_is_positive: bool | None
     metric: str | None
     threshold: float | None
-    cost_fp: float | None
-    cost_fn: float | None
+    operate_at: str | Mapping[str, float | str] | None
+    cost_fp: float | str | None
+    cost_fn: float | str | None
+    horizon: int | None
+    season: int | None
     direction: Literal["minimize", "maximize"] | None
     search_metric: str | None
     baseline: str | os.PathLike[str] | None

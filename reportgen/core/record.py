@@ -15,7 +15,7 @@ class Record(Mapping[str, Any]):
 
     def __init_subclass__(cls) -> None:
         # Set here, it survives @dataclass, so that a record equals the dict that it reads as.
-        cls.__eq__ = Mapping.__eq__  # type: ignore[method-assign,assignment]
+        cls.__eq__ = Mapping.__eq__  # type: ignore[method-assign]
 
     def _entries(self) -> dict[str, Any]:
         entries: dict[str, Any] = {}

@@ -32,6 +32,7 @@ class Finding:
     explained_by: Sequence[str] = ()  # ids of findings that, when present, make this one their consequence
     effect: Effect = "harms"
     heading: str = ""  # a few words that become the verdict's title where this finding leads
+    closure: object = field(default=None, repr=False, compare=False)  # of a leak: how to close it, for the study
     # Filled in when the report is assembled:
     section: str = ""
     consequences: Sequence[str] = ()
@@ -82,6 +83,23 @@ class SplitSummary:
     trivial: Mapping[str, float | None] = field(default_factory=dict)  # the majority-class or mean predictor's
     unscored: int = 0  # rows without a usable label, prediction or weight
     sealed: bool = False
+    total_rows: int | None = None  # in the input; more than `rows` where a run past the row limit was sampled
+
+
+@dataclass(frozen=True)
+class Expected:
+    """The headline metric to expect on new data, once the leaks that were found are closed."""
+
+    estimate: Estimate
+    why: str  # a sentence on how it was measured
+
+
+@dataclass(frozen=True)
+class Naive:
+    """A forecast's best naive rule, and its score on the same rows."""
+
+    value: float
+    name: str
 
 
 @dataclass(frozen=True)
@@ -91,6 +109,8 @@ class Headline:
     estimate: Estimate
     trivial: float | None
     trivial_name: str  # such as "always predicting the mean"
+    expected: Expected | None = None
+    naive: Naive | None = None
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,9 @@ class Settings:
     context: tuple[str, ...] = _option("list", "COLUMN", "A column that the model did not see. Repeats.")
     drop: tuple[str, ...] = _option("list", "COLUMN", "A column to leave out. Repeats.")
 
+    protected: tuple[str, ...] = _option("list", "COLUMN", "Report disparities between its levels. Repeats.")
+    image: str | None = _column("Each row's image file.")
+    image_root: str | None = _option("text", "DIR", "The folder that image files must lie in (default: the run's).")
     encoding: str = _option("text", "NAME", "The encoding of text files (default UTF-8).", "utf-8")
     decimal: str | None = _choice("The decimal mark, where a file could be read both ways.", "point", "comma")
     date_order: str | None = _choice("How to read dates such as 01/02/2024.", "day-first", "month-first")
@@ -52,10 +55,16 @@ class Settings:
     model: str | None = _option("text", "NAME", "The one model to take from a table that holds several.")
     task: str | None = _choice("Override the inferred task.", "binary", "multiclass", "multilabel", "regression")
     positive: str | None = _option("text", "LABEL", "The positive class.")
+    lower_is_positive: bool = _option("flag", "", "Low scores mean the positive class, as scorecard points do.")
     metric: str | None = _option("text", "NAME", "The headline metric.")
     threshold: float | None = _option("number", "T", "Predict positive when score >= T.")
+    operate_at: str | None = _option(
+        "text", "GOAL=VALUE", "Choose the threshold for a recall, precision, specificity or alerts."
+    )
     cost_fp: float = _option("number", "C", "The price of a false positive (default 1).", 1.0)
     cost_fn: float = _option("number", "C", "The price of a false negative (default 1).", 1.0)
+    horizon: float | None = _option("number", "STEPS", "How many periods ahead a forecast was made (default 1).")
+    season: float | None = _option("number", "STEPS", "The periods in a forecast's season (default: from its dates).")
     direction: str | None = _choice("Which way a search's objective improves.", "minimize", "maximize")
     search_metric: str | None = _option("text", "NAME", "The metric that ranks trials, where a search has several.")
 

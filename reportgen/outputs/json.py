@@ -47,11 +47,17 @@ def _headline(headline: Headline) -> dict[str, Any]:
         "split": headline.split,
         **_plain(headline.estimate),
         "trivial": headline.trivial,
+        "expected": headline.expected and _plain(headline.expected.estimate) | {"why": headline.expected.why},
+        "naive": headline.naive,
     }
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
-    return {name: value for name, value in vars(finding).items() if name not in ("explained_by", "effect", "heading")}
+    return {
+        name: value
+        for name, value in vars(finding).items()
+        if name not in ("explained_by", "effect", "heading", "closure")
+    }
 
 
 def _section(section: Section) -> dict[str, Any]:

@@ -92,7 +92,7 @@ def analyze(study: Study) -> Result:
 def _best_threshold(study: Study, sweep: Sweep) -> tuple[float, float]:
     """The threshold of the highest F1, as a round number, and that F1."""
     if study.settings.redact:
-        in_use = study.operating_point and study.operating_point.threshold
+        in_use = study.operating_point.threshold if study.operating_point else None
         sweep = sweep.coarse(MIN_NAMED_ROWS, [] if in_use is None else [in_use])
     f1 = ratio(2 * sweep.tp, sweep.tp + sweep.fp + sweep.positives)
     threshold = float(sweep.ranking.thresholds[f1.argmax()])
