@@ -79,7 +79,7 @@ def _hourly_demand(frame: pd.DataFrame) -> pd.DataFrame:
 def _daily_rides(frame: pd.DataFrame) -> pd.DataFrame:
     dates = pd.to_datetime(frame["date"])
     weather = frame[["ridership", "temp", "humidity", "pressure", "wind"]]
-    return _with_calendar(weather, dates, CALENDAR[:3]).assign(weekday=dates.dt.weekday)
+    return _with_calendar(weather, dates, CALENDAR[:3]).assign(weekday=dates.dt.day_of_week)
 
 
 def _house_sales(frame: pd.DataFrame) -> pd.DataFrame:

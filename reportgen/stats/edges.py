@@ -59,7 +59,9 @@ class Landscape:
         noise = self._noise_in_folds or self._scatter
         last_z = noise.z(gain / math.sqrt(2))
         if self._noise_in_folds is None:
-            return Rise(gain, last_z >= least_z or _climbs_steadily(profile), float(values[-2]))
+            # The best of many noisy trials at each value can line up by chance.
+            stands_out = len(self.scores) < 2 * len(values) or noise.z(np.ptp(profile) / math.sqrt(2)) >= LAST_STEP_Z
+            return Rise(gain, last_z >= least_z or (stands_out and _climbs_steadily(profile)), float(values[-2]))
         # Poor trials are often the noisier, so the last two also answer for themselves.
         own_noise = self._noise_of(leaders[-2:]) or noise
         is_real = max(last_z, own_noise.z(gain / math.sqrt(2))) >= LAST_STEP_Z

@@ -64,7 +64,8 @@ def analyze(study: Study) -> Result:
     held_out = [Watched(c, history) for c in curves if c.split == curves[0].split and c.higher_is_better is not None]
     watched, kept = held_out[0], kept_step(study, held_out)
     values = _measured(watched, kept)
-    chosen_well = kept is not None and any(watched.index_of(each.step(each.best)) == kept.index for each in held_out)
+    earlier_bests = {watched.index_of(each.step(each.best)) for each in held_out} - {watched.last}
+    chosen_well = kept is not None and kept.index in earlier_bests
     finding = None if chosen_well else _trained_too_long(watched, kept, _training_twin(watched.curve, curves), values)
     if finding := finding or _stopped_early(watched, values):
         result = Result(finding.title, finding.advice, findings=[finding])

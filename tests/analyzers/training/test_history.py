@@ -76,6 +76,15 @@ def test_a_patience_tail_is_no_alarm():
     assert findings_of(np.array([0.9, 0.6, 0.45, 0.4, 0.38, 0.385, 0.39, 0.4, 0.41, 0.42])) == []
 
 
+@pytest.mark.parametrize(
+    ("first_fall", "last_fall", "expected"),
+    [(0, 0.018, []), (0, 0.022, ["stopped-early"]), (1, 0.07, []), (1, 0.12, ["stopped-early"])],
+)
+def test_the_fall_that_counts_grows_with_the_whole_descent(first_fall, last_fall, expected):
+    losses = 1 + last_fall * np.arange(29, -1, -1) / 9 + first_fall * (np.arange(30) < 6)
+    assert findings_of(losses) == expected
+
+
 def test_a_score_is_followed_where_there_is_no_loss():
     result = section(history, {"history": {"val_accuracy": [0.5, 0.9, 0.9, 0.8], "accuracy": [0.5, 0.6, 0.7, 1.0]}})
     assert result.values["best_step"] == 1

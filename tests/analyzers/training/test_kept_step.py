@@ -35,6 +35,11 @@ def test_the_predictions_show_which_step_they_come_from(own_loss, outcome, kept)
     assert (result.outcome, result.values["kept_step"]) == (outcome, kept)
 
 
+def test_a_score_that_is_best_at_the_end_does_not_excuse_the_last_step():
+    log = {"val_loss": losses(30), "val_accuracy": np.linspace(0.5, 0.6, 30)}
+    assert section(history, {"val": with_log_loss(losses(30)[-1]), "history": log}).outcome == "flagged"
+
+
 def test_a_regression_loss_may_be_squared_or_absolute():
     for error in (0.5, np.sqrt(0.5)):
         val = pd.DataFrame({"y_true": np.linspace(0, 9, 40), "y_pred": np.linspace(0, 9, 40) + error})

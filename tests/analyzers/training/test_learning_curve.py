@@ -40,6 +40,15 @@ def test_a_level_curve_stays_quiet(shape):
     assert not any(ids(section(learning_curve, run_of(shape + noise(seed, 0.01)))) for seed in range(20))
 
 
+@pytest.mark.parametrize(
+    ("score", "gain", "expected"),
+    [(0.6, 0.011, []), (0.6, 0.013, ["more-data"]), (0.98, 0.0028, []), (0.98, 0.0032, ["more-data"])],
+)
+def test_the_gain_that_counts(score, gain, expected):
+    shape = (rising(SIZES) - rising(1600)) / (rising(3200) - rising(1600))
+    assert ids(section(learning_curve, run_of(score + gain * shape + noise(0, 1e-5)))) == expected
+
+
 def test_an_error_called_score_improves_downwards():
     result = section(learning_curve, run_of(1 - rising(SIZES) + noise(0), train=0.01))
     assert ids(result) == ["more-data"]

@@ -136,6 +136,15 @@ def test_without_folds_a_climb_must_be_long_or_large(scores, outcome):
     assert section(search, {"search": table}).outcome == outcome
 
 
+def test_without_folds_a_second_parameter_neither_hides_a_climb_nor_makes_one():
+    scores = [0.22, 0.72, 0.89, 0.94, 0.2, 0.5, 0.85, 0.92]
+    table = {"param_C": [1e-5, 1e-4, 1e-3, 1e-2] * 2, "param_kernel": [*"aaaabbbb"], "mean_test_score": scores}
+    assert ids(section(search, {"search": table})) == ["search-edge"]
+    random = np.random.default_rng(0)
+    idle = pd.DataFrame(random.integers(3, 7, (300, 60))).add_prefix("param_p")
+    assert ids(section(search, {"search": idle.assign(mean_test_score=random.random(300))})) == []
+
+
 def test_trials_that_failed_beyond_the_best_close_the_edge():
     result = section(search, grid([*RISING, np.nan], C=[1, 2, 3, 4, 5]))
     assert ids(result) == []
