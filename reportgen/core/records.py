@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -100,9 +99,3 @@ class Annotations:
     label: np.ndarray  # codes into `labels`
     ids: np.ndarray | None = None  # per item, as written
     notes: tuple[str, ...] = ()
-
-
-def label_key(label: str) -> str:
-    """The same for the spellings that programs give one label: 1, 1.0, True and TRUE."""
-    key = re.sub(r"^([+-]?\d+)\.0*$", r"\1", label.strip().casefold())
-    return {"true": "1", "false": "0"}.get(key, key)

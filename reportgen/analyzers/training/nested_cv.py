@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result, Skipped
 from reportgen.core.blocks import Bar, BarChart
 from reportgen.core.record import Record
-from reportgen.core.refits import mean_over_folds
+from reportgen.stats.fold_means import mean_over_folds
 from reportgen.study import Study
 from reportgen.wording import decimals_of, number, show, value_of
 

@@ -11,7 +11,8 @@ from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result, Skippe
 from reportgen.core.blocks import Bar, BarChart, Block, Estimate, Series, Table, XYChart
 from reportgen.core.paths import PathHider
 from reportgen.core.record import Record
-from reportgen.core.refits import ValidationCurve, mean_over_folds
+from reportgen.core.refits import ValidationCurve
+from reportgen.stats.fold_means import mean_over_folds
 from reportgen.study import Study
 from reportgen.tasks.metric import Metric
 from reportgen.wording import capital, listing, percent, shorten, show
