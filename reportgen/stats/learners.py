@@ -19,11 +19,12 @@ from reportgen.stats.ridge import fit_discriminant, fit_ridge
 
 Kind = Literal["boosting", "linear"]
 
-MOST_CLASSES = 30  # each costs a tree a round; with more, only the closed-form linear model is fitted
-MOST_TREES = 600
+MOST_CLASSES = 30  # with more, only the closed-form linear model is fitted
+# Each class costs a tree a round, and each tree reads every cell. With too few rounds, boosting is not tried.
+MOST_TREES, MOST_CELL_READS, FEWEST_ROUNDS = 600, 200_000_000, 20
 FEW_ROWS = 2_000  # below this, smaller steps are affordable, and one set of held-back rows is too noisy to choose by
 HELD_BACK, FEWEST_GROUPS = 5, 10  # one row in five; whole groups, where there are this many
-FIRST_REACH, FULL_REACH = 7, 24  # rounds times the learning rate
+REACHES = (7, 14, 24)  # rounds times the learning rate, tried in turn
 STILL_LEARNING = 0.015  # the share of its loss that the last quarter of the rounds removed
 
 
@@ -75,10 +76,10 @@ def fold_codes(keys: np.ndarray, count: int) -> np.ndarray:
 
 
 def learn(rows: Examples, kind: Kind | None = None) -> Learner:
-    """The given kind, or the one that does better on training rows held back from both. The label must vary."""
+    """The given kind if it is affordable, else the better on training rows held back. The label must vary."""
     rows = replace(rows, weight=rows.weight / rows.weight.mean())
     encoding, trials = Encoding.of(rows.table, rows.categorical), list(_trials(rows))
-    if kind == "linear" or not trials or (rows.classes and len(np.unique(rows.label)) > MOST_CLASSES):
+    if kind == "linear" or not trials or _most_rounds(rows) < FEWEST_ROUNDS:
         return _linear(rows, encoding)
     with _one_thread():
         losses = _losses_by_round(rows, encoding, trials)
@@ -143,6 +144,11 @@ def _linear(rows: Examples, encoding: Encoding) -> Learner:
     )
 
 
+def _most_rounds(rows: Examples) -> int:
+    trees = min(MOST_TREES, MOST_CELL_READS // rows.table.size)
+    return trees // (len(np.unique(rows.label)) if rows.classes > 2 else 1)
+
+
 def _settings(rows: Examples) -> dict[str, Any]:
     count = len(rows.label)
     return {
@@ -194,8 +200,8 @@ class _Booster:
 def _losses_by_round(rows: Examples, encoding: Encoding, trials: list[tuple[Examples, Examples]]) -> np.ndarray:
     settings = _settings(rows)
     boosters = [(_Booster.of(fitted, encoding, settings), held) for fitted, held in trials]
-    most_rounds = MOST_TREES // (len(np.unique(rows.label)) if rows.classes > 2 else 1)
-    for reach in (FIRST_REACH, FULL_REACH):
+    most_rounds = _most_rounds(rows)
+    for reach in REACHES:
         rounds = min(round(reach / settings["learning_rate"]), most_rounds)
         for booster, _ in boosters:
             booster.grow_to(rounds)

@@ -6,24 +6,23 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
-import pandas as pd
 
 from reportgen.stats.association import association, midranks
-from reportgen.stats.binning import ABSENT, is_numeric, quantile_codes
+from reportgen.stats.binning import ABSENT
 from reportgen.stats.expectation import expected_given
 from reportgen.stats.sweep import ratio
+from reportgen.study.power import FEWEST_ROWS, power_of
 from reportgen.study.remembered import per_study
 from reportgen.study.residuals import Target, targets_of
 from reportgen.study.study import Study
 from reportgen.tasks.scored import Scored
 
-# The share of the label's variance that a column explains alone. Honest measurements explain more of a number.
-GIVES_CLASS_AWAY, GIVES_NUMBER_AWAY = 0.85, 0.97
+GIVES_AWAY, AT_LEAST = 0.97, 0.9  # a column's power alone, and what the rows must show it to be
 # Shares of a variance: of the output, for a column that it follows; of the residual, for one that it has missed.
 FOLLOWS, MISSED, MISSED_BY_A_SMALL_TREE = 0.01, 0.03, 0.1
 BY_LUCK = 20  # over the rows, the share that a column of ten levels explains about once in a thousand tries
 FEW_OUTPUTS = 64  # a model with no more distinct outputs is a small tree, which leaves useful columns unused
-CANDIDATES, MOST_CLASSES, MOST_ROWS, MOST_LEVELS, ROWS_PER_LEVEL = 30, 5, 5_000, 200, 10
+CANDIDATES, MOST_COLUMNS, MOST_CLASSES, MOST_ROWS = 12, 200, 5, 5_000  # the columns are the strongest
 
 
 @dataclass(frozen=True)
@@ -53,40 +52,15 @@ def _gives_label_away(study: Study, name: str) -> bool:
     split = next(
         (split for split in (sample.described, study.search_split) if split and sample.shared([name], split)), ""
     )
-    if not split or not len((rows := sample.labelled(split)).label):
+    if not split or len((rows := sample.labelled(split)).label) < FEWEST_ROWS or not np.ptp(rows.label[:MOST_ROWS]):
         return False
-    label = rows.label[:MOST_ROWS]
-    levels = _fine_levels(sample.splits[split].columns[name].take(rows.positions[:MOST_ROWS]))
-    counts = np.bincount(levels)
-    if study.task.has_quantity:
-        centred = label - label.mean()
-        total = float(centred @ centred)
-        within = total - float(ratio(np.bincount(levels, centred) ** 2, counts).sum())
-    else:
-        classes = len(study.run.classes)
-        cells, in_cell = np.unique(levels * classes + label, return_counts=True)
-        total = len(label) - float((np.bincount(label) ** 2).sum()) / len(label)
-        within = len(label) - float((in_cell**2 / counts[cells // classes]).sum())
-    freedom = len(label) - np.count_nonzero(counts)
-    if not total > 0 or freedom < len(label) / 2:
-        return False
-    explained = 1 - (within / freedom) / (total / (len(label) - 1))
-    return bool(explained >= (GIVES_NUMBER_AWAY if study.task.has_quantity else GIVES_CLASS_AWAY))
-
-
-def _fine_levels(column: pd.Series) -> np.ndarray:
-    """Finer than the sample's bins, one of which can hold the whole of a rare class."""
-    if not is_numeric(column):
-        return column.cat.codes.to_numpy().astype(np.intp) + 1
-    values = column.to_numpy()
-    present, levels = ~np.isnan(values), np.zeros(len(values), np.intp)
-    if present.any():
-        levels[present] = 1 + quantile_codes(values[present], min(len(values) // ROWS_PER_LEVEL, MOST_LEVELS))
-    return levels
+    column = sample.splits[split].columns[name].take(rows.positions[:MOST_ROWS])
+    power = power_of(name, column, rows.label[:MOST_ROWS], len(study.run.classes))
+    return bool(power.value >= GIVES_AWAY and power.low >= AT_LEAST)
 
 
 def _seen_and_unseen(study: Study) -> tuple[frozenset[str], frozenset[str]]:
-    names = study.sample.shared(study.sample.features, study.search_split)
+    names = study.sample.shared(list(study.sample.strongest), study.search_split)[:MOST_COLUMNS]
     rows, codes = _examined(study, study.search_split, names)
     if not names or not len(rows):
         return frozenset(), frozenset()

@@ -18,7 +18,7 @@ def test_a_column_that_all_but_restates_a_number(explained, found):
     assert column_roles(study_of(frame, declared=True)).giveaways == found
 
 
-@pytest.mark.parametrize(("wrong", "found"), [(9, set()), (7, {"z"})])
+@pytest.mark.parametrize(("wrong", "found"), [(7, set()), (5, {"z"})])
 def test_a_column_that_all_but_restates_the_class(wrong, found):
     frame = calibrated(4000)
     frame["z"] = np.where((frame.index % 200 < wrong) ^ (frame.y_true == 1), "closed", "open")

@@ -13,9 +13,10 @@ from reportgen.core.report import Finding
 from reportgen.stats.intervals import Z95, critical_z, p_of
 from reportgen.stats.trends import ONE_SIDED_Z
 from reportgen.study import Study
+from reportgen.study.leftovers import are_metadata
 from reportgen.tasks.classification import BALANCED_ACCURACY, ROC_AUC
 from reportgen.tasks.regression import R2
-from reportgen.wording import alike, capital, percent, show, split_name
+from reportgen.wording import alike, capital, listing, percent, quote, show, split_name
 
 # Per metric: the gap that is large, and the score above chance that is next to nothing.
 LARGE_GAP = {ROC_AUC: 0.10, BALANCED_ACCURACY: 0.12, R2: 0.15}
@@ -55,14 +56,14 @@ def analyze(study: Study) -> Result:
         raise Skipped("Supply labels and predictions for both the training and the validation split.")
     fit = measure_fit(study)
     limits = fit.rival.challenger.limits if fit.rival else ""
-    if finding := _beaten(study, fit) or _large_gap(fit) or _learned_little(fit):
+    if finding := _beaten(study, fit) or _large_gap(fit) or _learned_little(study, fit):
         title = f"The model {finding.id}s" if finding.severity == "warning" else "The training score is far too kind"
         return Result(finding.title + limits, finding.advice, [_chart(title, fit)], [finding], _values(fit))
     doubt, next_step = _doubt(fit)
     title = doubt or "No sign of overfitting or underfitting"
     verdict = f"{title}: {_scores(fit)}, a gap of {show(fit.gap.estimate)}."
     if fit.rival:
-        verdict += f" On the same features, {_reaches(fit, fit.rival)}.{limits}"
+        verdict += f" On the same rows, {_reaches(fit, fit.rival)}.{limits}"
     return Result(
         verdict, next_step, [_chart(title, fit)], values=_values(fit), outcome="unclear" if doubt else "passed"
     )
@@ -126,7 +127,7 @@ def _overfit(fit: Fit, better: Rival | None) -> Finding:
     return Finding("overfit", "warning", title, advice, (), _values(fit), causes, heading="The model overfits")
 
 
-def _learned_little(fit: Fit) -> Finding | None:
+def _learned_little(study: Study, fit: Fit) -> Finding | None:
     little = LITTLE[fit.metric]
     ceiling = fit.chance + little
     if fit.train.high is None or fit.train.high >= ceiling + little / 2:
@@ -134,7 +135,9 @@ def _learned_little(fit: Fit) -> Finding | None:
     if fit.train_score >= ceiling or fit.held_score >= ceiling + little:
         return None
     causes = ("target-leak", "no-better-than-trivial")
-    if fit.rival and not _leads_a_little(fit.rival):
+    # Hard labels that hardly vary are explained by no column, not even the model's own.
+    has_outputs = study.task.has_quantity or study.searched().scores is not None
+    if fit.rival and not (_leads_a_little(fit.rival) or fit.unseen or (has_outputs and are_metadata(study))):
         title = f"The features seem to carry little: {_scores(fit)}, and {_reaches(fit, fit.rival)}."
         advice = "Look for more informative features first, and check that the labels belong to their rows."
         return _underfit(fit, title, advice, "features carry little", causes)
@@ -159,6 +162,10 @@ def _doubt(fit: Fit) -> tuple[str, str]:
         return "The gap is large, but overfitting is not proven", ""
     if fit.train_score < fit.chance + LITTLE[fit.metric]:
         return "The scores are low, but underfitting is not proven", ""
+    if fit.unseen:
+        names = listing([quote(name) for name in fit.unseen])
+        use = f"The model does not seem to use {names}. Whatever is known at prediction time is worth adding."
+        return "Some columns tell more than the model takes from them", use
     if rival is None:
         supply = "Supply the training and held-out features, and a challenger will show whether a better model exists."
         return "The gap is not large, and underfitting was not checked", supply

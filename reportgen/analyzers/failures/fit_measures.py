@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,8 @@ from reportgen.core.blocks import Estimate
 from reportgen.stats.intervals import Difference, difference
 from reportgen.study import Study
 from reportgen.study.challenger import Challenger, Paired, challenge
+from reportgen.study.column_roles import column_roles
+from reportgen.study.giveaways import unused_outcomes
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.regression import MAE, RMSE
 from reportgen.wording import capital
@@ -49,6 +52,9 @@ class Fit:
     held_score: float
     gap: Difference
     rival: Rival | None
+    unseen: Sequence[
+        str
+    ] = ()  # telling columns that the challenger was denied, since the model seems not to have had them
 
 
 def measure_fit(study: Study) -> Fit:
@@ -65,11 +71,15 @@ def measure_fit(study: Study) -> Fit:
         in_mae = difference(study.estimate(split, MAE), study.estimate("train", MAE))
         if in_mae.value >= LARGE_MAE_GAP * MAE.point(study.searched()):
             gap = replace(gap, z=max(gap.z, in_mae.z))
-    return Fit(metric, split, chance, train, held, train.value, held.value, gap, _rival(study, metric))
+    roles = column_roles(study)
+    telling = roles.unseen.difference(roles.giveaways, unused_outcomes(study))
+    unseen = [name for name in study.sample.strongest if name in telling]
+    return Fit(metric, split, chance, train, held, train.value, held.value, gap, _rival(study, metric), unseen)
 
 
 def _rival(study: Study, metric: Metric) -> Rival | None:
-    if not (challenger := challenge(study)) or not (held := _on_new_rows(challenger, study.search_split)):
+    challenger = challenge(study, without=unused_outcomes(study))
+    if not challenger or not (held := _on_new_rows(challenger, study.search_split)):
         return None
     lead = _lead(metric, held)
     if lead.estimate.value is None:

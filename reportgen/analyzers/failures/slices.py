@@ -19,6 +19,7 @@ from reportgen.study import Study
 from reportgen.study.challenger import challenge
 from reportgen.study.column_roles import column_roles
 from reportgen.study.difficulty import Difficulty, difficulty_of
+from reportgen.study.giveaways import unused_outcomes
 from reportgen.wording import alike, capital, number, percent, plural, quote, split_name
 
 ENOUGH_ROWS = 300  # with fewer, a tenth of the rows could be guesswork and go unproven
@@ -51,8 +52,9 @@ class Slice:
 
 
 def analyze(study: Study) -> Result:
-    split, sample = study.search_split, study.sample
+    split, sample, outcomes = study.search_split, study.sample, unused_outcomes(study)
     names = column_roles(study).fair(sample.shared(sample.features + sample.context, split))
+    names = [name for name in names if name not in outcomes]
     if not names or len(study.sampled(split)[0]) < FEWEST_SEARCHED:
         raise Skipped(f"Supply the features or context columns of at least {FEWEST_SEARCHED} held-out rows.")
     difficulty = difficulty_of(study, split)
@@ -160,7 +162,7 @@ def _finding(study: Study, slices: list[Slice]) -> Finding:
 
 def _is_poor_elsewhere_too(study: Study, weak: Slice) -> bool:
     """Whether the challenger's lead over the model survives without the slice, which makes the slice a symptom."""
-    metric, challenger = study.fair, challenge(study)
+    metric, challenger = study.fair, challenge(study, without=unused_outcomes(study))
     if challenger is None or (paired := challenger.paired(study.search_split)) is None:
         return False
     lead, lead_elsewhere = (

@@ -70,6 +70,19 @@ def test_the_challenger_does_not_win_by_remembering_groups():
     assert ids(section(fit, {"train": frame[:2000], "val": frame[2000:]})) == []
 
 
+def test_features_are_not_called_empty_when_the_telling_one_was_kept_from_the_challenger():
+    frame = calibrated(3000)
+    frame["y_score"] = 0.5 + frame.z / 100
+    assert section(fit, {"train": frame[:2000], "val": frame[2000:]}).findings[0].evidence["cause"] == "unknown"
+
+
+def test_the_challenger_does_not_win_through_leftover_parts_of_the_label():
+    x, first, second = np.random.default_rng(0).normal(size=(3, 900))
+    frame = pd.DataFrame({"x": x, "casual": x + first, "members": x + second, "y_pred": 2 * x})
+    frame["y_true"] = frame.casual + frame.members
+    assert ids(section(fit, {"train": frame[:600], "val": frame[600:]})) == []
+
+
 def test_without_features_the_check_does_not_pass():
     frame = calibrated(2000)[["y_true", "y_score"]]
     assert section(fit, {"train": frame[:1000], "val": frame[1000:]}).outcome == "unclear"
@@ -86,9 +99,10 @@ def judged(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=ROC_
     chance, gap = 0.0 if metric is R2 else 0.5, Difference(around(train - held), 5.0)
     measured = Fit(metric, "val", chance, around(train), around(held), train, held, gap, rival)
     monkeypatch.setattr(fit, "measure_fit", lambda study: measured)
-    run = SimpleNamespace(features_declared=True)
+    monkeypatch.setattr(fit, "are_metadata", lambda study: False)
+    run, task = SimpleNamespace(features_declared=True), SimpleNamespace(has_quantity=True)
     result = fit.analyze(
-        SimpleNamespace(scored=["train"], held_out=["val"], run=run, least_change=lambda *given: given[2])
+        SimpleNamespace(scored=["train"], held_out=["val"], run=run, task=task, least_change=lambda *given: given[2])
     )
     return " ".join(f"{found.id} {found.severity}" for found in result.findings) or result.outcome
 
