@@ -13,7 +13,7 @@ from reportgen.comparing.contrast import Contrast, Counterparts
 from reportgen.core.report import Change
 from reportgen.stats.intervals import ALPHA
 from reportgen.study import Study
-from reportgen.tasks.binary import AVERAGE_PRECISION, COST, F1, RECALL, YOUDEN_J
+from reportgen.tasks.binary import AVERAGE_PRECISION, COST, F1, RECALL, SPECIFICITY, YOUDEN_J
 from reportgen.tasks.classification import BALANCED_ACCURACY, ROC_AUC
 from reportgen.tasks.metric import Metric
 
@@ -89,6 +89,7 @@ class Judgement:
     side_effects: list[Decider]  # metrics that may not decide, and are surely worse
     failures: Failures
     has_rows: bool
+    trade: Decider | None  # the cost, where one kind of error was traded for the other to lower it
 
     @property
     def regressions(self) -> list[Decider]:
@@ -131,12 +132,15 @@ def judge(current: Candidate, baseline: Baseline, contrast: Contrast) -> Judgeme
     others = [replace(each, alpha=ALPHA / len(others)) for each in others]
     rest = [decider(metric) for metric in changes if metric is not headline and not (priced and is_cut(metric))]
     decided = {each.metric for each in others if each.looks_worse}
+    rates = {changes[metric].outcome for metric in (RECALL, SPECIFICITY) if metric in changes}
+    is_trade = priced and changes[COST].outcome == "better" and rates == {"better", "worse"}
     return Judgement(
         decider(headline),
         others,
         side_effects=[each for each in rest if each.is_worse and each.metric not in decided],
         failures=_failures(current, baseline, contrast.on),
         has_rows=(contrast.rows or [current.scored[contrast.on.split]])[0].clusters.count >= FEWEST_DRAWS,
+        trade=decider(COST) if is_trade else None,
     )
 
 

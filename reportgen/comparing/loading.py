@@ -54,10 +54,12 @@ def _earlier_run(path: Path, run: Run, source: object) -> Run:
 
 
 def _load_leniently(path: Path, settings: Settings) -> Run:
-    """A column to drop, or to keep as context, may be newer than the baseline."""
+    """A column to drop or to keep as context, or the choice among several models, may be newer than the baseline."""
     try:
         return load_run(path, settings)
     except AbsentColumn as absent:
+        if absent.option == "model" and settings.model is not None:
+            return _load_leniently(path, replace(settings, model=None))
         if absent.option not in ("context", "drop"):
             raise
         context, drop = (tuple(c for c in named if c != absent.column) for named in (settings.context, settings.drop))

@@ -10,11 +10,12 @@ from reportgen.comparing.baseline import Baseline
 from reportgen.comparing.candidate import Candidate
 from reportgen.comparing.checks import only_in
 from reportgen.comparing.classes import ClassChange, class_changes
-from reportgen.comparing.contrast import Contrast, contrast, counterparts
+from reportgen.comparing.contrast import Contrast, Counterparts, contrast, counterparts
 from reportgen.comparing.differences import differences
 from reportgen.comparing.judging import LEAST_FAILED, Judgement, judge
 from reportgen.comparing.pairing import Pair
 from reportgen.comparing.slices import WorseSlice, worse_slices
+from reportgen.comparing.tails import wild_errors
 from reportgen.study import Study
 from reportgen.tasks.binary import COST
 
@@ -68,7 +69,6 @@ class Review:
 
 def review(current: Candidate, baseline: Baseline) -> Review:
     """Skips the section, with the reason, where the runs cannot be compared."""
-    study = current.study
     if not current.held_out:
         raise Skipped("This run needs a validation split, or an unsealed test split, with labels and predictions.")
     if not baseline.held_out:
@@ -77,17 +77,33 @@ def review(current: Candidate, baseline: Baseline) -> Review:
             "Name a baseline with validation predictions; ids in both runs tell the splits apart."
         )
     splits = counterparts(current, baseline)
-    measured = contrast(current, baseline, splits[0])
+    searched = next((each.pair for each in splits if each.split == current.study.search_split), None)
+    first = _review(current, baseline, splits[0], searched)
+    # Tuning can flatter the baseline's validation score, but it explains no wild or missing prediction there.
+    broken = (_review(current, baseline, each, searched) for each in splits[1:] if _looks_broken(each.pair))
+    return first if first.is_worse else next((each for each in broken if each.is_worse), first)
+
+
+def _looks_broken(pair: Pair | None) -> bool:
+    if pair is None:
+        return False
+    return pair.failed >= LEAST_FAILED * len(pair.current) or wild_errors(pair.current, pair.earlier) is not None
+
+
+def _review(current: Candidate, baseline: Baseline, on: Counterparts, searched: Pair | None) -> Review:
+    study, measured = current.study, contrast(current, baseline, on)
     if not measured.changes:
         raise Skipped("No metric has a value in both runs. Score both models on the same rows.")
-    searched = next((each.pair for each in splits if each.split == study.search_split), None)
+    judgement = judge(current, baseline, measured)
+    # A trade raises the error rate near the threshold on purpose.
+    slices = worse_slices(study.sample, study.search_split, searched) if searched and not judgement.trade else []
     return Review(
         current,
         baseline,
         measured,
-        judge(current, baseline, measured),
+        judgement,
         searched,
-        slices=worse_slices(study.sample, study.search_split, searched) if searched else [],
+        slices,
         classes=class_changes(current, baseline, measured),
         differences=differences(current.recipe, baseline.recipe),
         new_findings=only_in(current.checks, baseline.checks),

@@ -13,7 +13,7 @@ from reportgen.comparing.tails import WildErrors
 from reportgen.outputs.written import written
 from reportgen.tasks.binary import COST, PRECISION, RECALL
 from reportgen.tasks.classification import has_scores
-from reportgen.wording import capital, listing, p_value, percent, plural, quote, rough, show, split_name
+from reportgen.wording import capital, listing, p_value, percent, plural, quote, rough, show, split_name, value_of
 
 WORSE = "Worse than the baseline"
 
@@ -54,8 +54,9 @@ def title(review: Review) -> str:
 def verdict(review: Review) -> str:
     on, headline = review.contrast.on, review.judgement.headline
     first = title(review) if review.is_worse else f"{_standing(review)}: {_moved(review, headline)}."
-    clauses = [_moved(review, headline), *_signs(review)]
-    said = [first, *(f"{capital(clause)}." for clause in clauses if clause not in first)]
+    trade = review.judgement.trade
+    clauses = [_moved(review, headline), *([_moved(review, trade)] if trade else []), *_signs(review)]
+    said = [first, *(f"{capital(clause)}." for clause in dict.fromkeys(clauses) if clause not in first)]
     if on.earlier_split != on.split:
         lone = on.pair and len(review.baseline.held_out) == 1
         source = f"The baseline's figures are from its {split_name(on.earlier_split)} split."
@@ -69,7 +70,8 @@ def _standing(review: Review) -> str:
     headline = review.judgement.headline
     outcome = headline.change.outcome
     if outcome == "unclear":
-        return f"No clear change {'in the headline' if review.judgement.suspects else 'from the baseline'}"
+        others_moved = review.judgement.suspects or review.judgement.trade
+        return f"No clear change {'in the headline' if others_moved else 'from the baseline'}"
     if not headline.matters:
         return f"Slightly {outcome} than the baseline, by too little to matter"
     return capital(f"{'' if headline.is_sure else 'probably '}{outcome} than the baseline")
@@ -89,7 +91,7 @@ def _signs(review: Review) -> Iterator[str]:
     if review.slices:
         yield _slice(review, review.slices[0])
     if pair and review.lacks_rows:
-        yield f"this run lacks {pair.only_earlier:,} of the baseline's rows, so both were scored without them"
+        yield _lacking(review, pair)
     if review.is_worse or judgement.headline.looks_worse or judgement.suspects:
         return
     if not judgement.has_rows:
@@ -118,6 +120,13 @@ def _failed(review: Review) -> str:
     if not on.pair:
         return f"{rows}, against {failures.before:,} of the baseline's {failures.earlier_rows:,}"
     return f"{rows} where the baseline has one, and they count as wrong"
+
+
+def _lacking(review: Review, pair: Pair) -> str:
+    metric = review.judgement.headline.metric
+    whole = value_of(review.baseline.estimate(review.contrast.on.earlier_split, metric))
+    lacking = f"this run lacks {pair.only_earlier:,} of the baseline's rows, so both were scored without them"
+    return lacking if metric is COST else f"{lacking}; with them the baseline's {metric.label} is {whole}"
 
 
 def _wild(wild: WildErrors) -> str:

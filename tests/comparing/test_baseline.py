@@ -5,6 +5,7 @@ import shutil
 
 import jsonschema
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import accuracy_score, roc_auc_score
 
@@ -138,6 +139,11 @@ def test_the_baselines_own_baseline_and_gate_are_ignored(compare):
     toml = 'baseline = "missing"\nfail_on = "warning"\nseal_test = true\n[min]\nroc_auc = 0.999'
     report = compare({"test": predictions(rows=200)}, {"test": predictions(rows=200)}, toml)
     assert report.passed and report.comparison.split == "test"
+
+
+def test_a_baseline_of_one_model_needs_no_choice_among_several(compare):
+    both = pd.concat([predictions(rows=200, model=model).assign(model=name) for model, name in enumerate(("lr", "rf"))])
+    assert compare(both, predictions(rows=200), model="rf").comparison.paired
 
 
 def test_options_may_name_columns_that_the_baseline_lacks(compare):

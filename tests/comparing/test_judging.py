@@ -48,7 +48,8 @@ def test_a_collapsed_threshold_is_worse_under_the_same_ranking(compare, tmp_path
 @pytest.mark.parametrize("columns", [[], ["y_score"]])
 def test_a_move_that_lowers_the_stated_cost_is_no_regression(compare, columns):
     now, before = (cut(predictions(), threshold).drop(columns=columns) for threshold in (0.95, 0.5))
-    assert not is_worse(compare(now, before, cost_fp=20))
+    section = compare(now, before, cost_fp=20).sections["comparison"]
+    assert section.outcome == "passed" and "cost per row fell" in section.verdict
     assert is_worse(compare(now, before))
 
 

@@ -28,6 +28,12 @@ def test_a_few_wild_predictions_are_worse(compare, count, value, metric):
     assert f"{count} prediction" in finding.advice and "from 0 " not in finding.title
 
 
+def test_they_count_on_validation_where_test_is_unharmed(compare):
+    before = {"val": predictions("regression", 300), "test": predictions("regression", 300, data=1)}
+    val = before["val"].assign(y_pred=lambda frame: frame.y_pred.mask(frame.index < 4, 1e6))
+    assert finding_of(compare(before | {"val": val}, before)).evidence["split"] == "val"
+
+
 def test_they_are_worse_against_a_report_and_their_cure_is_better(compare, tmp_path):
     tame = predictions("regression", 300)
     wild = tame.assign(y_pred=tame.y_pred.mask(tame.index < 1, 1e6))
