@@ -8,7 +8,7 @@ from tests.runs import alarms, build, finding, frames
 
 
 def halved(rows):
-    return rows.assign(**{name: rows[name] / 2 for name in rows if name.startswith(("y_score", "proba"))})
+    return rows.assign(**{name: rows[name] / 2 for name in rows if name.startswith(("y_score", "prob_"))})
 
 
 def test_the_drop_is_measured_as_scikit_learn_does():
