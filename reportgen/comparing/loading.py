@@ -8,11 +8,16 @@ from pathlib import Path
 from reportgen.comparing.stored import StoredReport, stored_report
 from reportgen.core.errors import AbsentColumn, InputError
 from reportgen.core.run import Run
-from reportgen.core.settings import Settings
+from reportgen.core.saved_runs import current
+from reportgen.core.schema import SCHEMA_FILE
+from reportgen.core.settings import COLUMN_ROLES, Settings
 from reportgen.core.settings_file import stored_options
 from reportgen.inputs import load_run
 from reportgen.tasks import task_named
 from reportgen.wording import listing, quote
+
+# A saved run says how its own tables are read, so it inherits none of these.
+READING_OPTIONS = (*COLUMN_ROLES, "task", "model", "encoding", "decimal", "date_order", "sheet")
 
 
 def load_baseline(path: Path, run: Run, source: object) -> Run | StoredReport:
@@ -32,7 +37,10 @@ def _positive_of(run: Run) -> str | None:
 
 def _earlier_run(path: Path, run: Run, source: object) -> Run:
     positive, stored = _positive_of(run), stored_options(path)
-    own = replace(replace(run.settings, positive=positive), **stored)
+    inherited = replace(run.settings, positive=positive)
+    if (current(path) / SCHEMA_FILE).is_file():
+        inherited = replace(inherited, **{name: getattr(Settings(), name) for name in READING_OPTIONS})
+    own = replace(inherited, **stored)
     redact = run.settings.redact or own.redact
     settings = replace(own, baseline=None, metric=None, seal_test=run.settings.seal_test, redact=redact)
     try:

@@ -19,7 +19,7 @@ from reportgen.tasks.scored import Scored
 
 LEAST_AGREEMENT = 0.9  # of labels under equal ids; with less, the ids are row numbers that restart in each split
 MOST_UNMATCHED = 0.01  # a table of the test rows may have lost or gained a few
-# Where this share of the test rows have inputs of their own, fresh rows match far fewer of them than the next.
+# Where nearly all test rows have inputs of their own, fresh rows match only about a tenth of them by chance.
 LEAST_DISTINCT, LEAST_RECOGNISED = 0.95, 0.15
 
 

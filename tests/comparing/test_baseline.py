@@ -146,6 +146,13 @@ def test_a_baseline_of_one_model_needs_no_choice_among_several(compare):
     assert compare(both, predictions(rows=200), model="rf").comparison.paired
 
 
+def test_a_saved_run_keeps_its_own_columns(tmp_path):
+    frame = predictions(rows=200)
+    reportgen.build({"val": frame}).save_run(tmp_path)
+    now = {"val": frame.rename(columns={"y_true": "churn"})}
+    assert reportgen.build(now, label="churn", baseline=tmp_path).comparison.paired
+
+
 def test_options_may_name_columns_that_the_baseline_lacks(compare):
     frame = predictions(rows=200)
     report = compare(frame.assign(site="x", note="y"), frame, context=["site"], drop=["note"])

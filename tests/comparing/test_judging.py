@@ -178,3 +178,10 @@ def test_equal_models_rarely_alarm(kind):
         review = reviewed(*runs)
         alarms, signs = alarms + review.is_worse, signs + bool(review.slices or review.lost_classes)
     assert alarms <= 1 and signs <= 3
+
+
+@pytest.mark.parametrize(("broken", "outcome"), [(5, "unclear"), (6, "worse")])
+def test_when_a_metric_is_marked_worse(broken, outcome):
+    label = np.arange(200) % 2
+    review = hard_review(label, label ^ (np.arange(200) < broken), label, metric="accuracy")
+    assert review.judgement.headline.change.outcome == outcome

@@ -1,9 +1,14 @@
 """Under --seal-test nothing may depend on the baseline's test predictions, wherever they stand."""
 
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 import pytest
 
 import reportgen
+from reportgen.comparing.sealing import sealed_run
+from tests.comparing.runs import run_of
 from tests.sharing import document_of, predictions
 
 BARE = ["id", "a", "b", "c", "region"]
@@ -75,3 +80,27 @@ def test_the_findings_of_an_unsealed_report_are_not_used(tmp_path):
     for seal_test in (False, True):
         report = reportgen.build(run, baseline=tmp_path / "old.json", seal_test=seal_test)
         assert {finding.in_baseline for finding in report.findings} == {not seal_test}
+
+
+def holds_test_rows(test, earlier):
+    """Each is the label and the other arrays of a lone split."""
+    run, baseline = (run_of(label, **arrays) for label, arrays in (test, earlier))
+    return not sealed_run(baseline, replace(run, splits={"test": replace(run.splits["val"], name="test")})).splits
+
+
+@pytest.mark.parametrize(("relabelled", "held"), [(10, True), (11, False)])
+def test_how_many_labels_must_agree_under_equal_ids(relabelled, held):
+    ids = np.arange(100)
+    assert holds_test_rows(((ids >= 50) * 1, {"ids": ids}), ((ids >= 50 - relabelled) * 1, {"ids": ids})) == held
+
+
+@pytest.mark.parametrize(("extra", "held"), [(10, True), (11, False)])
+def test_how_many_labels_may_be_unmatched(extra, held):
+    assert holds_test_rows((np.arange(1000) % 2, {}), (np.arange(1000 + extra) % 2, {})) == held
+
+
+@pytest.mark.parametrize(("distinct", "shared", "held"), [(95, 15, True), (95, 14, False), (94, 15, False)])
+def test_how_many_rows_must_be_recognised(distinct, shared, held):
+    test, earlier = np.arange(100.0) % distinct, np.arange(200.0) + distinct - shared
+    splits = [(np.arange(len(x)) % 2, {"features": pd.DataFrame({"x": x})}) for x in (test, earlier)]
+    assert holds_test_rows(*splits) == held

@@ -44,3 +44,11 @@ def test_an_unconfirmed_slice_says_so_and_denies_a_pass():
 @pytest.mark.parametrize(("broken", "named"), [(57, False), (63, True)])
 def test_a_rise_must_be_large_enough(broken, named):
     assert bool(with_slice(broken, 0, 0, size=3000, rows=20_000, noise=0).slices) == named
+
+
+@pytest.mark.parametrize(("rise", "named"), [(0.095, False), (0.105, True)])
+def test_a_rise_in_a_mean_error_must_be_large_enough(rise, named):
+    label, north = np.arange(1000.0), np.arange(1000) < 300
+    features = pd.DataFrame({"site": pd.Categorical(np.where(north, "north", "south"))})
+    runs = [run_of(label, prediction=label + 1 + north * each, features=features) for each in (rise, 0)]
+    assert bool(reviewed(*runs).slices) == named
