@@ -167,7 +167,7 @@ class Difference:
 
     @property
     def value(self) -> float:
-        return self.estimate.value or 0.0
+        return math.nan if self.estimate.value is None else self.estimate.value
 
 
 def difference(first: Estimate, second: Estimate) -> Difference:

@@ -178,7 +178,8 @@ def _finding(study: Study, split: str, checks: Mapping[str, Check], z: float) ->
     size = f", by {_points(check.figures.ece)} on average" if "error" in check.z else ""
     detail = _count_clause(study, check) or _example(study, rows)
     remedy = "Platt scaling or isotonic regression" if is_binary else "temperature scaling"
-    cause = " Class weights or resampling in training do this." if direction.startswith("too") else ""
+    overrates_rare = direction.startswith("too") and check.events.observed < check.events.expected
+    cause = " Class weights or resampling in training do this." if overrates_rare else ""
     causes = [*CAUSES]
     if "val" in checks and checks["val"].strongest < Z95:
         causes.append("worse-on-test")

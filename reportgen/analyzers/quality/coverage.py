@@ -15,6 +15,8 @@ from reportgen.core.run import weights_of
 from reportgen.stats.chance import covariance_z, ranks
 from reportgen.stats.intervals import Clusters, critical_z
 from reportgen.study import Study
+from reportgen.tasks.classification import ACCURACY
+from reportgen.tasks.multilabel import SUBSET_ACCURACY
 from reportgen.tasks.scored import Scored
 from reportgen.wording import capital, number, percent, plural, quote, split_name
 
@@ -64,7 +66,7 @@ def analyze(study: Study) -> Result:
     )
     if worst.share < WARNING_SHARE:
         return Result(f"{words}, too few to move the scores much.", "", [table], values=Values(gaps), outcome="passed")
-    finding = _finding(split, worst, words, contrasts[split])
+    finding = _finding(study, split, worst, words, contrasts[split])
     return Result(finding.title, finding.advice, [table], [finding], Values(gaps))
 
 
@@ -108,11 +110,12 @@ def _label_contrast(study: Study, name: str) -> str | None:
     return f"{percent(theirs[code])} are {quote(classes[code])}, against {percent(others[code])}"
 
 
-def _finding(split: str, gap: Gap, words: str, contrast: str | None) -> Finding:
+def _finding(study: Study, split: str, gap: Gap, words: str, contrast: str | None) -> Finding:
     sentences = [f"{words}, so {'nothing was scored there' if gap.share == 1 else 'the scores leave them out'}."]
     if gap.accuracy is not None:
+        name = (SUBSET_ACCURACY if study.task.has_label_sets else ACCURACY).label
         sentences.append(
-            f"With them counted wrong, accuracy is {percent(gap.accuracy_counted_wrong)}, not {percent(gap.accuracy)}."
+            f"With them counted wrong, {name} is {percent(gap.accuracy_counted_wrong)}, not {percent(gap.accuracy)}."
         )
     if contrast is not None:
         sentences.append(f"They differ from the rest: {contrast}." if contrast else "Their labels are like the rest's.")

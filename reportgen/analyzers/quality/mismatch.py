@@ -22,7 +22,8 @@ PLAIN_SHARE = 0.02  # of the rows, contradicted where the call is not close
 PLAIN_SHARE_OF_RARE = 0.25  # or of the rows of the rarer predicted class, where that is fewer
 ANY_SHARE = 0.25  # of the rows, contradicted however close the call
 FEWEST_ROWS = 5  # fewer could be corrections by hand
-MOST_ROWS = 50_000  # pin a share down to a tenth of the smallest that matters
+MOST_CELLS, FEWEST_SAMPLED = 500_000, 5_000  # rows × classes, and rows: enough to pin a share of 2% down
+MOST_FOLDS = 100  # more is leave-one-out or near it, where a rule for each fold would excuse anything
 TINY = 1e-12
 
 
@@ -45,8 +46,9 @@ def disagreement(study: Study, split: str) -> Disagreement | None:
     rows, given = study.scored[split], study.run.splits[split]
     if rows.scores is None or given.prediction is None or study.settings.threshold is not None:
         return None
-    rows = rows if len(rows) <= MOST_ROWS else rows.sample(MOST_ROWS)
-    fold = np.zeros(len(rows)) if given.fold is None else given.fold[rows.rows]
+    most = max(MOST_CELLS // rows.classes, FEWEST_SAMPLED)
+    rows = rows if len(rows) <= most else rows.sample(most)
+    fold = np.zeros(len(rows)) if given.fold is None or len(study.run.folds) > MOST_FOLDS else given.fold[rows.rows]
     contradicted, plainly = np.sum([_contradictions(rows.take(fold == code)) for code in np.unique(fold)], axis=0)
     positives = int(np.count_nonzero(rows.prediction))
     rarer = min(positives, len(rows) - positives) if study.task.has_positive_class else None
@@ -61,6 +63,8 @@ def _contradictions(rows: Scored) -> tuple[int, int]:
         scores = logit(np.clip(scores, TINY, 1 - TINY)) if rows.probabilities else scores
         columns = zip(scores.reshape(len(rows), -1).T, rows.prediction.reshape(len(rows), -1).T, strict=True)
         excess = np.max([_beyond_threshold(score, predicted == 1) for score, predicted in columns], axis=0)
+        if rows.task.has_label_sets:
+            excess = np.minimum(excess, _beyond_top_labels(scores, rows.prediction == 1))
     else:
         excess = _beyond_argmax(np.log(scores + TINY) if rows.probabilities else scores, rows.prediction)
     return int((excess > 0).sum()), int((excess > close).sum())
@@ -72,6 +76,15 @@ def _beyond_threshold(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
     wrong = (sweep.fp - sweep.negatives_at) + (sweep.positives - sweep.tp)
     threshold = sweep.ranking.thresholds[wrong.argmin()]
     return np.where(positive, threshold - scores, scores - threshold)
+
+
+def _beyond_top_labels(scores: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """Per row, how far it is from having just its highest labels, as under a rule of the top few or of at least one."""
+    lowest_given, highest_left = (
+        np.where(given, scores, np.inf).min(axis=1),
+        np.where(given, -np.inf, scores).max(axis=1),
+    )
+    return np.where(given.any(axis=1), highest_left - lowest_given, np.inf)
 
 
 def _beyond_argmax(scores: np.ndarray, prediction: np.ndarray) -> np.ndarray:

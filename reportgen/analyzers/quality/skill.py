@@ -14,7 +14,9 @@ from reportgen.core.record import Record, optional
 from reportgen.core.report import Finding
 from reportgen.stats.intervals import Z95, difference, p_of
 from reportgen.study import Study
+from reportgen.tasks.classification import ROC_AUC
 from reportgen.tasks.metric import Metric
+from reportgen.tasks.multilabel import MACRO_AVERAGE_PRECISION
 from reportgen.tasks.scored import Scored
 from reportgen.wording import capital, decimals_of, number, percent, show, split_name
 
@@ -138,12 +140,18 @@ def _wins(rows: Scored, metric: Metric) -> bool:
 
 
 def _good_ranking(study: Study, split: str, lost: Contest) -> Explanation | None:
-    if study.fair is lost.metric or not _wins(study.scored[split], study.fair):
+    rows = study.scored[split]
+    rankings = [metric for metric in rows.task.metrics_for(rows) if metric in (ROC_AUC, MACRO_AVERAGE_PRECISION)]
+    witness = rankings[0] if rankings else study.fair
+    if witness is lost.metric or not _wins(rows, witness):
         return None
-    sentence = f"Yet {study.fair.label} is {show(study.estimate(split, study.fair))}, so it has learned something."
+    sentence = f"Yet it has learned something: on {witness.label} it wins, with {show(study.estimate(split, witness))}."
     if lost.metric.is_loss:
         return Explanation(Cause("probabilities"), sentence, "Recalibrate the probabilities on held-out rows.")
-    advice = "Check the threshold or rule that picks a class, and look for answers that are none of the classes."
+    if rankings and rows.task.has_threshold:
+        advice = "Choose a threshold that suits the scores, and pass it as --threshold."
+    else:
+        advice = "Check the rule that picks a class, and look for answers that are none of the classes."
     return Explanation(Cause("decisions"), sentence, advice)
 
 

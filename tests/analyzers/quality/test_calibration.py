@@ -70,3 +70,8 @@ def test_calibrated_probabilities_stay_quiet(offset):
 @pytest.mark.parametrize(("rows", "outcome"), [(98, "unclear"), (100, "passed")])
 def test_few_rows_are_not_ticked(rows, outcome):
     assert section("calibration", stating(0.5, rows // 2, rows)).outcome == outcome
+
+
+@pytest.mark.parametrize(("factor", "shift", "flagged"), [(1.45, 1.8, False), (1.85, 3.3, True)])
+def test_the_slope_among_rare_events_must_be_well_off(factor, shift, flagged):
+    assert bool(off(stretched(binary(100_000, slope=0.9, offset=-5), factor, shift))) == flagged

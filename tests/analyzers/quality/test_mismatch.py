@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.svm import SVC
 
+from reportgen.analyzers.quality.mismatch import Disagreement
 from tests.analyzers.quality.support import binary, multiclass, multilabel, raised
 from tests.runs import build, finding
 
@@ -68,3 +69,33 @@ def test_each_label_may_have_its_own_threshold():
 
 def test_pycarets_confidence_in_the_predicted_label_is_no_mismatch(real_data):
     assert not finding(build(real_data / "pred_pycaret", label="PCR"), "prediction-mismatch")
+
+
+def test_rows_may_be_given_their_top_labels():
+    rows = multilabel()
+    top = rows["scores"] == rows["scores"].max(axis=1, keepdims=True)
+    assert not mismatch(rows, top)
+    assert not mismatch(rows, top | (rows["scores"] >= 0.5))
+
+
+def contradicted(count, rows, odds):
+    """Half the rows are positive at even odds; `count` of the others are positive at these lower odds."""
+    scores = np.where(np.arange(rows) % 2, 0.5, 0.49)
+    prediction = scores >= 0.5
+    scores[: 2 * count : 2], prediction[: 2 * count : 2] = odds / (1 + odds), True
+    return mismatch({"label": prediction.astype(int), "scores": scores}, prediction)
+
+
+def test_a_call_is_close_within_a_factor_of_two_in_the_odds():
+    assert not contradicted(50, 1000, odds=0.53)
+    assert contradicted(50, 1000, odds=0.45)
+
+
+def test_fewer_than_five_rows_are_let_be():
+    assert not contradicted(4, 40, odds=0.01)
+    assert contradicted(5, 40, odds=0.01)
+
+
+@pytest.mark.parametrize(("close", "rare", "flagged"), [(249, 24, False), (250, 0, True), (0, 25, True)])
+def test_close_calls_count_from_a_quarter_of_the_rows_and_plain_ones_from_a_quarter_of_the_rare(close, rare, flagged):
+    assert Disagreement("val", 10_000, 10 * close, rare, rarer_class=100).is_mismatch == flagged

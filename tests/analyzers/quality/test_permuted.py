@@ -57,3 +57,16 @@ def test_always_answering_the_rare_class_is_no_renaming():
 @pytest.mark.parametrize(("rows", "outcome"), [(29, "unclear"), (30, "passed")])
 def test_few_rows_are_not_ticked(rows, outcome):
     assert section("class_mapping", binary(rows)).outcome == outcome
+
+
+@pytest.mark.parametrize(("hits", "flagged"), [(55, False), (70, True)])
+def test_a_weak_model_of_many_classes_must_gain_five_points(hits, flagged):
+    counts = np.full((100, 100), 10)
+    counts[[0, 1], [1, 0]] = hits
+    assert bool(permuted(from_counts(counts))) == flagged
+
+
+def test_the_order_of_the_rows_plays_no_part():
+    rows = from_counts([[14, 30], [30, 14]])
+    orders = [np.random.default_rng(seed).permutation(88) for seed in range(5)]
+    assert len({repr(permuted({name: each[order] for name, each in rows.items()})) for order in orders}) == 1

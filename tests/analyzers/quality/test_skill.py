@@ -99,3 +99,22 @@ def test_a_headline_that_a_constant_can_win_is_not_the_judge():
 
 def test_the_json_key_of_the_trivial_scores_stays():
     assert section("metrics", binary()).values["baseline"]["val"]["roc_auc"] == 0.5
+
+
+@pytest.mark.parametrize(("predicted", "wins"), [(25, False), (34, True)])
+def test_ranks_prove_only_a_lead_of_a_tenth(predicted, wins):
+    rows = regression(60)
+    rows["label"][0], rows["prediction"][0] = 200, predicted
+    assert (trivial(rows) is None) == wins
+
+
+@pytest.mark.parametrize(("times", "worse"), [(1.8, False), (2.2, True)])
+def test_one_miss_makes_a_model_worse_at_twice_the_trivial_error(times, worse):
+    rows = regression(400)
+    rows["prediction"][0] += times * rows["label"].std() * 20
+    assert trivial(rows).evidence.worse == worse
+
+
+def test_good_scores_that_never_reach_the_threshold_are_told_so():
+    rows = multilabel()
+    assert "--threshold" in trivial(rows | {"scores": rows["scores"] / 3}).advice
