@@ -6,9 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.core.blocks import Estimate
-from reportgen.stats.intervals import Spread, symmetric_interval
-
 FOLDS = 5
 
 
@@ -41,14 +38,3 @@ class Refits:
     fold_count: int
     validation_curve: ValidationCurve | str
     nested: NestedScores | str
-
-
-def mean_over_folds(scores: np.ndarray, least: float = -np.inf, most: float = np.inf) -> Estimate:
-    """With Nadeau and Bengio's correction, since the folds' training rows overlap."""
-    scores = scores[np.isfinite(scores)]
-    if len(scores) < 2:
-        return Estimate(float(scores[0]) if len(scores) else None)
-    error = float(scores.std(ddof=1) * np.sqrt(1 / len(scores) + 1 / (FOLDS - 1)))
-    mean = symmetric_interval(float(scores.mean()), Spread(error, len(scores) - 1, len(scores) - 1))
-    assert mean.low is not None and mean.high is not None
-    return Estimate(mean.value, max(mean.low, least), min(mean.high, most))

@@ -45,8 +45,10 @@ class Layout:
         table = self._tables[name] = {}
         features, unused, text = self._inputs(name, split.X, transformed)
         others = unused | {str(column): values for column, values in split.others.items()}
-        roles = self._roles(others)
-        # Options name columns, so those that have a role choose their names first.
+        # A `weight` that a transformer drops may as well be a body's, and taking it would change every score.
+        keys = [key for key in ROLE_KEYS if key != "weight" or key in split.others]
+        roles = {column: role for column, role in self._roles(others, keys).items() if not (text and role == "text")}
+        # Options name columns, so those that have a role get their own names first.
         for column, role in roles.items():
             self._put(table, ("other", column), others[column], Use(column, role, "passed as such"))
         if text:
@@ -75,9 +77,6 @@ class Layout:
         )
         return with_options(schema, self._settings, self._column_named)
 
-    def stored_name(self, feature: str) -> str:
-        return self._stored.get(("input", feature), feature)
-
     def _column_named(self, option: str, name: str) -> str:
         known = {column: stored for (source, column), stored in reversed(self._stored.items()) if source != "answer"}
         alike = [name] if name in known else [column for column in known if column.casefold() == name.casefold()]
@@ -88,13 +87,11 @@ class Layout:
             )
         return known[alike[0]]
 
-    def _roles(self, others: Mapping[str, Any]) -> dict[str, Role]:
+    def _roles(self, others: Mapping[str, Any], keys: list[str]) -> dict[str, Role]:
         settings = self._settings
         named = {column: role for role in ROW_ROLES if (column := getattr(settings, role)) in others}
         spoken_for = {*named, *settings.context, *settings.drop}
-        by_key = {
-            key: key for key in ROLE_KEYS if key in others and key not in spoken_for and not getattr(settings, key)
-        }
+        by_key = {key: key for key in keys if key in others and key not in spoken_for and not getattr(settings, key)}
         return cast(dict[str, Role], named | by_key)
 
     def _inputs(self, split: str, X: Any, transformed: Any) -> tuple[dict[str, Any], dict[str, Any], Any]:
@@ -183,6 +180,10 @@ def _form_of(values: pd.Series) -> Form | None:
 
 
 def _context(column: str, values: pd.Series, y: np.ndarray | None) -> Use:
-    if y is not None and values.astype(object).equals(pd.Series(y, dtype=object) if y.ndim == 1 else None):
+    if y is not None and y.ndim == 1 and _are_equal(values[:20], y[:20]) and _are_equal(values, y):
         return Use(column, "left-out", "the label itself")
     return Use(column, "context", "not seen by the model", _form_of(values))
+
+
+def _are_equal(column: pd.Series, y: np.ndarray) -> bool:
+    return column.astype(object).equals(pd.Series(y, dtype=object))

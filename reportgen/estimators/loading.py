@@ -50,12 +50,15 @@ def load_estimator(
     if predictor.steps and any(isinstance(split.X, list) and not is_text(split.X) for split in data.values()):
         predictor, explained = _past_the_steps(predictor, data)
     asked = {key: _ask(predictor, key, split) for key, split in explained.items()}
-    meaning = meaning_of(predictor.adapter, data, [answer for _, answer in asked.values()], settings)
+    # Nothing may depend on the answers for a sealed split, not even the list of classes.
+    unsealed = [key for key in asked if key != "test" or not settings.seal_test] or ["test"]
+    meaning = meaning_of(predictor.adapter, data, [asked[key][1] for key in unsealed], settings)
     layout = Layout(predictor, meaning, settings)
     for key, split in explained.items():
         layout.add(key, split, *asked[key])
     parts = layout.parts()
-    if not predictor.steps or ("feature_names" in parts and is_text(split.X)):
+    weighs_words = is_text(split.X) and "feature_names" in parts
+    if weighs_words or not predictor.steps:  # otherwise the coefficients are not those of the run's features
         parts["coefficients"] = coefficients_of(predictor.final, predictor.names_of(split.X, asked[key][0]), meaning)
     del asked
     if search is not None:

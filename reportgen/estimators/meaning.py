@@ -81,7 +81,7 @@ class Meaning:
 def meaning_of(model: Adapter, data: Mapping[str, Data], answers: Sequence[Answer], settings: Settings) -> Meaning:
     labelled = [split for split in data.values() if split.y is not None]
     labels = [split.y for split in labelled if split.y is not None]
-    chosen = task_named(settings.task) if settings.task else None
+    chosen = _chosen_task(settings)
     if labels[0].ndim == 2:
         return _label_sets(model, labelled[0].label_names, labels, answers, chosen)
     predictions = [answer.outputs if answer.labels is None else answer.labels for answer in answers]
@@ -104,6 +104,10 @@ def meaning_of(model: Adapter, data: Mapping[str, Data], answers: Sequence[Answe
             "Pass y as it was for fitting, and a regressor or no task=."
         )
     return Meaning(REGRESSION, gives)
+
+
+def _chosen_task(settings: Settings) -> Task | None:
+    return task_named(settings.task) if settings.task else None
 
 
 def _label_sets(
@@ -158,8 +162,8 @@ def _has_fractions(numbers: list[Any]) -> bool:
 
 
 def _classes(model: Adapter, gives: Gives, seen: list[Any], answers: Sequence[Answer], settings: Settings) -> Meaning:
-    chosen = [answer.outputs if gives == "label" else answer.labels for answer in answers]
-    said = distinct(each for each in chosen if each is not None)
+    predicted = [answer.outputs if gives == "label" else answer.labels for answer in answers]
+    said = distinct(each for each in predicted if each is not None)
     own = model.classes or (said if gives == "label" else _unnamed_classes([*seen, *said], answers[0], settings))
     names = ClassNames([*own, *seen, *said] if model.classes else [*seen, *own, *said])
     classes, scored = names.in_order(), names.of(own)
@@ -170,9 +174,10 @@ def _classes(model: Adapter, gives: Gives, seen: list[Any], answers: Sequence[An
             "Pass y encoded as it was for fitting."
         )
     check_class_count(len(classes), "y")
-    if settings.task == BINARY.name and len(classes) > 2:
+    chosen = _chosen_task(settings)
+    if chosen is BINARY and len(classes) > 2:
         raise InputError(f"task is binary, but the model and y have {len(classes):,} classes. Leave task= out.")
-    task = MULTICLASS if len(classes) > 2 or settings.task == MULTICLASS.name else BINARY
+    task = MULTICLASS if len(classes) > 2 or chosen is MULTICLASS else BINARY
     return Meaning(task, gives, classes, scored, names)
 
 

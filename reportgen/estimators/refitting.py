@@ -68,17 +68,13 @@ class _Plan:
         assert train.y is not None
         self.run, self.scored, self.metric = study.run, study.scored["train"], study.headline
         self.X, self.y = take(train.X, self.scored.rows), train.y[self.scored.rows]
-        self.meaning, time = meaning, self.run.splits["train"].time
+        self.meaning = meaning
         self.search = model if is_search(model) else None
         self.model = fresh(Predictor(model).model)
         self.weighted, keyword = bool(np.ptp(self.scored.weight)), weight_keyword(self.model)
         self.per_row = {keyword: self.scored.weight} if self.weighted and keyword else {}
         self.parameter, self.values = ("", []) if vary is None else varied(self.model, vary)
-        self.folds = Folds(
-            self.scored.clusters.codes,
-            self.scored.label if meaning.task.has_classes else None,
-            None if time is None else time[self.scored.rows],
-        )
+        self.folds = Folds.of(self.scored, self.run.splits["train"].time)
         largest = min(len(rows) for rows, _ in self.folds.pairs)
         self.sizes = sorted({max(round(share * largest), min(largest, 10)) for share in SHARES})
         self._asked: dict[Hashable, list[np.ndarray]] = {}

@@ -52,7 +52,7 @@ def _example_part(split: str | None, kind: str, part: Part, run: Run) -> tuple[s
     if hasattr(value, "tocsr"):
         own = run.splits[split].sparse if split and split in run.splits else None
         return f"{name}.npz", value.tocsr(copy=True) if own is None else own
-    if part.is_array:
+    if part.is_array and kind != "coefficients":  # those may be a Series, named by its index
         return f"{name}.npy", np.array(value)
     return f"{name}.parquet", _frame(value, run)
 

@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 import reportgen
@@ -39,6 +41,13 @@ def test_a_role_and_a_feature_may_share_a_name():
     np.testing.assert_array_equal(split.features.weight, X.age)
     assert (list(split.features), list(split.context)) == (list(frame), ["split"])
     assert len(set(split.group)) == X.visits.nunique()
+
+
+def test_a_weight_that_a_transformer_drops_is_context():
+    frame = X.rename(columns={"income": "weight"})
+    model = make_pipeline(make_column_transformer(("passthrough", ["age"])), LogisticRegression()).fit(frame, Y)
+    split = run_of(model, val=(frame, Y)).splits["val"]
+    assert (split.weight, list(split.context)) == (None, ["weight", "visits", "member"])
 
 
 @pytest.mark.parametrize(

@@ -98,6 +98,11 @@ def test_the_outputs_of_a_bare_predict_are_read_beside_the_labels():
         read(margin, words)
 
 
+def test_the_answers_for_a_sealed_split_decide_nothing():
+    rows, model = np.arange(200)[:, None], Fixed(np.r_[Y[:100], np.full(100, 7)])
+    assert run_of(model, None, (rows[:100], Y[:100]), (rows[100:], Y[100:]), seal_test=True).classes == ("0", "1")
+
+
 @pytest.mark.parametrize(("values", "task"), [(20, "multiclass"), (21, "regression")])
 def test_many_whole_numbers_from_a_bare_predict_are_counts(values, task):
     assert read(np.arange(200) % values, np.arange(200) % values).task == task

@@ -13,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import reportgen
 from reportgen.estimators.folds import Folds
 from reportgen.estimators.parameter import varied
+from reportgen.study import Study
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.uniform(-3, 3, (600, 2))
@@ -24,6 +25,22 @@ def refitted(model, y, others=None, rows=X, **options):
     report = reportgen.from_estimator(model, (rows, y, others), refit=True, **options)
     assert not report.crashed, [section.reason for section in report.crashed]
     return report
+
+
+def first_fold(report):
+    return Folds.of(Study(report.run).scored["train"], None).pairs[0]
+
+
+def test_the_order_of_the_rows_does_not_change_the_curve():
+    model, group = LinearRegression().fit(X, WAVE), np.arange(600) // 4
+    forward = refitted(model, WAVE, {"group": group}).run.learning_curve
+    backward = refitted(model, WAVE[::-1], {"group": group[::-1]}, X[::-1]).run.learning_curve
+    np.testing.assert_allclose(forward.val_scores, backward.val_scores)
+
+
+def test_folds_share_a_rare_class_evenly():
+    label = (np.arange(3000) % 151 == 0).astype(int)
+    assert [label[held].sum() for _, held in Folds(np.arange(3000), label, None).pairs] == [4] * 5
 
 
 def test_the_validation_curve_trades_bias_for_variance():
@@ -40,7 +57,7 @@ def test_the_validation_curve_trades_bias_for_variance():
 
 def test_the_learning_curve_matches_a_direct_fit_and_survives_saving(tmp_path):
     report = refitted(LinearRegression().fit(X, WAVE), WAVE)
-    curve, (train, held) = report.run.learning_curve, Folds(np.arange(600), None, None).pairs[0]
+    curve, (train, held) = report.run.learning_curve, first_fold(report)
     misses = LinearRegression().fit(X[train], WAVE[train]).predict(X[held]) - WAVE[held]
     assert curve.val_scores[curve.sizes == 480][0] == pytest.approx(np.sqrt(np.mean(misses**2)))
     assert report.sections["learning_curve"].status == "ran"
@@ -122,7 +139,7 @@ def test_a_local_dask_cluster_gives_the_same_results():
 def test_refits_train_with_the_weights(wrap):
     weight = np.where(X[:, 0] > 1.5, 20.0, 1.0)
     report = refitted(wrap(LinearRegression()).fit(X, WAVE), WAVE, {"weight": weight})
-    curve, (train, held) = report.run.learning_curve, Folds(np.arange(600), None, None).pairs[0]
+    curve, (train, held) = report.run.learning_curve, first_fold(report)
     misses = LinearRegression().fit(X[train], WAVE[train], weight[train]).predict(X[held]) - WAVE[held]
     assert curve.val_scores[curve.sizes == 480][0] == pytest.approx(np.average(misses**2, weights=weight[held]) ** 0.5)
     assert (report.sections["nested_cv"].status == "ran") == (report.run.search is not None)

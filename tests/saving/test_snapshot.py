@@ -101,6 +101,12 @@ def test_an_estimators_rows_and_a_log_are_saved_as_they_were(tmp_path):
     assert reportgen.build(tmp_path / "b").run.history.curves[1].values[2] == 2.5
 
 
+def test_coefficients_in_a_series_keep_their_names(tmp_path):
+    weights = pd.Series({"age": 2.0, "intercept": -1.0})
+    reportgen.build({"val": XV.assign(y_true=YV, y_score=2 * XV.age - 1), "coefficients": weights}).save_run(tmp_path)
+    assert reportgen.build(tmp_path).run.coefficients.names == ("age",)
+
+
 def test_the_features_of_several_splits_are_not_held_twice(tmp_path):
     frames = {"train": X.assign(y_true=Y, n=Y.cumsum() % 7), "val": XV.assign(y_true=YV, n=3, y_score=MARGIN)}
     report = reportgen.build(frames)
