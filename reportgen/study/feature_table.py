@@ -36,6 +36,6 @@ def terms_of(study: Study, split: str, names: Sequence[str], positions: np.ndarr
     """A linear model's inputs, from as many of the first columns as there is room for."""
     bins = study.sample.bins
     widths = np.cumsum([1 if bins[name].ordered else len(bins[name].names) for name in names])
-    names = names[: np.count_nonzero(widths < MOST_TERMS) + 1]
+    names = names[: int(np.count_nonzero(widths < MOST_TERMS)) + 1]
     table = table_of(study, split, names, positions)
     return Encoding.of(table, are_categorical(study, split, names)).terms(table)

@@ -25,7 +25,7 @@ def test_a_column_that_all_but_restates_the_class(wrong, found):
     assert column_roles(study_of(frame, declared=True)).giveaways == found
 
 
-@pytest.mark.parametrize(("share", "unseen"), [(0.02, set()), (0.05, {"z"})])
+@pytest.mark.parametrize(("share", "unseen"), [(0.02, set()), (0.04, {"z"})])
 def test_a_telling_leftover_column_that_the_output_ignores_was_not_seen(share, unseen):
     frame = regression()
     frame["y_true"] += np.sqrt(share) * frame.z
@@ -34,7 +34,7 @@ def test_a_telling_leftover_column_that_the_output_ignores_was_not_seen(share, u
     assert not column_roles(study_of(frame, declared=True)).unseen
 
 
-@pytest.mark.parametrize(("slope", "seen"), [(0.16, {"x"}), (0.27, {"x", "z"})])
+@pytest.mark.parametrize(("slope", "seen"), [(0.2, {"x"}), (0.25, {"x", "z"})])
 def test_a_column_is_seen_once_the_output_follows_it(slope, seen):
     frame = regression()
     frame["y_pred"] += slope * frame.z
@@ -51,3 +51,10 @@ def test_a_small_tree_may_have_seen_any_column_weaker_than_its_own(leaves, slope
     frame = regression()
     steps = frame.y_pred.groupby(pd.qcut(frame.x, leaves, labels=False)).transform("mean")
     assert column_roles(study_of(frame.assign(y_pred=steps, y_true=frame.y_true + slope * frame.z))).unseen == unseen
+
+
+@pytest.mark.parametrize(("noise", "unseen"), [(3.4, set()), (2.4, {"z"})])
+def test_even_a_small_tree_would_have_used_a_strong_echo_of_the_label(noise, unseen):
+    frame = regression()
+    frame = frame.assign(y_pred=2 * frame.x.round(), z=frame.y_true + noise * frame.z)
+    assert column_roles(study_of(frame)).unseen == unseen

@@ -103,15 +103,16 @@ def _leads_a_little(rival: Rival) -> bool:
 def _large_gap(fit: Fit) -> Finding | None:
     if not _gap_is_large(fit):
         return None
-    if fit.rival is None or _leads_a_little(fit.rival):
-        return _overfit(fit, fit.rival)
-    return replace(
-        _overfit(fit, None),
-        severity="note",
-        title=f"{capital(_scores(fit))}, but {fit.rival.challenger.name} does not clearly do better.",
-        advice="Quote only held-out scores. The gap alone does not show that regularising would help.",
-        heading="",
-    )
+    rival = fit.rival
+    if rival is None or (_leads_a_little(rival) and rival.lead.z > ONE_SIDED_Z):
+        return _overfit(fit, rival)
+    if _leads_a_little(rival):
+        title = f"{capital(_scores(fit))}; {_reaches(fit, rival)}, a lead that is short of proof."
+        advice = f"Try {REGULARISERS}, and keep what raises the validation score."
+    else:
+        title = f"{capital(_scores(fit))}, but {rival.challenger.name} does not clearly do better."
+        advice = "Quote only held-out scores. The gap alone does not show that regularising would help."
+    return replace(_overfit(fit, None), severity="note", title=title, advice=advice, heading="")
 
 
 def _overfit(fit: Fit, better: Rival | None) -> Finding:

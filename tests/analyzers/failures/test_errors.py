@@ -53,3 +53,11 @@ def test_no_redacted_sentence_sends_the_reader_to_rows():
         found = section(analyzer, val, context=("plan",), redact=True)
         said = f"{found.verdict} {found.next_step} {found.how_to_read}".lower()
         assert not any(words in said for words in ("read th", "worst rows", "these are the rows", "json report"))
+
+
+@pytest.mark.parametrize(("fidelity", "used"), [(0.66, False), (0.74, True)])
+def test_a_surrogate_explains_only_a_model_that_it_imitates(fidelity, used):
+    x, hidden, noise = np.random.default_rng(0).normal(size=(3, 2000))
+    prediction = np.sqrt(fidelity) * x + np.sqrt(1 - fidelity) * hidden
+    frame = pd.DataFrame({"x": x, "y_pred": prediction, "y_true": prediction + noise})
+    assert (section(errors, frame).values["attribution"] is not None) == used
