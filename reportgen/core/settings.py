@@ -10,8 +10,13 @@ from numbers import Real
 from typing import Any
 
 from reportgen.core.errors import InputError
+from reportgen.core.goal import Goal, read_goal
 
 COLUMN_ROLES = ("label", "prediction", "score", "id", "group", "time", "text", "weight", "fold", "split")
+
+
+class _DefaultCost(float):
+    """The 1 that an error costs when nobody said, as opposed to a 1 that was given."""
 
 
 def _option(kind: str, metavar: str, help: str, default: Any = None, choices: tuple[str, ...] = ()) -> Any:
@@ -59,12 +64,12 @@ class Settings:
     metric: str | None = _option("text", "NAME", "The headline metric.")
     threshold: float | None = _option("number", "T", "Predict positive when score >= T.")
     operate_at: str | None = _option(
-        "text", "GOAL=VALUE", "Choose the threshold for a recall, precision, specificity or alerts."
+        "text", "GOAL=VALUE", "Choose the threshold for a recall, precision, specificity, alerts or accuracy."
     )
-    cost_fp: float = _option("number", "C", "The price of a false positive (default 1).", 1.0)
-    cost_fn: float = _option("number", "C", "The price of a false negative (default 1).", 1.0)
-    horizon: float | None = _option("number", "STEPS", "How many periods ahead a forecast was made (default 1).")
-    season: float | None = _option("number", "STEPS", "The periods in a forecast's season (default: from its dates).")
+    cost_fp: float | str = _option("text", "C|COLUMN", "The price of a false positive (default 1).", _DefaultCost(1))
+    cost_fn: float | str = _option("text", "C|COLUMN", "The price of a false negative (default 1).", _DefaultCost(1))
+    horizon: int | None = _option("number", "STEPS", "How many periods ahead a forecast was made (default 1).")
+    season: int | None = _option("number", "STEPS", "The periods in a forecast's season (default: from its dates).")
     direction: str | None = _choice("Which way a search's objective improves.", "minimize", "maximize")
     search_metric: str | None = _option("text", "NAME", "The metric that ranks trials, where a search has several.")
 
@@ -84,10 +89,27 @@ class Settings:
     seal_test: bool = _option("flag", "", "Hide test performance; the test split's integrity is still checked.")
     static: bool = _option("flag", "", "Write the page without any script.")
 
+    @property
+    def has_costs(self) -> bool:
+        """Whether the user priced an error, even at 1."""
+        return not (isinstance(self.cost_fp, _DefaultCost) and isinstance(self.cost_fn, _DefaultCost))
+
+    @property
+    def cost_columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(cost for cost in (self.cost_fp, self.cost_fn) if isinstance(cost, str)))
+
+    @property
+    def goal(self) -> Goal | None:
+        return read_goal(self.operate_at) if self.operate_at else None
+
     def chosen(self) -> dict[str, Any]:
-        """The options that differ from their defaults."""
-        defaults = Settings()
-        return {name: value for name in OPTIONS if (value := getattr(self, name)) != getattr(defaults, name)}
+        """The options that differ from their defaults, and any cost that was given."""
+        defaults = vars(Settings())
+        return {
+            name: value
+            for name in OPTIONS
+            if (value := getattr(self, name)) != defaults[name] or type(value) is not type(defaults[name])
+        }
 
 
 OPTIONS = {option.name: option.metadata for option in fields(Settings)}
@@ -117,14 +139,18 @@ def checked_options(options: Mapping[str, Any], origin: str) -> dict[str, Any]:
 
 
 def _convert(name: str, value: Any) -> Any:
+    if name in ("cost_fp", "cost_fn"):
+        return _cost(value)
+    if name in ("horizon", "season"):
+        return _steps(value)
+    if name == "operate_at":
+        return str(read_goal(value))
     kind, choices = OPTIONS[name]["kind"], OPTIONS[name]["choices"]
     if kind == "flag":
         if not isinstance(value, bool):
             raise ValueError("true or false")
         return value
     if kind == "number":
-        if name.startswith("cost_") and _number(value) < 0:
-            raise ValueError("a number that is not negative")
         return _number(value)
     if kind == "list":
         return tuple(map(_text, value if isinstance(value, Iterable) and not isinstance(value, str) else [value]))
@@ -139,6 +165,25 @@ def _number(value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise ValueError("a finite number")
     return float(value)
+
+
+def _cost(value: Any) -> float | str:
+    if isinstance(value, _DefaultCost):
+        return value
+    if isinstance(value, str) and value.strip():
+        try:
+            value = float(value)
+        except ValueError:
+            return value
+    if _number(value) < 0:
+        raise ValueError("a number that is not negative, or a column")
+    return _number(value)
+
+
+def _steps(value: Any) -> int:
+    if _number(value) < 1 or not _number(value).is_integer():
+        raise ValueError("a whole number of periods, from 1")
+    return int(value)
 
 
 def _text(value: Any) -> str:

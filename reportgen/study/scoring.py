@@ -120,6 +120,6 @@ def scored_rows(run: Run, name: str, rows: np.ndarray, point: OperatingPoint | N
 
 
 def _prices(settings: Settings, split: Split) -> np.ndarray | None:
-    if settings.cost_fp == settings.cost_fn == 1:
-        return None
+    if settings.cost_columns or not settings.has_costs:
+        return getattr(split, "prices", None)
     return np.broadcast_to(np.array([settings.cost_fp, settings.cost_fn]), (split.rows, 2))
