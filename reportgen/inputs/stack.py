@@ -168,7 +168,7 @@ class Field:
 
     def head(self, rows: int = 2000) -> pd.Series:
         """The first cells that are not empty, as text."""
-        if self.hidden is not None:
+        if self.hidden is not None or (self.is_text and self._filled[0].order is not None):
             codes, words = self.levels
             return pd.Series(words[codes[codes != MISSING][:rows]])
         return self._filled[0].table.head(self._filled[0].name, rows) if self._filled else pd.Series(dtype="str")

@@ -44,7 +44,7 @@ class Classifier:
     def spelled(self, evidence: Evidence, classes: Sequence[str]) -> Schema:
         """Says what every cell of the label, the prediction and the scores means."""
         known, uses = set(classes), list[Use]()
-        for own in filter(None, map(evidence.decided.having, ("label", "prediction"))):
+        for own in filter(None, (evidence.decided.having("label"), evidence.decided.having("prediction"))):
             name_of = _namer(self.vocabulary, own[0].spellings)
             meanings = ((text, name_of(text)) for text in sorted(class_column(evidence.stack, own).levels[1]))
             spellings = {t: name if name in known else None for t, name in meanings if t != name or name not in known}

@@ -74,8 +74,9 @@ class _Outputs:
         )
         assert label is not None
         with np.errstate(all="ignore"):
-            self._errors, self._own = FORMULAS[str(schema.task)](label, prediction, scores, schema.scores != "raw")
-        self._own += [] if confidence is None else [confidence]
+            formulas = FORMULAS[str(schema.task)](label, prediction, scores, schema.scores != "raw")
+        self._errors, self._plain = formulas.errors, len(formulas.outputs)
+        self._own = [*formulas.outputs, *formulas.certainties, *([] if confidence is None else [confidence])]
         self._has_classes = bool(schema.classes)
         self._label = label if label.ndim == 1 else pd.factorize(pd.Series([*map(bytes, label)]))[0]
         self._score = scores if scores is not None and scores.ndim == 1 else None
@@ -96,16 +97,22 @@ class _Outputs:
     def _explains_numbers(self, numbers: np.ndarray, known: np.ndarray, column: Field) -> bool:
         ranks = self._ranks if known.all() else np.array([_standard_ranks(each[known]) for each in self._ranks])
         with_label, *rest = np.abs(ranks @ _standard_ranks(numbers[known]))
-        with_errors, with_own = max(rest[: len(self._errors)]), max(rest[len(self._errors) :], default=0)
-        if names.DOUBTFUL_DERIVED.fullmatch(column.key) and max(rest) > CLOSE:
+        with_errors, with_outputs, with_certainty = (
+            each.max(initial=0) for each in np.split(rest, [len(self._errors), len(self._errors) + self._plain])
+        )
+        if names.DOUBTFUL_DERIVED.fullmatch(column.key) and max(rest) > CLOSE and known.sum() >= values.ENOUGH_ROWS / 2:
             return True
         if known.sum() < values.ENOUGH_ROWS:
             return False
         # What follows as well from the label alone may be a leak, and stays.
-        if with_errors > max(EXACT, with_label, with_own) or self._is_loss_by_class(numbers, known):
+        if max(with_errors, with_certainty) > max(EXACT, with_label, with_outputs) + 1e-9:
+            return True
+        if self._is_loss_by_class(numbers, known):
             return True
         # A model's only feature is in step with its score too, so these must be the very numbers, or ranks.
-        return with_own > EXACT and (self._is_copy(numbers, known) or self._is_rank(numbers[known]))
+        return max(with_outputs, with_certainty) > EXACT and (
+            self._is_copy(numbers, known) or self._is_rank(numbers[known])
+        )
 
     def _is_loss_by_class(self, numbers: np.ndarray, known: np.ndarray) -> bool:
         """With class weights, a loss still rises with the score in one class and falls in the other."""
@@ -142,7 +149,7 @@ class _Outputs:
             return True
         outputs = [each for each in (*self._errors, *self._own) if len(np.unique(each[:200])) > len(counts)]
         if any(values.cuts(codes, each, np.inf if is_named else WIDEST_GAP) for each in outputs):
-            return is_named or (counts.min() < counts.sum() and not self._gives_label_away(codes[known], known))
+            return is_named or not self._gives_label_away(codes[known], known)
         return self._is_verdict_at_some_threshold(codes, len(counts))
 
     def _says_whether_right(self, codes: np.ndarray, known: np.ndarray) -> bool:

@@ -23,7 +23,15 @@ def find_label(evidence: Evidence) -> Schema:
     """From the most certain sign to the least."""
     if evidence.has("label"):
         return Schema()
-    rules = (_partner_of_chosen, _by_certain_name, _by_pair, _by_doubtful_name, _by_lone_truth_word, _by_values)
+    rules = (
+        _partner_of_chosen,
+        _by_certain_name,
+        _by_pair,
+        _by_doubtful_name,
+        _by_lone_truth_word,
+        _by_residual,
+        _by_values,
+    )
     for rule in rules:
         if (found := rule(evidence)).uses:
             return found
@@ -62,7 +70,7 @@ def _partner_of_chosen(evidence: Evidence) -> Schema:
 
 def _by_pair(evidence: Evidence) -> Schema:
     """`churn_predictions` or `predicted_churn` is the prediction of `churn`."""
-    truths, pairs = truths_by_subject(evidence), {}
+    truths, pairs = truths_by_subject(evidence), dict[Field, Field]()
     for column in evidence.open_to("prediction"):
         reading = reading_of(column.name)
         if reading.kind in ("prediction", "probability") and (truth := truths.get(reading.key)):
@@ -84,7 +92,8 @@ def _by_lone_truth_word(evidence: Evidence) -> Schema:
     columns = [column for column in worded if not reading_of(column.name).is_doubtful]
     prediction = _plain_prediction(evidence)
     if prediction and len(columns) != 1:
-        columns = [column for column in columns or worded if resembles(prediction, column)] or columns
+        outputs = [c for c in evidence.open_to("prediction") if reading_of(c.name).kind == "prediction"] or [prediction]
+        columns = [c for c in columns or worded if any(resembles(output, c) for output in outputs)] or columns
     if len(columns) > 1 and not all(values.same_partition(columns[0], other) for other in columns[1:]):
         shown = listing([quote(column.name) for column in columns])
         message = f"{evidence.stack.files}: {shown} could each be the label. Say which with --label."
@@ -93,6 +102,21 @@ def _by_lone_truth_word(evidence: Evidence) -> Schema:
         return Schema()
     said = assume(f"{quote(columns[0].name)} is read as the true value; --label changes it.")
     return claim(columns[0], "label", "the only column named as a truth") + said
+
+
+def _by_residual(evidence: Evidence) -> Schema:
+    """The column that differs from the prediction by just what a column of errors says."""
+    prediction = _plain_prediction(evidence)
+    if prediction is None or not prediction.is_numeric:
+        return Schema()
+    columns = [column for column in evidence.open_to("label") if column.is_numeric and column is not prediction]
+    guesses = prediction.numbers()
+    for residual in (c for c in columns if names.matches(c.name, (names.DERIVED, names.DOUBTFUL_DERIVED))):
+        size = np.abs(residual.numbers())
+        for column in (column for column in columns if column is not residual and np.nansum(size) > 0):
+            if np.mean(np.abs(np.abs(column.numbers() - guesses) - size) < 0.02 * np.nanmean(size)) > 0.95:
+                return claim(column, "label", f"{quote(residual.name)} is its distance from the prediction")
+    return Schema()
 
 
 def _by_values(evidence: Evidence) -> Schema:

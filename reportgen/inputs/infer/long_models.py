@@ -117,6 +117,9 @@ def _crossing(evidence: Evidence, rows: np.ndarray, examples: np.ndarray, key: l
         count = examples.max() + 1
     elif fold and not evidence.is_chosen("fold"):
         factors.append(evidence.stack.fields[fold.name])
+    if not any(use.column == key[0].name for use in evidence.decided.uses):
+        # A file's windows are numbered too, so without an id a number must be called a model to be one.
+        factors = [column for column in factors if not column.is_numeric or _is_named_as_model(column)]
     varying = [column for column in factors if not values.determines(examples, column.levels[0][rows])]
     fullness = {column: _fullness(examples, column.levels[0][rows]) for column in varying}
     crossed = [column for column in varying if fullness[column] >= COMPLETE]
@@ -167,5 +170,6 @@ def _repeats_labels(label: Field, model: Field, rows: np.ndarray) -> bool:
     runs = label.levels[0][rows][np.argsort(models, kind="stable")].reshape(len(sizes), -1)
     stretches = np.diff(np.flatnonzero(np.diff(runs[0])))  # a designed experiment repeats its labels regularly
     in_blocks = _is_named_as_model(model) and len(stretches) < len(np.unique(runs[0])) > 1  # sorted by class
-    irregular = len(np.unique(stretches)) > 3 or len(np.unique(runs[0])) > 0.8 * sizes[0]
+    turns, period = runs[0][np.flatnonzero(np.diff(runs[0]))], len(np.unique(runs[0]))
+    irregular = len(np.unique(stretches)) > 3 or period > 0.8 * sizes[0] or (turns[period:] != turns[:-period]).any()
     return bool((irregular or in_blocks) and (runs == runs[0]).all())

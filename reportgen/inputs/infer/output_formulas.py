@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-# Each gives what depends on the label too, first how wrong each row is; and what depends on the output alone.
-Formulas = tuple[list[np.ndarray], list[np.ndarray]]
+
+class Formulas(NamedTuple):
+    errors: list[np.ndarray]  # these depend on the label too; the first is zero where the row is right
+    outputs: list[np.ndarray]  # the model's own numbers
+    certainties: list[np.ndarray]  # how sure the model is, whichever way
 
 
 def _of_quantities(label: np.ndarray, prediction: np.ndarray, scores: None, bounded: bool) -> Formulas:
@@ -18,21 +22,21 @@ def _of_quantities(label: np.ndarray, prediction: np.ndarray, scores: None, boun
         np.log1p(prediction) - np.log1p(label),
     ]
     signed = [residual, *map(np.nan_to_num, relative)]
-    return [*map(np.abs, signed), *signed], [prediction]
+    return Formulas([*map(np.abs, signed), *signed], [prediction], [])
 
 
 def _of_classes(label: np.ndarray, prediction: np.ndarray | None, scores: np.ndarray | None, bounded: bool) -> Formulas:
     if scores is None:
         assert prediction is not None
-        return [1.0 * (prediction != label), np.abs(prediction - label), prediction - label], []
+        return Formulas([1.0 * (prediction != label), np.abs(prediction - label), prediction - label], [], [])
     matrix = scores if scores.ndim == 2 else np.column_stack([bounded - scores, scores])
     own, (second, top) = matrix[np.arange(len(label)), label], np.sort(matrix, axis=1)[:, -2:].T
     likeliest = matrix.argmax(axis=1)
-    squared = ((matrix - np.eye(matrix.shape[1])[label]) ** 2).sum(axis=1)
+    squared = ((matrix - (np.arange(matrix.shape[1]) == label[:, None])) ** 2).sum(axis=1)
     errors = [1.0 * ((likeliest if prediction is None else prediction) != label), own, top - own, squared]
     errors += [(matrix > own[:, None]).sum(axis=1) if scores.ndim == 2 else scores - label]
     entropy = -np.nansum(matrix * np.log(matrix), axis=1)
-    return errors, [matrix[:, -1], matrix[:, 0], top, top - second, entropy]
+    return Formulas(errors, [matrix[:, -1], matrix[:, 0]], [top, top - second, entropy])
 
 
 def _of_label_sets(
@@ -44,9 +48,10 @@ def _of_label_sets(
     hits, marks = (label * prediction).sum(axis=1), label.sum(axis=1) + prediction.sum(axis=1)
     errors = [(label != prediction).sum(axis=1), np.nan_to_num(hits / marks, nan=0.5)]
     if scores is None:
-        return errors, []
+        return Formulas(errors, [], [])
     own = np.where(label, scores, 1 - scores)
-    return [*errors, np.nan_to_num(np.log(own).sum(axis=1)), ((1 - own) ** 2).sum(axis=1)], [scores.max(axis=1)]
+    losses = [np.nan_to_num(np.log(own).sum(axis=1)), ((1 - own) ** 2).sum(axis=1)]
+    return Formulas([*errors, *losses], [scores[:, 0]], [scores.max(axis=1)])
 
 
 FORMULAS: dict[str, Callable[..., Formulas]] = {

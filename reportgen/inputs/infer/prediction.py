@@ -104,7 +104,7 @@ def _is_another_models(evidence: Evidence, prediction: Field) -> bool:
 
 
 def _label_spelled_alike(evidence: Evidence) -> Schema:
-    """Of a class's name and its number, the label is the one that the predictions use."""
+    """Of a class's name, or its subclass, and its number, the label is the one that the predictions use."""
     label, prediction = evidence.label, evidence.column("prediction")
     twins = [c for c in evidence.free.values() if names.matches(c.name, (*names.LABEL, names.LABEL_NAME))]
     is_settled = any(use.spellings for use in evidence.decided.uses if use.role in ("label", "prediction"))
@@ -113,11 +113,12 @@ def _label_spelled_alike(evidence: Evidence) -> Schema:
         or not twins
         or is_settled
         or evidence.is_chosen("label")
+        or label.is_vectors
         or values.share_values(label, prediction)
     ):
         return Schema()
     for twin in twins:
-        if values.share_values(twin, prediction) and values.same_partition(twin, label):
+        if values.share_values(twin, prediction) and values.determines(label.levels[0] + 1, twin.levels[0]):
             replaced = leave_out([label], "the label, spelled another way")
             return replaced + claim(twin, "label", "the label as the predictions spell it")
     return Schema()
