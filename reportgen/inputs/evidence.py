@@ -124,7 +124,7 @@ class Evidence:
         return not (role in OUTPUTS and self.stack.is_feature_file_column(column))
 
     def open_to(self, role: Role) -> list[Field]:
-        return [column for column in self.free.values() if self.may_be(role, column) and not column.is_empty]
+        return [column for column in self.free.values() if not column.is_empty and self.may_be(role, column)]
 
     def candidates(self, role: Role, patterns: Patterns, accept: Test = is_filled) -> list[list[Field]]:
         """The free columns that match each pattern."""

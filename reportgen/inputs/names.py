@@ -125,10 +125,6 @@ LABEL_NAME = _any(
     rf"(y_)?{_TRUE}_(name|id|idx|index|label|class)|(indexed|encoded|binary)_(label|target)",
 )
 
-NAME_LISTS = {
-    **dict.fromkeys(("classes", "class_names", "classnames", "label_names"), "classes"),
-    **dict.fromkeys(("feature_names", "vocabulary"), "feature_names"),
-}
 
 COEFFICIENT_NAME = _any(r"(features?|variables?|terms?|predictors?|columns?)(_names?)?|names?")
 COEFFICIENT_VALUE = _any(r"coef|coefs|coeffs?|coefficients?|weights?|estimate|beta|theta|value")

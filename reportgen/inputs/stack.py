@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import unicodedata
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.core.errors import AbsentColumn, InputError
+from reportgen.core.errors import AbsentColumn, InputError, private
 from reportgen.core.run import MISSING
 from reportgen.core.schema import Use
 from reportgen.core.settings import did_you_mean, flag_of
@@ -109,6 +111,12 @@ class Field:
     def numbers_among_words(self) -> np.ndarray:
         return self.stacked(Table.numbers_among_words)
 
+    def within(self, rows: np.ndarray) -> tuple[Column | None, np.ndarray]:
+        """For rows of one sheet: its column, and their places in that column's table."""
+        sheet = bisect_right(list(accumulate(self.sizes)), rows[0])
+        part, own = self.parts[sheet], rows - sum(self.sizes[:sheet])
+        return part, own if part is None or part.order is None else part.order[own]
+
     def dates(self) -> np.ndarray:
         return self.stacked(Table.dates)
 
@@ -175,11 +183,10 @@ class Field:
 
     def error(self, row: int, problem: str) -> InputError:
         """`row` counts through all the sheets."""
-        sheet = int(np.searchsorted(np.cumsum(self.sizes), row, side="right"))
-        part, row = self.parts[sheet], int(row) - sum(self.sizes[:sheet])
+        part, own = self.within(np.array([row]))
         if part is None:
             return InputError(f"{self.place} is missing from another of the run's tables. Add it there.")
-        return part.table.error(part.name, row if part.order is None else part.order[row], problem)
+        return part.table.error(part.name, own[0], problem)
 
     def release(self) -> None:
         """Once its values are copied, so that a large run is not held twice."""
@@ -221,6 +228,7 @@ class Stack:
         self.rows = sum(self.sizes)
         self.fields = {column.name: column for column in self._fields()}
         self.names = tuple(self.fields)
+        self._has_feature_files = any(sheet.feature_columns for sheet in sheets)
 
     def column(self, uses: Sequence[Use]) -> Field:
         """The one column that these uses make up, each in the sheets that have it."""
@@ -243,7 +251,7 @@ class Stack:
             return alike[0]
         raise AbsentColumn(
             f"{flag_of(option)} names the column {name!r}, which is not in {self.files}."
-            f"{did_you_mean(name, self.names)} {self.column_list}",
+            f"{private(did_you_mean(name, self.names), '')} {self.column_list}",
             option,
             name,
         )
@@ -251,13 +259,16 @@ class Stack:
     @property
     def column_list(self) -> str:
         shown = [quote(name) + (" (empty)" if column.is_empty else "") for name, column in self.fields.items()]
-        return f"The columns are {listing(shown, most=25)}."
+        withheld = "--redact withholds the columns' names, since a file without a header would show a row."
+        return private(f"The columns are {listing(shown, most=25)}.", withheld)
 
     def is_feature_file_column(self, column: Field) -> bool:
-        return any(part.name in sheet.feature_columns for sheet, part in self._holders(column))
+        return self._has_feature_files and any(
+            part.name in sheet.feature_columns for sheet, part in self._holders(column)
+        )
 
     def is_model_input(self, column: Field) -> bool:
-        return any(part.name in sheet.model_inputs for sheet, part in self._holders(column))
+        return self._has_feature_files and any(part.name in sheet.model_inputs for sheet, part in self._holders(column))
 
     def _holders(self, column: Field) -> Iterator[tuple[Sheet, Column]]:
         return ((sheet, part) for sheet, part in zip(self.sheets, column.parts, strict=True) if part)

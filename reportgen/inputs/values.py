@@ -112,13 +112,14 @@ def determines(a: np.ndarray, b: np.ndarray) -> bool:
     return np.array_equal(image[a], b)
 
 
-def cuts(codes: np.ndarray, numbers: np.ndarray, widest_gap: float = np.inf) -> bool:
-    """Whether thresholds on the numbers give the codes. `widest_gap` is a share of the numbers' range."""
+def cuts(codes: np.ndarray, numbers: np.ndarray) -> bool:
+    """Whether thresholds on the numbers give the codes, but for ties."""
+    return bool((np.diff(ranges_of(codes, numbers).ravel()) >= 0).all())
+
+
+def ranges_of(codes: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """The lowest and highest number under each code, in rising order."""
     known = (codes >= 0) & np.isfinite(numbers)
     codes, numbers = codes[known], numbers[known]
     levels = (numbers[codes == code] for code in np.flatnonzero(np.bincount(codes)))
-    ranges = np.array(sorted((own.min(), own.max()) for own in levels), dtype=float).reshape(-1, 2)
-    gaps = ranges[1:, 0] - ranges[:-1, 1]
-    if (gaps < 0).any():
-        return False
-    return widest_gap == np.inf or bool(np.median(gaps) <= widest_gap * np.ptp(ranges))
+    return np.array(sorted((own.min(), own.max()) for own in levels), dtype=float).reshape(-1, 2)

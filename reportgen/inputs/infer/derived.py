@@ -18,6 +18,7 @@ from reportgen.inputs.selection import select_splits
 from reportgen.inputs.stack import Field
 
 SAMPLE = 2000  # rows of a split that are compared
+GLANCE = 64
 EXACT = 0.999  # a rank correlation that only a formula reaches
 CLOSE = 0.95  # enough for a column whose name already suggests it
 MOST_BANDS = 20
@@ -31,9 +32,8 @@ def find_derived(evidence: Evidence, columns: Sequence[Field]) -> list[Field]:
         return []
     reader, splits = AnswerReader(evidence.stack, evidence.decided), []
     for name, selection in select_splits(evidence.stack, evidence.decided).items():
-        rows = np.arange(evidence.stack.rows)[selection.rows]
         if not (name == "test" and evidence.settings.seal_test):
-            rows = rows[:: math.ceil(len(rows) / SAMPLE)]
+            rows = np.r_[selection.rows][:: math.ceil(selection.count / SAMPLE)]
             splits.append(_Outputs(rows, selection.count, reader.of(rows), evidence.decided))
     splits = [split for split in splits if len(split.rows) > 2]
     if not splits:
@@ -45,16 +45,23 @@ def find_derived(evidence: Evidence, columns: Sequence[Field]) -> list[Field]:
 def _is_derived(column: Field, splits: list[_Outputs], is_blind: bool) -> bool:
     if column.is_vectors or column.is_empty:
         return False
-    if column.is_numeric:
-        numbers = column.numbers()
-    elif column.is_dates or len(column.levels[1]) > MOST_BANDS:
+    if not column.is_numeric and (column.is_dates or len(column.levels[1]) > MOST_BANDS):
         return False
-    else:
-        numbers = np.where(column.levels[0] < 0, np.nan, column.levels[0])
-    samples = [numbers[split.rows].astype(float) for split in splits]
+    samples = [_sample(column, split.rows) for split in splits]
     if is_blind and len(np.unique(np.concatenate(samples))) == 1:  # where nothing is wrong, `hit` never varies
         return True
     return any(split.explains(own, column) for split, own in zip(splits, samples, strict=True))
+
+
+def _sample(column: Field, rows: np.ndarray) -> np.ndarray:
+    """Numbers, or a category's codes."""
+    if not column.is_numeric:
+        codes = column.levels[0][rows]
+        return np.where(codes < 0, np.nan, codes)
+    part, own = column.within(rows)
+    if part is None or part.table.is_empty(part.name):
+        return np.full(len(rows), np.nan)
+    return part.table.numbers(part.name)[own].astype(float)
 
 
 class _Outputs:
@@ -82,8 +89,24 @@ class _Outputs:
         self._score = scores if scores is not None and scores.ndim == 1 else None
         self.is_flawless = self._has_classes and not self._errors[0].any()
         self._ranks = np.array([_standard_ranks(each) for each in (self._label, *self._errors, *self._own)])
+        self._glance = np.linspace(0, len(self.rows) - 1, min(GLANCE, len(self.rows))).astype(int)
+        orders = [np.argsort(each[self._glance]) for each in (*self._errors, *self._own)]
+        if self._score is not None:  # the order of a loss with class weights
+            orders.append(np.lexsort((self._errors[1][self._glance], label[self._glance])))
+        self._orders = self._glance[np.array(orders)]
+
+    def _is_unrelated(self, numbers: np.ndarray) -> bool:
+        """At a glance: in the order of every output, it goes up about as often as down. Most features end here."""
+        if len(set(numbers[self._glance].tolist())) <= MOST_BANDS:
+            return False
+        with np.errstate(invalid="ignore"):
+            steps = np.diff(numbers[self._orders])
+        ups, downs = (steps > 0).sum(axis=1), (steps < 0).sum(axis=1)
+        return bool((np.minimum(ups, downs) > 0.25 * (ups + downs)).all())
 
     def explains(self, numbers: np.ndarray, column: Field) -> bool:
+        if self._is_unrelated(numbers) and not names.DOUBTFUL_DERIVED.fullmatch(column.key):
+            return False
         known = np.isfinite(numbers)
         distinct = np.unique(numbers[known])
         if len(distinct) < 2 or known.mean() < 0.5:
@@ -148,7 +171,7 @@ class _Outputs:
         if self._has_classes and self._says_whether_right(codes[known], known):
             return True
         outputs = [each for each in (*self._errors, *self._own) if len(np.unique(each[:200])) > len(counts)]
-        if any(values.cuts(codes, each, np.inf if is_named else WIDEST_GAP) for each in outputs):
+        if any(_are_bands(codes, each, np.inf if is_named else WIDEST_GAP) for each in outputs):
             return is_named or not self._gives_label_away(codes[known], known)
         return self._is_verdict_at_some_threshold(codes, len(counts))
 
@@ -172,6 +195,15 @@ class _Outputs:
         highs = [side[np.argmax(np.where(side >= 0, self._score, -np.inf))] for side in sides]
         is_high = np.where(self._label == 1, codes == highs[1], codes == highs[0])
         return values.cuts(np.where(codes >= 0, is_high, -1), self._score)
+
+
+def _are_bands(codes: np.ndarray, output: np.ndarray, widest_gap: float) -> bool:
+    ranges = values.ranges_of(codes, output)
+    gaps = ranges[1:, 0] - ranges[:-1, 1]
+    if not len(gaps) or (gaps < 0).any():
+        return False
+    is_shared = np.isin(output, ranges[1:, 0][gaps == 0])  # rounding can put a few rows on both sides of a cut
+    return bool(is_shared.mean() < 0.05 and np.median(gaps) <= widest_gap * np.ptp(ranges))
 
 
 def _standard_ranks(numbers: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.core.run import MISSING
@@ -19,8 +20,8 @@ from reportgen.wording import listing, natural_order, quote
 
 MOST_MODELS = 1000
 COMPLETE = 0.8  # the share of the examples that a model must have, on average
-PROBES = 20  # cells looked up to see whether a column repeats at all
-MOST_KEYS = 30  # columns tried as the example's identity, where there is no id
+PROBES = 50  # cells looked up to see whether a column repeats at all
+MOST_KEYS, MOST_TRIED = 30, 6  # without an id: the first columns, text before numbers, tried as one
 
 
 def models_in_rows(evidence: Evidence) -> tuple[dict[str, Schema], str]:
@@ -48,7 +49,7 @@ def models_in_rows(evidence: Evidence) -> tuple[dict[str, Schema], str]:
 def _model_columns(evidence: Evidence, rows: np.ndarray) -> list[Field]:
     if not len(rows):
         return []
-    for key in _example_keys(evidence):
+    for key in _example_keys(evidence, rows):
         examples = _combined([column.levels[0][rows] for column in key])
         if columns := _crossing(evidence, rows, examples, key):
             return columns
@@ -56,15 +57,16 @@ def _model_columns(evidence: Evidence, rows: np.ndarray) -> list[Field]:
     return next(([column] for column in factors if _repeats_labels(evidence.label, column, rows)), [])
 
 
-def _example_keys(evidence: Evidence) -> Iterator[list[Field]]:
+def _example_keys(evidence: Evidence, rows: np.ndarray) -> Iterator[list[Field]]:
     """Columns that may tell one example from another, and that repeat."""
     own = {role: evidence.stack.column(uses) for role in _KEY_ROLES if (uses := evidence.decided.having(role))}
-    yield from ([column] for column in own.values() if _repeats(column))
-    if "time" in own and "group" in own and _repeats(own["time"]):
+    yield from ([column] for column in own.values() if _recurs(evidence.label, [column], rows))
+    if "time" in own and "group" in own and _recurs(evidence.label, [own["time"], own["group"]], rows):
         yield [own["time"], own["group"]]
     if "id" not in own:
-        others = [evidence.stack.fields[name] for name in list(evidence.free)[:MOST_KEYS]]
-        inputs = (c for c in others if not reading_of(c.name).is_output and _is_varied(c) and _repeats(c))
+        varied = [column for column in list(evidence.free.values())[:MOST_KEYS] if _is_varied(column)]
+        others = sorted(varied, key=lambda column: column.is_numeric)[:MOST_TRIED]
+        inputs = (c for c in others if _recurs(evidence.label, [c], rows))
         yield from ([column] for column, _ in zip(inputs, range(2), strict=False))
 
 
@@ -72,16 +74,27 @@ _KEY_ROLES: tuple[Role, ...] = ("id", "text", "time")
 
 
 def _is_varied(column: Field) -> bool:
-    return not column.is_vectors and column.head(1000).nunique() >= values.ENOUGH_ROWS
-
-
-def _repeats(column: Field) -> bool:
-    """A quick look, since coding a million different ids takes long."""
-    if column.is_empty or column.is_vectors:
+    if column.is_empty or column.is_vectors or reading_of(column.name).is_output:
         return False
-    cells = column.given[-1].table.cells(column.given[-1].name)
-    probes = pc.unique(cells.take(np.linspace(0, len(cells) - 1, PROBES).astype(int))).drop_null()
-    return len(probes) > 0 and pc.sum(pc.is_in(cells, probes)).as_py() >= 1.5 * len(probes)
+    return pc.count_distinct(column.given[0].table.cells(column.given[0].name)[:2000]).as_py() >= values.ENOUGH_ROWS
+
+
+def _recurs(label: Field, key: list[Field], rows: np.ndarray) -> bool:
+    """A quick look at whether examples come again with their labels, since coding a million ids takes long."""
+    places = [column.within(rows) for column in (*key, label)]
+    if any(column.is_vectors or column.is_empty for column in key) or not all(part for part, _ in places):
+        return False
+    (cells, own), *others = ((part.table.cells(part.name), own) for part, own in places if part)
+    probes = pc.unique(cells.take(own[np.linspace(0, len(own) - 1, PROBES).astype(int)])).drop_null()
+    if not len(probes):
+        return False
+    found = np.flatnonzero(pc.is_in(cells, probes).to_numpy()[own])
+    if len(found) > PROBES * MOST_MODELS:  # too few different values to be examples
+        return False
+    columns = [cells.take(own[found]), *(each.take(at[found]) for each, at in others)]
+    sample = pd.DataFrame({i: each.to_pandas() for i, each in enumerate(columns) if not pa.types.is_nested(each.type)})
+    times = sample.value_counts(list(range(len(key))), dropna=False)
+    return bool(np.mean(times > 1) >= 0.6) and len(sample.drop_duplicates()) == len(times)
 
 
 def _factors(evidence: Evidence) -> list[Field]:

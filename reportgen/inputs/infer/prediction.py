@@ -99,8 +99,7 @@ def _is_another_models(evidence: Evidence, prediction: Field) -> bool:
     if evidence.decided.model or len(prediction.levels[1]) != 2 or not values.mostly_numbers(score):
         return False
     numbers = values.output_numbers(score)
-    ranges = pd.Series(numbers).groupby(prediction.levels[0]).agg(["min", "max"]).loc[0:].sort_values("min").to_numpy()
-    return bool(ranges[0, 1] > ranges[1, 0] and np.nanmin(numbers) < 0.5)
+    return not values.cuts(prediction.levels[0], numbers) and bool((numbers < 0.5).any())
 
 
 def _label_spelled_alike(evidence: Evidence) -> Schema:

@@ -49,6 +49,8 @@ def _why_quantity(evidence: Evidence, label: Field, prediction: Field | None) ->
     if evidence.listed_classes or not (label.is_numeric or _mostly_fractions(label)):
         return None
     truth = label.numbers()
+    if prediction and values.mostly_numbers(prediction) and _are_many_fractions(truth[:1000]):  # the quick, usual case
+        return "the labels are fractional numbers"
     truth = np.where(np.isfinite(truth) & ~np.isin(truth, [*map(int, IGNORED_LABELS)]), truth, np.nan)
     distinct = pd.unique(truth[~np.isnan(truth)])
     fractional, many = values.has_fractions(distinct), len(distinct) > FEW_CLASSES
@@ -70,6 +72,10 @@ def _why_quantity(evidence: Evidence, label: Field, prediction: Field | None) ->
     if any(evidence.candidates("score", (names.PROBABILITY, names.LOGIT, *names.CONFIDENCE))) or evidence.has("score"):
         return None
     return _why_counts(evidence, truth, guesses)
+
+
+def _are_many_fractions(numbers: np.ndarray) -> bool:
+    return values.has_fractions(numbers) and len(np.unique(numbers[np.isfinite(numbers)])) > FEW_CLASSES
 
 
 def _why_counts(evidence: Evidence, truth: np.ndarray, guesses: np.ndarray) -> str | None:
