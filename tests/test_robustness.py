@@ -76,16 +76,26 @@ def odd_run(seed):
     return run, {"task": task, "context": ["site"] * ("site" in frame), **flags}
 
 
+def cause_of_refusal(run):
+    weights = (table["sample_weight"] for table in run.values() if "sample_weight" in table)
+    return "is zero throughout" if any(not own.any() for own in weights) else None
+
+
+def test_nearly_every_odd_run_must_be_reported():
+    assert sum(cause_of_refusal(odd_run(seed)[0]) is not None for seed in range(120)) < 12
+
+
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("seed", range(120))
 def test_an_odd_run_is_reported_or_clearly_refused(seed, tmp_path):
     run, options = odd_run(seed)
-    try:
-        report = reportgen.build(run, **options)
-    except reportgen.InputError as refusal:
-        assert str(refusal).endswith((".", "?"))
+    if cause := cause_of_refusal(run):
+        with pytest.raises(reportgen.InputError, match=cause):
+            reportgen.build(run, **options)
         return
+    report = reportgen.build(run, **options)
     assert report.crashed == []
+    assert sum(split.rows for split in report.run.splits.values()) == sum(map(len, run.values()))
     document_of(report)
     report.save(*(tmp_path / f"report.{suffix}" for suffix in ("json", "md", "xml")))
     for split in json.loads((tmp_path / "report.json").read_text(encoding="utf-8"))["splits"].values():

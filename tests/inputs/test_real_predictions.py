@@ -17,6 +17,14 @@ FIGURES = [
     ("pred_cleanlab_mnist", {}, {"accuracy": 0.9913}),
     ("pred_pycaret", {"label": "PCR"}, {"roc_auc": 0.8162, "accuracy": 0.7826}),
     ("pred_snacks_confidence", {}, {"accuracy": 0.8634, "ece": 0.02443}),
+    ("run_goemotions/arrays", {}, {"micro_f1": 0.30956}),
+    ("run_goemotions/wide", {}, {"micro_f1": 0.30956}),
+    ("run_goemotions/jsonl", {}, {"micro_f1": 0.420139}),
+    ("run_goemotions/listcsv", {}, {"micro_f1": 0.420139}),
+    ("run_hugging_face/top1_intgold.jsonl", {}, {"accuracy": 0.9325}),
+    ("run_hugging_face/allscores.jsonl", {}, {"accuracy": 0.9325}),
+    ("run_hugging_face/trainer", {}, {"accuracy": 0.945}),
+    ("run_prompts/emotion.jsonl", {"model": "v2"}, {"accuracy": 0.3417}),
 ]
 
 
@@ -28,7 +36,9 @@ def test_stated_figures(path, options, figures, real_data):
 
 def test_logs_searches_and_annotations_load_from_their_folders(real_data):
     for pattern, kind in (("log_*", "history"), ("search_[go]*", "search"), ("agree_*", "annotations")):
-        assert all(getattr(load(folder), kind) for folder in real_data.glob(pattern))
+        folders = list(real_data.glob(pattern))
+        assert len(folders) >= 2
+        assert all(getattr(load(folder), kind) for folder in folders)
 
 
 def test_a_folder_of_two_models_names_both(real_data):

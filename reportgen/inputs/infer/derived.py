@@ -18,9 +18,10 @@ from reportgen.inputs.selection import select_splits
 from reportgen.inputs.stack import Field
 
 SAMPLE = 2000  # rows of a split that are compared
-GLANCE = 64
+GLANCE = 64  # of those, for a first look
 EXACT = 0.999  # a rank correlation that only a formula reaches
 CLOSE = 0.95  # enough for a column whose name already suggests it
+PURE = 0.95  # the share of a level's rows that have one label
 MOST_BANDS = 20
 BY_CHANCE = 1e-6  # how unlikely it must be that levels line up with an output by luck
 WIDEST_GAP = 0.1  # of an output's range. Bands meet; a feature that the model leans on leaves a gap between its levels
@@ -170,9 +171,11 @@ class _Outputs:
             return False
         if self._has_classes and self._says_whether_right(codes[known], known):
             return True
-        outputs = [each for each in (*self._errors, *self._own) if len(np.unique(each[:200])) > len(counts)]
-        if any(_are_bands(codes, each, np.inf if is_named else WIDEST_GAP) for each in outputs):
-            return is_named or not self._gives_label_away(codes[known], known)
+        may_be_leak = not is_named and self._gives_label_away(codes[known], known)
+        outputs = [*self._errors, *(() if may_be_leak else self._own)]
+        varied = (each for each in outputs if len(np.unique(each[:200])) > len(counts))
+        if any(_are_bands(codes, each, np.inf if is_named else WIDEST_GAP) for each in varied):
+            return True
         return self._is_verdict_at_some_threshold(codes, len(counts))
 
     def _says_whether_right(self, codes: np.ndarray, known: np.ndarray) -> bool:
@@ -183,7 +186,12 @@ class _Outputs:
         return values.determines(2 * self._label[known] + wrong, codes)
 
     def _gives_label_away(self, codes: np.ndarray, known: np.ndarray) -> bool:
-        return self._has_classes and values.determines(codes, self._label[known])
+        """A flag that nearly settles the label also parts the scores of a model that used it."""
+        if not self._has_classes:
+            return False
+        label = self._label[known]
+        purities = [np.bincount(label[codes == code]).max() / np.sum(codes == code) for code in np.unique(codes)]
+        return (max if len(purities) == 2 else min)(purities) >= PURE
 
     def _is_verdict_at_some_threshold(self, codes: np.ndarray, levels: int) -> bool:
         """In each class, one threshold on the score parts the levels, but they do not lie in one order in both."""
@@ -203,7 +211,9 @@ def _are_bands(codes: np.ndarray, output: np.ndarray, widest_gap: float) -> bool
     if not len(gaps) or (gaps < 0).any():
         return False
     is_shared = np.isin(output, ranges[1:, 0][gaps == 0])  # rounding can put a few rows on both sides of a cut
-    return bool(is_shared.mean() < 0.05 and np.median(gaps) <= widest_gap * np.ptp(ranges))
+    return bool(
+        is_shared.mean() < 0.05 and np.median(gaps) <= max(widest_gap * np.ptp(ranges), output.dtype.kind == "i")
+    )
 
 
 def _standard_ranks(numbers: np.ndarray) -> np.ndarray:

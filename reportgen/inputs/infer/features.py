@@ -31,7 +31,7 @@ def _names_levels(column: Field, wanted: set[str]) -> bool:
     if not column.is_text and column.head(200).nunique() > FEW_LEVELS:
         return False
     spellings = ("{}_{}", "{}={}", "{}{}", "{}[T.{}]", "{}.{}", "{}: {}")
-    levels = column.head().unique()[:FEW_LEVELS]
+    levels = {level for part in column.given for level in part.table.head(part.name, 2000).unique()[:FEW_LEVELS]}
     return any(
         s.format(column.name, level) in wanted for level in levels for s in spellings[: 2 if level.isdigit() else None]
     )

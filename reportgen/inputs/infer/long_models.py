@@ -74,15 +74,21 @@ _KEY_ROLES: tuple[Role, ...] = ("id", "text", "time")
 
 
 def _is_varied(column: Field) -> bool:
-    if column.is_empty or column.is_vectors or reading_of(column.name).is_output:
+    if not _is_flat(column) or reading_of(column.name).is_output:
         return False
-    return pc.count_distinct(column.given[0].table.cells(column.given[0].name)[:2000]).as_py() >= values.ENOUGH_ROWS
+    first = column.given[0]
+    return pc.count_distinct(first.table.cells(first.name)[:2000]).as_py() >= values.ENOUGH_ROWS
+
+
+def _is_flat(column: Field) -> bool:
+    kinds = (part.table.cells(part.name).type for part in column.given)
+    return not column.is_vectors and not any(pa.types.is_nested(kind) or pa.types.is_null(kind) for kind in kinds)
 
 
 def _recurs(label: Field, key: list[Field], rows: np.ndarray) -> bool:
     """A quick look at whether examples come again with their labels, since coding a million ids takes long."""
     places = [column.within(rows) for column in (*key, label)]
-    if any(column.is_vectors or column.is_empty for column in key) or not all(part for part, _ in places):
+    if not all(map(_is_flat, key)) or not all(part for part, _ in places):
         return False
     (cells, own), *others = ((part.table.cells(part.name), own) for part, own in places if part)
     probes = pc.unique(cells.take(own[np.linspace(0, len(own) - 1, PROBES).astype(int)])).drop_null()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 
 from reportgen.core.errors import InputError
 from reportgen.core.schema import Schema

@@ -167,3 +167,43 @@ def test_carets_data_types_are_splits():
     kinds = ["Training"] * 30 + ["Test"] * 25 + ["Unknown"] * 5
     run = load_columns({"obs": WORDS[Y], "pred": WORDS[HARD], "model": "rf", "dataType": kinds})
     assert {name: split.rows for name, split in run.splits.items()} == {"train": 30, "test": 25}
+
+
+def test_spark_predicts_the_indexed_label():
+    index = np.array([2, 0, 1])
+    probability = Q[:, np.argsort(index)].tolist()
+    run = load_columns(
+        {"label": K, "indexedLabel": 1.0 * index[K], "probability": probability, "prediction": 1.0 * index[Q.argmax(1)]}
+    )
+    val = run.splits["val"]
+    assert_allclose([val.label, val.prediction], [K, Q.argmax(1)])
+    assert_allclose(val.scores, Q)
+    assert list(val.features) == []
+
+
+@pytest.mark.parametrize("classes", [("1", "2", "3"), ("cat", "dog", "emu")])
+def test_mljars_target_holds_codes(classes):
+    run = load_columns({"target": K, **{f"prediction_{name}": Q[:, i] for i, name in enumerate(classes)}})
+    assert (run.classes, list(run.splits["val"].label)) == (classes, list(K))
+    assert_allclose(run.splits["val"].scores, Q)
+
+
+def test_carets_weights_are_the_sample_weight():
+    val = load_columns({"pred": WORDS[HARD], "obs": WORDS[Y], "weights": 1 + Y, "rowIndex": range(len(Y))}).splits[
+        "val"
+    ]
+    assert (list(val.weight), list(val.features)) == (list(1 + Y), [])
+
+
+@pytest.mark.parametrize("kept", [1, 2])
+def test_a_pipelines_labels_with_scores(kept, tmp_path):
+    pairs = [[{"label": "POSITIVE", "score": float(p)}, {"label": "NEGATIVE", "score": float(1 - p)}] for p in P]
+    frame = pd.DataFrame({"label": Y, "predictions": [sorted(row, key=lambda x: -x["score"])[:kept] for row in pairs]})
+    frame.to_csv(tmp_path / "val.csv")
+    for source in (frame, tmp_path):
+        assert_allclose(load(source).splits["val"].scores, P)
+
+
+def test_a_pipelines_top_label_beside_numbered_truth():
+    val = load_columns({"true_label": Y, "label": np.where(HARD, "POSITIVE", "NEGATIVE"), "score": TOP}).splits["val"]
+    assert_allclose([val.prediction, val.scores], [HARD, P])

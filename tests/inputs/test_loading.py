@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import reportgen
+from reportgen.core.schema import SCHEMA_FILE, Schema, Use
 from reportgen.inputs.inspection import describe
 from tests.inputs.helpers import binary, load, multiclass, named, refusal, write
 
@@ -213,3 +214,36 @@ def test_a_column_that_contradicts_the_files_splits_is_named():
     with pytest.raises(reportgen.InputError, match=r"“dataset”.*--drop"):
         reportgen.build({"train": frame, "val": frame})
     assert list(reportgen.build({"train": frame, "val": frame}, drop="dataset").splits) == ["train", "val"]
+
+
+def test_a_stored_schema_is_used_and_options_go_on_top(frame, tmp_path):
+    frame.assign(claim_id=ROWS * 7, site=ROWS % 3).to_csv(tmp_path / "val.csv", index=False)
+    uses = Use("y_true", "label"), Use("y_score", "score"), Use("claim_id", "feature"), Use("site", "feature")
+    write(tmp_path, SCHEMA_FILE, Schema(uses, "binary", ("0", "1"), "probability").to_json())
+    assert list(load(tmp_path).splits["val"].features) == ["claim_id", "site"]
+    val = load(tmp_path, context="SITE", positive=0, label="y_true").splits["val"]
+    assert (list(val.features), list(val.context)) == (["claim_id"], ["site"])
+    assert_allclose([val.label, val.scores], [1 - Y, 1 - P])
+    write(tmp_path, SCHEMA_FILE, "[]")
+    assert f"{SCHEMA_FILE} cannot be used" in refusal(tmp_path)
+
+
+def test_codes_do_not_depend_on_the_order_of_the_rows(frame):
+    words = np.array(["Yes", "no", "yes", "Yes"])
+    frame = frame.assign(y_true=words[ROWS % 4], user_id=ROWS % 7, fold=ROWS % 11, color=words[ROWS % 3])
+    first, second = load(frame), load(frame[::-1])
+    assert (first.classes, first.folds, first.schema) == (second.classes, second.folds, second.schema)
+    one, other = first.splits["val"], second.splits["val"]
+    assert_allclose([one.label, one.group, one.fold], [other.label[::-1], other.group[::-1], other.fold[::-1]])
+    assert list(one.features["color"].cat.codes) == list(other.features["color"].cat.codes)[::-1]
+
+
+def test_left_out_prose_still_tells_rows_apart(frame):
+    frame = frame.assign(text="the same premise", hypothesis=[f"claim number {i}" for i in ROWS])
+    run = load({"train": frame, "val": frame[:10]})
+    assert len(set(run.splits["train"].other_inputs)) == len(ROWS)
+    assert list(run.splits["train"].other_inputs[:10]) == list(run.splits["val"].other_inputs)
+
+
+def test_dates_without_a_role_are_known_as_dates(frame):
+    assert load(frame.assign(opened=pd.date_range("2012", periods=len(Y)), age=X[:, 0])).date_columns == {"opened"}
