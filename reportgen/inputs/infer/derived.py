@@ -172,7 +172,7 @@ class _Outputs:
         if self._has_classes and self._says_whether_right(codes[known], known):
             return True
         may_be_leak = not is_named and self._gives_label_away(codes[known], known)
-        outputs = [*self._errors, *(() if may_be_leak else self._own)]
+        outputs = [] if may_be_leak else [*self._errors, *self._own]
         varied = (each for each in outputs if len(np.unique(each[:200])) > len(counts))
         if any(_are_bands(codes, each, np.inf if is_named else WIDEST_GAP) for each in varied):
             return True
