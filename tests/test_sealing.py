@@ -157,7 +157,7 @@ CASES = [
     *((layout, task) for layout in (derived_columns, missing_predictions, baseline_folder) for task in ALL_TASKS),
     *((layout, "binary") for layout in (one_table, baseline_table, side_tables, *MAY_BE_REFUSED)),
     (one_table, "regression"),
-    pytest.param(margin_column, "binary", marks=pytest.mark.xfail(reason="a margin is still taken for a feature")),
+    (margin_column, "binary"),
     (baseline_of_test_rows, "multiclass"),
 ]
 
