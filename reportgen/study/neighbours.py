@@ -1,0 +1,162 @@
+"""The one neighbour search: each row's nearest training rows, or its nearest rows in other folds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from reportgen.core.run import MISSING
+from reportgen.stats.hashing import smallest
+from reportgen.stats.nearest import Cells, Points, best_of, closest, squared_norms
+from reportgen.stats.ngrams import ENDS, plain
+from reportgen.study.remembered import per_study
+from reportgen.study.spaces import Space, space_of
+from reportgen.study.study import Study
+
+COUNT = 20  # neighbours a row: enough to see past a row's own copies
+MOST_ROWS = 3_000  # asked about, of each split; a share of 1% is then about 30 rows
+READ_WHOLE = 12_000  # source rows; more are filed in cells
+MOST_NUMBERS, SKETCH_WIDTH = 20_000_000, 64  # more are searched by their random projection
+MOST_TEXTS, MOST_CHARACTERS, TEXT_KEY, ALIKE_TEXTS = 30_000, 10_000_000, 16, 3
+_BATCH = 8_192
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """Nearest first. Where a row has too few, the rest are MISSING, infinitely far and of similarity 0."""
+
+    space: Space
+    split: str
+    rows: np.ndarray  # positions in the split
+    nearest: np.ndarray  # rows × neighbours: positions in the source
+    distance: np.ndarray
+
+    @property
+    def source(self) -> str:
+        return self.space.source
+
+    @property
+    def similarity(self) -> np.ndarray:
+        """The cosine; for features, likewise 1 for equal rows and 0 for unrelated ones."""
+        return np.maximum(1 - self.distance.astype(float) ** 2 / self.space.strangers, 0)
+
+
+@per_study
+def neighbours(study: Study, split: str) -> Neighbours | None:
+    """For a random sample of the split, in random order, searched for in the whole source.
+
+    The source's own rows get those of other folds if it is held out and has folds, else any row but themselves.
+    Past READ_WHOLE source rows, twins are still found, but a distant neighbour may stand in for a nearer one.
+    """
+    if (index := _index(study)) is None or split not in index.space.splits:
+        return None
+    rows = smallest(study.tickets[split], MOST_ROWS)
+    queries = index.points(split, rows)
+    if len(index.rows) > READ_WHOLE:
+        places, squares = index.cells.closest(index.sketched(queries), COUNT)
+    else:
+        places, squares = closest(index.sketched(queries), index.searched, COUNT)
+    return index.measured(split, rows, queries, places, squares)
+
+
+def nearest(study: Study, split: str, rows: np.ndarray, count: int = 3) -> Neighbours | None:
+    """For a few given rows, by reading every source row; of very many texts, a sample and the likely twins."""
+    if (index := _index(study)) is None or split not in index.space.splits or not len(rows):
+        return None
+    queries, places, squares = index.points(split, rows), [], []
+    for start in range(0, len(index.rows), _BATCH):
+        found = closest(queries, index.exact(np.arange(start, min(start + _BATCH, len(index.rows)))), count)
+        places.append(found[0] + start)
+        squares.append(found[1])
+    return index.measured(split, rows, queries, *best_of(np.hstack(places), np.hstack(squares), count))
+
+
+class _Index:
+    """The source's rows in the order of their tickets, so that ties fall alike in any order of the file."""
+
+    def __init__(self, study: Study, space: Space) -> None:
+        self._study, self.space = study, space
+        self.rows = _texts_to_search(study, space) if space.kind == "text" else np.argsort(study.tickets[space.source])
+        width = self.points(space.source, self.rows[:1]).vectors.shape[1]
+        self._projection = None
+        if len(self.rows) * width > MOST_NUMBERS and width > SKETCH_WIDTH:
+            self._projection = np.random.default_rng(0).standard_normal((width, SKETCH_WIDTH), np.float32)
+        # Reading in the file's order and shuffling whole vectors is far quicker than shuffling each column.
+        in_file = np.zeros(study.run.splits[space.source].rows, bool)
+        in_file[self.rows] = True
+        batches = np.array_split(np.flatnonzero(in_file), -(-len(self.rows) // _BATCH))
+        parts = [self.sketched(self.points(space.source, batch)) for batch in batches]
+        whole = Points(np.vstack([part.vectors for part in parts]), np.concatenate([part.side for part in parts]))
+        self.searched = whole.take((np.cumsum(in_file) - 1)[self.rows])
+
+    @cached_property
+    def cells(self) -> Cells:
+        return Cells(self.searched)
+
+    def points(self, name: str, rows: np.ndarray) -> Points:
+        split = self._study.run.splits[name]
+        if name != self.space.source:
+            side = np.full(len(rows), MISSING)
+        elif name != "train" and split.fold is not None:
+            side = split.fold[rows].astype(np.intp) + 1
+        else:
+            side = rows
+        return Points(self.space.vectors(split, rows), side.astype(np.int32))
+
+    def sketched(self, points: Points) -> Points:
+        return points if self._projection is None else Points(points.vectors @ self._projection, points.side)
+
+    def exact(self, places: np.ndarray) -> Points:
+        if self._projection is None:
+            return self.searched.take(places)
+        return self.points(self.space.source, self.rows[places])
+
+    def measured(
+        self, split: str, rows: np.ndarray, queries: Points, places: np.ndarray, rough: np.ndarray
+    ) -> Neighbours:
+        """By subtraction, since the search's own distances lose the small ones to rounding."""
+        distance = np.empty(places.shape, np.float32)
+        for rank, column in enumerate(places.T):
+            others = self.exact(column).vectors
+            distance[:, rank] = np.sqrt(squared_norms(others - queries.vectors))
+            if self.space.kind != "features":
+                distance[~others.any(axis=1) | ~queries.vectors.any(axis=1), rank] = np.inf
+        places, distance = best_of(places, np.where(np.isfinite(rough), distance, np.inf), places.shape[1])
+        found = np.where(np.isfinite(distance), self.rows[places], MISSING)
+        return Neighbours(self.space, split, rows, found, distance)
+
+
+@per_study
+def _index(study: Study) -> _Index | None:
+    space = space_of(study)
+    return None if space is None else _Index(study, space)
+
+
+def _texts_to_search(study: Study, space: Space) -> np.ndarray:
+    """As many as are affordable, and those that begin or end as a text that will be asked about does."""
+    texts = {name: text for name in space.splits if (text := study.run.splits[name].text) is not None}
+    order = np.argsort(study.tickets[space.source])
+    source = texts[space.source]
+    length = source.take(order[:MOST_ROWS]).str.len().fillna(0).clip(1, 2 * ENDS).mean()
+    most = min(MOST_TEXTS, int(MOST_CHARACTERS / length))
+    if len(order) <= most:
+        return order
+    asked = pd.concat([text.take(smallest(study.tickets[name], MOST_ROWS)) for name, text in texts.items()])
+    kept = np.arange(len(order)) < most
+    for own, wanted in zip(_text_keys(source), _text_keys(asked), strict=True):
+        key = pd.Index(wanted.unique()).get_indexer(own)[order]
+        matching = np.flatnonzero(key >= 0)
+        kept[matching[pd.Series(key[matching]).groupby(key[matching]).cumcount() < ALIKE_TEXTS]] = True
+    return order[kept]
+
+
+def _text_keys(texts: pd.Series) -> list[pd.Series]:
+    """A short key survives more edits; a long one tells apart texts that open with a stock phrase."""
+    start, end = (
+        pd.Series(plain(part), dtype="string[pyarrow]")
+        for part in (texts.str[: 4 * TEXT_KEY], texts.str[-4 * TEXT_KEY :])
+    )
+    return [start.str[:TEXT_KEY], start.str[: 3 * TEXT_KEY], end.str[-TEXT_KEY:], end.str[-3 * TEXT_KEY :]]
