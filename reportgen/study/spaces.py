@@ -28,7 +28,7 @@ LEVEL_WIDTH = 16  # a category with more levels gets random directions in place 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """Distances are Euclidean. Except for features, a vector has length 1, or 0 where the row has nothing to compare."""
+    """Distances are Euclidean. Except for features, a vector has length 1, or 0 for a row that has none."""
 
     kind: Kind
     source: str  # the split that others are compared with: training, if it is there
@@ -98,7 +98,10 @@ def _of_features(study: Study) -> Space | None:
     sample, source = study.sample, study.run.splits[splits[0]]
     most = int(np.clip(MOST_CELLS // source.rows, FEWEST_COLUMNS, MOST_COLUMNS))
     names = sample.shared(list(source.features), *splits)
-    fitted = {name: sample.splits[source.name].columns[name].iloc[:FITTED_ROWS] for name in names[:: 1 + len(names) // (4 * most)]}
+    fitted = {
+        name: sample.splits[source.name].columns[name].iloc[:FITTED_ROWS]
+        for name in names[:: 1 + len(names) // (4 * most)]
+    }
     varying = [name for name, column in fitted.items() if column.nunique(dropna=False) > 1]
     axes = {name: _axes(fitted[name]) for name in varying[:: 1 + (len(varying) - 1) // most or 1]}
     if not axes:

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
 from reportgen.analyzers.trust.copies import answers_agree, copies_among, labels_agree
 from reportgen.analyzers.trust.overlap import (
     Damage,
     DamageEvidence,
+    closure_of,
     damage_of,
     overlap_blocks,
     overlaps,
@@ -19,6 +22,7 @@ from reportgen.analyzers.trust.overlap import (
 from reportgen.core.record import Record, inline
 from reportgen.core.report import Finding
 from reportgen.study import Study
+from reportgen.study.closure import Closure
 from reportgen.study.leftovers import are_metadata
 from reportgen.wording import percent, plural, split_name
 
@@ -44,6 +48,7 @@ def analyze(study: Study) -> Result:
     if not matches:
         raise Skipped("Supply the training split with its features, or a fold column.")
     damages: dict[str, Damage] = {}
+    codes: Mapping[str, np.ndarray] = {}
     only_metadata = False
     for keys, match in matches:
         if not (copied := copies_among(study, keys, match)):
@@ -57,11 +62,13 @@ def analyze(study: Study) -> Result:
             only_metadata = True
             continue
         if match.split not in damages or copied.rows > damages[match.split].overlap.rows:
-            damages[match.split] = damage
+            damages[match.split], codes = damage, keys.codes
     values = DuplicateValues({match.split: Matches(match.rows, match.share) for _, match in matches})
     if damages:
         found = list(damages.values())
-        finding = _finding(worst(found))
+        # A split without copies is untouched throughout.
+        clear = [replace(match, seen=np.zeros_like(match.seen)) for _, match in matches if match.split not in damages]
+        finding = _finding(worst(found), closure_of([*clear, *(damage.overlap for damage in found)], codes))
         blocks = overlap_blocks(
             found, "The model does better on copies of its training rows", "copied rows", "other rows"
         )
@@ -88,7 +95,7 @@ def analyze(study: Study) -> Result:
     return Result(f"{verdict} {doubt}".strip(), values=values, outcome="unclear" if doubt else "passed")
 
 
-def _finding(damage: Damage) -> Finding:
+def _finding(damage: Damage, closure: Closure) -> Finding:
     overlap = damage.overlap
     return Finding(
         "duplicate-rows",
@@ -99,6 +106,7 @@ def _finding(damage: Damage) -> Finding:
         + ("; until then, quote the score without the copies." if damage.unseen else "."),
         evidence=damage.evidence,
         effect="inflates",
+        closure=closure,
     )
 
 

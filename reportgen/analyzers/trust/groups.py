@@ -12,6 +12,7 @@ from reportgen.analyzers.trust.overlap import (
     MATERIAL_SHARE,
     Damage,
     DamageEvidence,
+    closure_of,
     damage_of,
     overlap_blocks,
     overlaps,
@@ -22,6 +23,7 @@ from reportgen.core.blocks import Bar, BarChart
 from reportgen.core.record import Record, inline
 from reportgen.core.report import Finding
 from reportgen.study import Study
+from reportgen.study.closure import Closure
 from reportgen.wording import capital, percent, plural, quote, split_name
 
 
@@ -42,7 +44,7 @@ def analyze(study: Study) -> Result:
     blocks = overlap_blocks(damages, "The model does better on groups that it has seen", "seen groups", "new groups")
     values = GroupValues({damage.overlap.split: damage.evidence for damage in damages})
     if material := [damage for damage in damages if damage.inflated or damage.overlap.share >= MATERIAL_SHARE]:
-        finding = _finding(worst(material), column)
+        finding = _finding(worst(material), column, closure_of([damage.overlap for damage in damages], groups))
         return Result(finding.title, finding.advice, blocks, [finding], values)
     known = {name: codes >= 0 for name, codes in groups.items()}
     doubt = unchecked(study, [damage.overlap for damage in damages], known)
@@ -63,7 +65,7 @@ def _counts_chart(groups: Mapping[str, np.ndarray]) -> BarChart:
     return BarChart("Every held-out group is new to the model", "Groups", bars)
 
 
-def _finding(damage: Damage, column: str) -> Finding:
+def _finding(damage: Damage, column: str, closure: Closure) -> Finding:
     overlap = damage.overlap
     unmeasured = ", which leaves no new groups to score" if overlap.share == 1 else ""
     return Finding(
@@ -76,6 +78,7 @@ def _finding(damage: Damage, column: str) -> Finding:
         columns=[column],
         evidence=damage.evidence,
         effect="inflates",
+        closure=closure,
     )
 
 

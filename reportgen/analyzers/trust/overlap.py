@@ -11,6 +11,7 @@ from reportgen.core.blocks import Bar, BarChart, Estimate, Share, Table
 from reportgen.core.record import Record
 from reportgen.stats.intervals import difference
 from reportgen.study import Study
+from reportgen.study.closure import Closure
 from reportgen.tasks.classification import ACCURACY
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
@@ -67,6 +68,11 @@ def _in_other_fold(codes: np.ndarray, fold: np.ndarray, count: int) -> np.ndarra
     spread = np.zeros(count + 1, bool)
     spread[codes[known & (fold != some_fold[codes])]] = True
     return known & spread[codes]
+
+
+def closure_of(found: list[Overlap], keys: Mapping[str, np.ndarray]) -> Closure:
+    """Rows that only the other held-out split shares say nothing of what was trained on."""
+    return Closure(untouched={each.split: ~each.seen for each in found if each.source != "val"}, keys=keys)
 
 
 def unchecked(study: Study, found: list[Overlap], known: Mapping[str, np.ndarray]) -> str:
