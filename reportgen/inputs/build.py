@@ -111,7 +111,8 @@ def _titles(schema: Schema) -> Iterator[tuple[str, str]]:
         if uses := schema.having(cast(Role, role)):
             positive = [use for use in uses if use.classes == schema.classes[1:] and not has_score_per_class(schema)]
             use = (positive or uses)[0]
-            yield role, use.title or use.column
+            if role == "score" or len(use.classes) != 1:  # one class's marks do not name the label
+                yield role, use.title or use.column
 
 
 def _left_out(stack: Stack, schema: Schema) -> dict[str, str]:

@@ -37,9 +37,12 @@ def is_bracketed(cell: str) -> bool:
 
 def holds_pairs(column: Field) -> bool:
     """Lists of {label, score}, typed or printed."""
-    table, name = column.given[0].table, column.given[0].name
+    return column.is_vectors and any(_has_pairs(part.table, part.name) for part in column.given)
+
+
+def _has_pairs(table: Table, name: str) -> bool:
     if table.is_text(name):
-        return column.is_vectors and re.search(_PAIR, column.head(1).iloc[0]) is not None
+        return any(re.search(_PAIR, cell) for cell in table.head(name, 20))
     inner = getattr(table.cells(name).type, "value_type", table.cells(name).type)
     return pa.types.is_struct(inner) and {"label", "score"} <= {each.name for each in inner}
 
@@ -89,9 +92,9 @@ def _names(table: Table, name: str, separator: str) -> tuple[Entries, np.ndarray
 
 
 def _pairs(table: Table, name: str) -> tuple[Entries, np.ndarray]:
-    if table.is_text(name):
+    if table.is_text(name) or not _has_pairs(table, name):
         found = table.text(name).str.extractall(_PAIR)
-        rows, names = found.index.get_level_values(0).to_numpy(), found[0].fillna(found[1])
+        rows, names = found.index.get_level_values(0).to_numpy(int), found[0].fillna(found[1])
         scores = pd.to_numeric(found[2], errors="coerce").to_numpy(float)
     else:
         cells = table.cells(name).combine_chunks()

@@ -156,7 +156,7 @@ def resembles(prediction: Field, truth: Field) -> bool:
     if prediction.is_vectors or truth.is_vectors:
         return False
     if values.mostly_numbers(prediction) and truth.is_numeric and not values.holds_marks(prediction):
-        guess, true = values.output_numbers(prediction), truth.numbers()
+        guess, true = values.output_numbers(prediction).astype(float), values.output_numbers(truth).astype(float)
         both = np.isfinite(guess) & np.isfinite(true)
         return bool(both.any()) and bool(np.mean((guess[both] - true[both]) ** 2) < 1.5 * np.var(true[both]))
     codes, levels = prediction.levels

@@ -14,6 +14,7 @@ from reportgen.core.schema import Role, Schema
 from reportgen.inputs import names, values
 from reportgen.inputs.evidence import Evidence, claim
 from reportgen.inputs.infer.splits import is_resampled
+from reportgen.inputs.selection import select_splits
 from reportgen.inputs.stack import Field
 from reportgen.inputs.subjects import reading_of
 from reportgen.wording import listing, natural_order, quote
@@ -28,9 +29,10 @@ def models_in_rows(evidence: Evidence) -> tuple[dict[str, Schema], str]:
     """Each model's name with the decisions that pick it, and the start of a sentence that says where they are."""
     named = [evidence.stack.fields[use.column] for use in evidence.decided.having("model")]
     columns = [column for column in named if len(column.levels[1]) > 1]
-    held_out = [rows for rows in map(evidence.rows_of, ("val", "test")) if rows.any()]
-    for rows in held_out or [evidence.rows_of("train")]:
-        columns = columns or _model_columns(evidence, np.flatnonzero(rows))
+    selections = select_splits(evidence.stack, evidence.decided)
+    held_out = [selection for name, selection in selections.items() if name != "train"]
+    for selection in held_out or selections.values():
+        columns = columns or _model_columns(evidence, np.r_[selection.rows])
     if not columns:
         return {}, ""
     codes = pd.DataFrame({i: column.levels[0] for i, column in enumerate(columns)}).drop_duplicates().to_numpy()
@@ -47,8 +49,6 @@ def models_in_rows(evidence: Evidence) -> tuple[dict[str, Schema], str]:
 
 
 def _model_columns(evidence: Evidence, rows: np.ndarray) -> list[Field]:
-    if not len(rows):
-        return []
     for key in _example_keys(evidence, rows):
         examples = _combined([column.levels[0][rows] for column in key])
         if columns := _crossing(evidence, rows, examples, key):

@@ -21,7 +21,7 @@ def _of_quantities(label: np.ndarray, prediction: np.ndarray, scores: None, boun
         residual / (np.abs(label) + np.abs(prediction)),
         np.log1p(prediction) - np.log1p(label),
     ]
-    signed = [residual, *map(np.nan_to_num, relative)]
+    signed = [residual, *(np.nan_to_num(each, posinf=0, neginf=0) for each in relative)]
     return Formulas([*map(np.abs, signed), *signed], [prediction], [])
 
 
