@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 
+import pandas as pd
+
 from reportgen.core.schema import Schema
 from reportgen.inputs import names, values
 from reportgen.inputs.evidence import Evidence, assume, claim, leave_out
@@ -15,6 +17,7 @@ from reportgen.inputs.stack import Field
 from reportgen.inputs.subjects import reading_of, without, words
 from reportgen.wording import quote
 
+RELATED = 0.3  # a correlation with the label that a model reaches, and most features do not
 OTHERS = "another model's output"
 
 
@@ -157,6 +160,8 @@ def _by_values(evidence: Evidence) -> dict[str, Schema]:
     alike = [column for column in rest if reading_of(column.name).kind != "truth" and _could_predict(column, label)]
     if len(alike) > 1 and all(map(values.could_be_probability, alike)) and _add_up(alike):
         return {}
+    if not any(_follows(column, label) for column in alike):  # features of 0 and 1 look like labels too
+        return {}
     is_alone = sum(column.is_numeric or column in alike for column in rest) == 1
     if len(alike) == 1 and not (is_alone or names.MODEL_NAME.search(alike[0].key) or evidence.settings.model):
         return {}
@@ -173,3 +178,11 @@ def _could_predict(column: Field, label: Field) -> bool:
     if column.is_vectors or values.same_partition(column, label):
         return False
     return (len(label.levels[1]) == 2 and values.could_be_probability(column)) or resembles(column, label)
+
+
+def _follows(column: Field, label: Field) -> bool:
+    """With two classes, whether it is clearly related to the label. Other values resemble only by design."""
+    if len(class_levels(label)) != 2:
+        return True
+    own = values.output_numbers(column) if values.mostly_numbers(column) else column.levels[0]
+    return bool(abs(pd.DataFrame({"own": own, "true": label.levels[0]}).corr().to_numpy()[0, 1]) > RELATED)

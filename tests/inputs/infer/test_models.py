@@ -78,3 +78,7 @@ def test_one_model_has_no_names():
     frame = pd.DataFrame({"y_true": Y, "y_score": P, "credit_score": AGE})
     assert list_models(frame, Settings()) == ()
     assert "It holds one model" in refusal(frame, model="forest")
+
+
+def test_unrelated_features_are_not_taken_for_models():
+    assert "no column of predictions" in refusal(pd.DataFrame({"y_true": Y, "smoker": Y[::-1], "share": P[::-1]}))
