@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
 
-from reportgen.core.report import Report
-from reportgen.wording import listing
+from reportgen.core.blocks import Table
+from reportgen.core.plan import Plan
+from reportgen.core.report import Finding, Report
+from reportgen.wording import listing, show
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -29,10 +31,10 @@ def summary(report: Report, paths: Sequence[Path]) -> str:
     lines = [f"{report.verdict.title}.", report.verdict.text]
     if report.comparison:
         lines.append(report.comparison.summary)
-    for finding in report.findings:
-        status = " (accepted)" if finding.accepted else " (in the baseline too)" if finding.in_baseline else ""
-        lines += ["", f"{finding.severity.upper()} {finding.id}{status}", f"  {finding.title}"]
-        lines.append(f"  Next: {finding.advice}")
+    if report.leaderboard:
+        lines += ["", *_columns(report.leaderboard)]
+    leaks, others = report.findings_around_plan()
+    lines += [*_findings(report, leaks), *_plan(report.plan), *_findings(report, others)]
     lines.append("")
     lines += [f"CRASHED {section.id}: {section.reason}" for section in report.crashed]
     lines += [f"Gate failed: {failure}" for failure in report.gate_failures]
@@ -44,3 +46,25 @@ def summary(report: Report, paths: Sequence[Path]) -> str:
     if holding and report.lists_rows:
         lines.append(f"Values from the single rows listed are in {listing(list(holding))}; --redact leaves them out.")
     return "\n".join(" ".join(line.splitlines()) for line in lines)
+
+
+def _findings(report: Report, findings: Sequence[Finding]) -> list[str]:
+    lines = []
+    for finding in findings:
+        status = " (accepted)" if finding.accepted else " (in the baseline too)" if finding.in_baseline else ""
+        lines += ["", f"{finding.severity.upper()} {finding.id}{status}", f"  {finding.title}"]
+        lines.append(f"  Next: {report.next_for(finding)}")
+    return lines
+
+
+def _plan(plan: Plan) -> list[str]:
+    lines = ["", f"PLAN {plan.note}".strip()] if plan.steps or plan.note else []
+    for place, step in enumerate(plan.steps, start=1):
+        lines += [f"  {place}. {step.title}. {step.worth}", f"     {step.how}"]
+    return lines
+
+
+def _columns(table: Table) -> list[str]:
+    rows = [table.columns, *([show(cell) for cell in row] for row in table.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from reportgen.core.blocks import Block
+from reportgen.core.plan import Step
 from reportgen.core.report import Finding
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ class Result:
     private_values: Mapping[str, list[Any]] = field(default_factory=dict)
     # Without a finding: "passed" only where the check could have fired and had the rows to.
     outcome: Literal["passed", "unclear", "informs"] = "informs"
+    steps: Sequence[Step] = ()
+    tried: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,9 @@ class Analyzer:
     id: str
     title: str
     how_to_read: str
-    analyze: Callable[[Study], Result]
+    analyze: Callable[..., Result]  # of the study and, with `reads_findings`, a sequence of findings
     raises: Sequence[str] = ()  # the ids of the findings that it can raise
     needs: Sequence[Callable[[Study], None]] = ()  # from `needs`; each skips the analysis unless it is met
     leak: str = ""  # the kind of leak that it looks for, as the verdict names it
+    # A section gets those of the leak checks before it, and an analyzer of the plan gets all. Accepted ones are marked.
+    reads_findings: bool = False

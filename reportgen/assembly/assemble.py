@@ -9,9 +9,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from reportgen.analyzers.plan import chapter as planning
 from reportgen.assembly import summary
 from reportgen.assembly.findings import rank_findings
 from reportgen.assembly.gate import gaps_of, limits_of
+from reportgen.assembly.plan import plan_of
+from reportgen.assembly.sections import analyze
 from reportgen.assembly.verdict import verdict_of
 from reportgen.core.errors import InputError
 from reportgen.core.report import Comparison, Report, Section, Verdict
@@ -23,6 +26,9 @@ def assemble(study: Study, sections: Sequence[Section], comparison: Comparison |
     """`uncompared` says why a baseline that was given could not be compared."""
     run, settings = study.run, study.settings
     findings = rank_findings(sections, settings.ignore)
+    trials = analyze(study, planning.ANALYZERS, lambda section: None, earlier=sections)
+    plan = plan_of([*sections, *trials], findings)
+    sections = [*sections, *(trial for trial in trials if trial.status == "failed")]
     undecided = Report(
         title=settings.title or run.name,
         description=summary.describe_model(study),
@@ -43,6 +49,7 @@ def assemble(study: Study, sections: Sequence[Section], comparison: Comparison |
         inputs=run.inputs,
         metric_labels=summary.metric_labels(study),
         key_metrics=summary.key_metrics(study),
+        plan=plan,
     )
     return replace(undecided, verdict=verdict_of(undecided))
 

@@ -8,12 +8,17 @@ from dataclasses import replace
 from reportgen.core.report import EFFECTS, SEVERITIES, Finding, Section
 
 
-def rank_findings(sections: Sequence[Section], ignored: Collection[str]) -> list[Finding]:
-    raised = [
+def raised_in(sections: Sequence[Section], ignored: Collection[str]) -> list[Finding]:
+    """Every finding, causes and consequences alike."""
+    return [
         replace(finding, section=section.id, accepted=_is_accepted(finding, ignored))
         for section in sections
         for finding in section.findings
     ]
+
+
+def rank_findings(sections: Sequence[Section], ignored: Collection[str]) -> list[Finding]:
+    raised = raised_in(sections, ignored)
     raised.sort(key=lambda finding: (finding.accepted, *_gravity(finding)))
     roots = [_root_of(finding, raised) for finding in raised]
     return [

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Skipped
+from reportgen.assembly.findings import raised_in
 from reportgen.core.errors import InputError
 from reportgen.core.paths import PathHider
-from reportgen.core.report import Section
+from reportgen.core.report import Finding, Section
 from reportgen.study import Study
 from reportgen.study.rare_classes import unnamed_in
 from reportgen.wording import shorten
@@ -19,23 +20,36 @@ from reportgen.wording import shorten
 THREADS = 2
 
 
-def analyze(study: Study, analyzers: Sequence[Analyzer], on_section: Callable[[Section], None]) -> list[Section]:
-    def finish(analyzer: Analyzer) -> Section:
-        section = section_of(analyzer, study)
+def analyze(
+    study: Study,
+    analyzers: Sequence[Analyzer],
+    on_section: Callable[[Section], None],
+    earlier: Sequence[Section] = (),
+) -> list[Section]:
+    def finish(analyzer: Analyzer, awaited: list[Future[Section]]) -> Section:
+        findings = raised_in([*earlier, *(check.result() for check in awaited)], study.settings.ignore)
+        section = section_of(analyzer, study, findings)
         on_section(section)
         return section
 
+    started: list[Future[Section]] = []
     # BLAS's own threads spin while they wait, which takes several times as long on a machine that is also training.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(finish, analyzers))
+        for analyzer in analyzers:
+            leak_checks = [future for future, other in zip(started, analyzers, strict=False) if other.leak]
+            started.append(pool.submit(finish, analyzer, leak_checks if analyzer.reads_findings else []))
+        try:
+            return [future.result() for future in started]
+        finally:
+            pool.shutdown(cancel_futures=True)  # after an error or an interrupt, nothing more starts
 
 
-def section_of(analyzer: Analyzer, study: Study) -> Section:
+def section_of(analyzer: Analyzer, study: Study, findings: Sequence[Finding] = ()) -> Section:
     empty = Section(analyzer.id, analyzer.title, leak=analyzer.leak)
     try:
         for need in analyzer.needs:
             need(study)
-        result = analyzer.analyze(study)
+        result = analyzer.analyze(study, findings) if analyzer.reads_findings else analyzer.analyze(study)
     except Skipped as reason:
         return replace(empty, status="skipped", reason=str(reason), applicable=not isinstance(reason, NotApplicable))
     except InputError:

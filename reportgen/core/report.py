@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from reportgen.core.blocks import Block, Estimate
+from reportgen.core.blocks import Block, Estimate, Table
+from reportgen.core.plan import Plan, Step
 
 Severity = Literal["critical", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("critical", "warning", "note")
@@ -44,6 +45,11 @@ class Finding:
         """Whether it is an alarm that the user has not accepted."""
         return self.severity != "note" and not self.accepted
 
+    @property
+    def precedes_plan(self) -> bool:
+        """Whether it puts the scores in doubt, and every gain with them."""
+        return self.stands and (self.severity == "critical" or self.effect in ("voids", "inflates"))
+
 
 @dataclass(frozen=True)
 class Section:
@@ -63,6 +69,8 @@ class Section:
     status: Literal["ran", "skipped", "failed"] = "ran"
     reason: str | None = None  # skipped: what to supply; failed: what crashed
     applicable: bool = True  # False for a skipped section that no input would unlock
+    steps: Sequence[Step] = ()  # for the plan
+    tried: Sequence[str] = ()  # changes that were measured and are not worth a step, such as "recalibrating"
 
     @property
     def shareable_reason(self) -> str:
@@ -180,9 +188,23 @@ class Report:
     inputs: Sequence[InputFile] = ()
     metric_labels: Mapping[str, str] = field(default_factory=dict)
     key_metrics: Sequence[str] = ()  # the few that a comment or an email has room for, the headline first
+    plan: Plan = field(default_factory=Plan)
+    leaderboard: Table | None = None  # of a comparison of runs: the first few, best first
 
     def metric_label(self, name: str) -> str:
         return self.metric_labels.get(name, name)
+
+    def findings_around_plan(self, most: int | None = None) -> tuple[Sequence[Finding], Sequence[Finding]]:
+        """Of the first `most` findings, those that are shown before the plan and those after it."""
+        shown = self.findings[:most]
+        if not (self.plan.steps or self.plan.note):
+            return (), shown
+        return [each for each in shown if each.precedes_plan], [each for each in shown if not each.precedes_plan]
+
+    def next_for(self, finding: Finding) -> str:
+        """Beside the plan, a finding points to its step and does not say it again."""
+        place = self.plan.place_of(finding.id)
+        return finding.advice if place is None else f"Step {place} of the plan."
 
     def trips_gate(self, finding: Finding) -> bool:
         fail_on = self.settings.get("fail_on")

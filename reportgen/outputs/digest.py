@@ -77,6 +77,8 @@ class Digest:
     def key_metrics(self) -> Grid:
         """The headline metric first; with a baseline, also those that changed in a way that no key metric did."""
         report = self.report
+        if board := report.leaderboard:
+            return Grid(board.columns, [[show(cell) for cell in row] for row in board.rows])
         if report.headline is None:
             return Grid([], [])
         names = list(report.key_metrics)

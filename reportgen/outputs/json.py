@@ -9,6 +9,7 @@ from dataclasses import is_dataclass
 from typing import Any
 
 from reportgen.core.blocks import Estimate, Share
+from reportgen.core.plan import Step
 from reportgen.core.report import Finding, Headline, Report, Section
 from reportgen.version import __version__
 from reportgen.wording import natural_order
@@ -30,7 +31,10 @@ def render(report: Report) -> str:
         "passed": report.passed,
         "headline": report.headline and _headline(report.headline),
         "splits": report.splits,
-        "findings": [_finding(finding) for finding in report.findings],
+        "findings": [finding_entry(finding) for finding in report.findings],
+        "plan": [_step(step) for step in report.plan.steps],
+        "plan_tried": report.plan.tried,
+        "plan_note": report.plan.note,
         "limits": report.limits,
         "gate_failures": report.gate_failures,
         "sections": {id: _section(section) for id, section in report.sections.items()},
@@ -38,25 +42,41 @@ def render(report: Report) -> str:
         "settings": report.settings,
         "inputs": report.inputs,
     }
-    return json.dumps(_plain(document), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+    return json.dumps(plain(document), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def _headline(headline: Headline) -> dict[str, Any]:
     return {
         "metric": headline.metric,
         "split": headline.split,
-        **_plain(headline.estimate),
+        **plain(headline.estimate),
         "trivial": headline.trivial,
-        "expected": headline.expected and _plain(headline.expected.estimate) | {"why": headline.expected.why},
+        "expected": headline.expected and plain(headline.expected.estimate) | {"why": headline.expected.why},
         "naive": headline.naive,
     }
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
+def finding_entry(finding: Finding) -> dict[str, Any]:
     return {
         name: value
         for name, value in vars(finding).items()
         if name not in ("explained_by", "effect", "heading", "closure")
+    }
+
+
+def _step(step: Step) -> dict[str, Any]:
+    gain = step.gain
+    return {
+        "action": step.action,
+        "title": step.title,
+        "metric": gain and gain.metric,
+        "gain": gain and gain.estimate,
+        "share": gain and gain.share,
+        "measured_on": gain and gain.rows,
+        "test_gain": gain and gain.on_test,
+        "held_on_test": gain and gain.held,
+        # With code, the whole of it can be run: the sentence becomes a comment.
+        "how": f"# {' '.join(step.how.split())}\n{step.code}" if step.code else step.how,
     }
 
 
@@ -66,7 +86,7 @@ def _section(section: Section) -> dict[str, Any]:
     return told | {"raised": raised, "values": {**section.values, **section.private_values}}
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Only what strict JSON can hold; an undefined figure is null."""
     if hasattr(value, "tolist"):
         value = value.tolist()
@@ -75,11 +95,11 @@ def _plain(value: Any) -> Any:
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, Share):
-        return _plain(value.value)
+        return plain(value.value)
     if isinstance(value, Estimate):
-        return {name: _plain(item) for name, item in vars(value).items() if name != "reason" or item}
+        return {name: plain(item) for name, item in vars(value).items() if name != "reason" or item}
     if is_dataclass(value) and not isinstance(value, Mapping):
         value = vars(value)
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, Iterable) else str(value)
+        return {str(key): plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, Iterable) else str(value)
