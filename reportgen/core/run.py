@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,23 @@ if TYPE_CHECKING:
 
 SPLIT_NAMES = ("train", "val", "test")
 MISSING = -1  # the code of a missing class, group or fold
+
+Parameter = str | int | float | bool | None
+
+
+class Origin(Protocol):
+    """Where a split's rows are, in the user's own terms."""
+
+    @property
+    def unit(self) -> str:
+        """What `places` gives: "line", "sheet row", "row" (counted from 0) or "index" (a frame's own)."""
+
+    @property
+    def file(self) -> str | None:
+        """The file's name, never a path; None for data in memory."""
+
+    def places(self, rows: np.ndarray) -> list[str]:
+        """For positions in the split. The first call may read the file again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +73,16 @@ class Split:
     context: pd.DataFrame = field(default_factory=pd.DataFrame)
     sparse: csr_array | None = None  # its columns are `Run.sparse_names`
     shap: pd.DataFrame | None = None  # a column per feature, named without the prefix
+    prices: np.ndarray | None = None  # rows × (false positive, false negative), where a cost is a column
+    protected: pd.DataFrame = field(default_factory=pd.DataFrame)  # the --protected columns, typed as context is
+    bounds: np.ndarray | None = None  # rows × (lower, upper) of a predicted interval; NaN where missing
+    quantiles: np.ndarray | None = None  # rows × `Run.quantile_levels`; NaN where missing
+    embeddings: np.ndarray | None = None  # float32, rows × one width for all splits; a row may be NaN
+    images: pd.Series | None = None  # file names as written: unchecked, and possibly missing
+    # The answers that are no class, as written ("" if empty), indexed by their rows; None if there are none.
+    # Their prediction is `Run.invalid_class`; in a binary run, it is the class that the label is not.
+    stray_answers: pd.Series | None = None
+    origin: Origin | None = None  # where the user finds each row
 
     @cached_property
     def feature_columns(self) -> dict[str, pd.Series]:
@@ -87,6 +115,11 @@ class Run:
     date_columns: frozenset[str] = frozenset()  # the features and context that hold seconds since 1970
     features_declared: bool = False  # False where every column without a role was taken for a feature
     sparse_names: tuple[str, ...] = ()
+    bounds_level: float | None = None  # the share of labels that `Split.bounds` should hold, if their names say
+    quantile_levels: tuple[float, ...] = ()  # ascending fractions
+    image_root: Path | None = None  # resolved; no image outside it may be opened, and none at all without it
+    invalid_class: int | None = None  # multiclass: the last class, which is no label and stands for stray answers
+    params: Mapping[str, Parameter] = field(default_factory=dict)  # the model's settings as given; nested keys dotted
     coefficients: Coefficients | None = None
     history: History | None = None
     learning_curve: LearningCurve | None = None
