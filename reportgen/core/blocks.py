@@ -131,6 +131,17 @@ class Contribution:
 
 
 @dataclass(frozen=True)
+class Glimpse:
+    """A row in brief: its picture or the start of its text."""
+
+    caption: str  # such as its label
+    source: str  # such as "training row 12"
+    text: str = ""
+    picture: bytes | None = None  # a small JPEG; empty where the row's file could not be shown
+    similarity: float | None = None  # to the row that it stands beside
+
+
+@dataclass(frozen=True)
 class Example:
     row: int
     kind: str  # such as "false positive"; the page filters on it
@@ -141,6 +152,8 @@ class Example:
     contributions: Sequence[Contribution] = ()  # most responsible first
     # The row's text in pieces, each with a shade from -1 to 1; positive pushes towards the wrong answer.
     text: Sequence[tuple[str, float]] = ()
+    picture: bytes | None = None  # as in Glimpse
+    neighbours: Sequence[Glimpse] = ()  # nearest first
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,6 +163,19 @@ class Examples(Block):
     title: str
     rows: Sequence[Example]
     score_label: str = "Score"
+    note: str = ""
+    kind_label: str = "Kind"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "private", True)
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery(Block):
+    """A few rows from each of some groups, under the group's name. Always private."""
+
+    title: str
+    groups: Sequence[tuple[str, Sequence[Glimpse]]]
     note: str = ""
 
     def __post_init__(self) -> None:

@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from reportgen import charts
 from reportgen.charts import ChartError, Drawing
-from reportgen.core.blocks import Block
+from reportgen.core.blocks import Block, Examples
 from reportgen.core.report import Report, Section
 from reportgen.core.settings import Settings, flag_of
 from reportgen.outputs import html_blocks
@@ -36,11 +36,12 @@ class _Page:
     sections: list[Section]
     drawings: dict[Block, Drawing | ChartError]
     most_rows: int = _ROW_ALLOWANCES[0]
-    still: set[Block] = field(default_factory=set)  # charts that stay pictures
-    left_out: set[Block] = field(default_factory=set)  # charts given only in words
+    still: set[Block] = field(default_factory=set)  # charts that stay drawings
+    left_out: set[Block] = field(default_factory=set)  # charts, and rows with pictures, given only in words
 
     def html(self) -> str:
         scripts = {} if self.static else _scripts()
+        has_pictures = any(html_blocks.pictures_in(block) for section in self.sections for block in section.blocks)
         return (
             environment()
             .get_template("page/page.html.j2")
@@ -52,7 +53,7 @@ class _Page:
                 options=_chosen_options(self.report),
                 style=_asset(TEMPLATES / "page" / "page.css"),
                 scripts=scripts,
-                policy=_policy(list(scripts.values())),
+                policy=_policy(list(scripts.values()), has_pictures),
                 version=__version__,
             )
         )
@@ -79,7 +80,7 @@ def notebook(report: Report) -> str:
 
 
 def _within(page: _Page, most_bytes: int) -> str:
-    """An oversized page gives up the ends of long tables, then live charts, then the heaviest pictures."""
+    """An oversized page gives up the ends of long tables, then live charts, pictures and the heaviest charts."""
     drawn = {block: drawing for block, drawing in page.drawings.items() if isinstance(drawing, Drawing)}
     for page.most_rows in _ROW_ALLOWANCES:
         if (excess := _size(html := page.html()) - most_bytes) <= 0:
@@ -87,6 +88,10 @@ def _within(page: _Page, most_bytes: int) -> str:
     evidence = {block for section in page.sections if section.findings for block in section.blocks}
     order = sorted(drawn, key=lambda block: (block in evidence, -len(drawn[block].svg)))
     savings = [] if page.static else [(page.still, block, drawn[block].spec) for block in order]
+    # The first block of rows keeps its pictures longest.
+    pictured = [block for section in page.sections for block in section.blocks if html_blocks.pictures_in(block)]
+    pictured.sort(key=lambda block: not isinstance(block, Examples))
+    savings += [(page.left_out, block, _addresses(block)) for block in reversed(pictured)]
     savings += [(page.left_out, block, drawn[block].svg) for block in order]
     for given_up, block, saved in savings:
         given_up.add(block)
@@ -94,6 +99,10 @@ def _within(page: _Page, most_bytes: int) -> str:
         if excess <= 0 and (excess := _size(html := page.html()) - most_bytes) <= 0:
             return html
     return page.html()
+
+
+def _addresses(block: Block) -> str:
+    return "".join(map(html_blocks.picture_address, html_blocks.pictures_in(block)))
 
 
 def _size(text: str) -> int:
@@ -111,11 +120,12 @@ def _scripts() -> dict[str, Markup]:
     return {"vega": _asset(_RUNTIME), "page": Markup("\n").join(own)}
 
 
-def _policy(scripts: list[Markup]) -> str:
+def _policy(scripts: list[Markup], has_pictures: bool) -> str:
     """No request of any kind, and no script but these."""
     digests = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts]
     allowed = " ".join(f"'sha256-{digest}'" for digest in digests) or "'none'"
-    return f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+    policy = f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+    return f"{policy}; img-src data:" if has_pictures else policy
 
 
 def _chosen_options(report: Report) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import math
 from collections.abc import Mapping, Sequence
 from itertools import groupby, takewhile
@@ -17,7 +18,7 @@ from reportgen.core.report import Finding, Headline
 
 fit, legend, split_colour = labels.fit, theme.legend, theme.split_colour
 Run = tuple[str, list[Block]]  # a layout, and the blocks in it
-_KINDS = (blocks.Text, blocks.Figures, Table, blocks.Chart, blocks.Examples, ThresholdExplorer)
+_KINDS = (blocks.Text, blocks.Figures, Table, blocks.Chart, blocks.Examples, blocks.Gallery, ThresholdExplorer)
 EXPLORED_RATES = ("precision", "recall", "specificity", "accuracy", "f1")
 _MOST_DESCRIBED = 8
 _MOST_CONTRIBUTIONS = 5
@@ -166,6 +167,20 @@ def contribution_bars(example: Example) -> list[tuple[blocks.Contribution, int]]
 
 def has_shading(examples: Sequence[Example]) -> bool:
     return any(shade for example in examples for _, shade in example.text)
+
+
+def pictures_in(block: Block) -> list[bytes]:
+    """Empty for each file that could not be shown."""
+    rows: list[Example | blocks.Glimpse] = []
+    if isinstance(block, blocks.Examples):
+        rows = [*block.rows, *(neighbour for example in block.rows for neighbour in example.neighbours)]
+    elif isinstance(block, blocks.Gallery):
+        rows = [glimpse for _, glimpses in block.groups for glimpse in glimpses]
+    return [row.picture for row in rows if row.picture is not None]
+
+
+def picture_address(picture: bytes) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(picture).decode()
 
 
 def gauge(headline: Headline) -> dict[str, float] | None:

@@ -17,12 +17,13 @@ from reportgen.study.once import once
 
 MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 30_000, 3_000, 5_000_000
 SPARSE_COLUMNS = 300  # the most frequent stand for a sparse matrix
+TEXT_LENGTH = "text length (characters)"
 
 
 @dataclass(frozen=True, eq=False)
 class SampledSplit:
     rows: np.ndarray  # positions in the split, in random order, so that the first few are a sample too
-    columns: dict[str, pd.Series]  # features and context
+    columns: dict[str, pd.Series]  # features and breakdowns
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +43,22 @@ class FeatureSample:
         dense = dict.fromkeys(name for split in splits for name in split.features)
         self.features: list[str] = [*dense, *self._sparse]
         self.context: list[str] = list(dict.fromkeys(name for split in splits for name in split.context))
+        self._adds_length = any(split.text is not None for split in splits) and TEXT_LENGTH not in (
+            self.features + self.context
+        )
+        # What scores are broken down by, besides the features.
+        self.breakdowns: list[str] = self.context + [TEXT_LENGTH] * self._adds_length
         self.limit = int(np.clip(MOST_CELLS // max(len(self.features), 1), FEWEST_ROWS, MOST_ROWS))
         self.splits = {split.name: self._sampled(split) for split in splits}
 
     def shared(self, names: list[str], *splits: str) -> list[str]:
         """Those of the columns that all these splits have."""
         return [name for name in names if all(name in self.splits[split].columns for split in splits)]
+
+    def whole_column(self, split: str, name: str) -> pd.Series:
+        """One of the breakdowns, for every row of the split."""
+        whole = self._run.splits[split]
+        return whole.context[name] if name in whole.context or whole.text is None else _lengths(whole.text)
 
     def note(self, *splits: str) -> str:
         """A sentence to append to a verdict that rests on less than all the data."""
@@ -84,7 +95,7 @@ class FeatureSample:
     @once
     def bins(self) -> dict[str, Bins]:
         found = {}
-        for name in self.features + self.context:
+        for name in self.features + self.breakdowns:
             pieces = [split.columns[name] for split in self.splits.values() if name in split.columns]
             found[name] = find_bins(pieces, MIN_NAMED_ROWS, name in self._run.date_columns)
         # A word's weight depends on the rows that the vectoriser was fitted on; whether it occurs does not.
@@ -108,10 +119,16 @@ class FeatureSample:
         rows = smallest(self._tickets[split.name], self.limit)
         columns = split.feature_columns | dict(split.context.items())
         columns = {name: pd.Series(column.values[rows], copy=False) for name, column in columns.items()}
+        if split.text is not None and self._adds_length:
+            columns[TEXT_LENGTH] = _lengths(split.text.take(rows))
         if split.sparse is not None and self._sparse:
             dense = split.sparse[rows][:, list(self._sparse.values())].toarray()
             columns |= dict(pd.DataFrame(dense, columns=list(self._sparse), dtype=float).items())
         return SampledSplit(rows, columns)
+
+
+def _lengths(texts: pd.Series) -> pd.Series:
+    return pd.Series(texts.astype("string").str.len().to_numpy(float, na_value=np.nan))
 
 
 def _frequent_columns(run: Run) -> dict[str, int]:

@@ -37,8 +37,25 @@ function addSorting(table, examples) {
   });
 }
 
+// Rows with pictures or neighbours are tall, so all but the first few wait for a click, a search or a sort.
+function addFolding(block, examples) {
+  const later = examples.slice(6);
+  if (!later.length) return;
+  const more = Object.assign(document.createElement("button"), { type: "button", className: "more" });
+  more.textContent = `Show all ${examples.length} rows`;
+  const unfold = () => {
+    for (const example of later) example.classList.remove("folded");
+    more.remove();
+  };
+  for (const example of later) example.classList.add("folded");
+  block.querySelector(".scroll").after(more);
+  for (const part of [more, block.querySelector("thead")]) part.addEventListener("click", unfold);
+  block.addEventListener("input", unfold);
+}
+
 for (const controls of document.querySelectorAll(".examples .controls")) {
   const table = controls.parentElement.querySelector("table");
   addFilter(controls, [...table.tBodies]);
   addSorting(table, [...table.tBodies]);
+  if (controls.parentElement.matches(".tall")) addFolding(controls.parentElement, [...table.tBodies]);
 }

@@ -12,15 +12,16 @@ from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
 from reportgen.analyzers.failures.small_groups import parts_few
 from reportgen.analyzers.failures.twins import conflicting_rows
-from reportgen.core.blocks import Block, Example, Examples, Series, XYChart
+from reportgen.core.blocks import Block, Examples, Series, XYChart
 from reportgen.core.record import Record, optional
 from reportgen.core.report import Finding
 from reportgen.stats.expectation import recalibrated, typical_error
 from reportgen.study import Study
-from reportgen.study.attribution.worst import highest, id_of
+from reportgen.study.attribution.worst import highest
+from reportgen.study.examples import example_of
 from reportgen.study.sample import MOST_ROWS
 from reportgen.tasks.scored import Scored
-from reportgen.wording import capital, percent, plural, shorten, split_name
+from reportgen.wording import capital, percent, plural, split_name
 
 UNLIKELY = (0.002, 0.01, 0.05, 0.1)  # probabilities of the given label
 # Contradicted labels must be this many, this many times what the model expects, and this unlikely by luck.
@@ -77,11 +78,11 @@ def analyze(study: Study) -> Result:
     )
     surprise, measured = _wild_errors(scored) if scored.task.has_quantity else _heavy_tail(scored, tails)
     measured = replace(measured, conflicting_rows=conflicts)
-    suspects = _suspects(study, scored, doubt)
-    ranking = Ranking([Suspect(each.row, each.label, each.prediction) for each in suspects])
+    ranked = _ranked(scored, doubt)
+    ranking = Ranking([_suspect(study, scored, place) for place in ranked])
     if surprise or conflicts:
         finding = _finding(study, surprise, measured)
-        blocks = _blocks(study, tails, suspects) if surprise else []
+        blocks = _blocks(study, tails, ranked, doubt) if surprise and doubt is not None else []
         return Result(finding.title, finding.advice, blocks, [finding], measured, ranking)
     if not (tails or scored.task.has_quantity):
         verdict = "Without probabilities, nothing says how many confident errors to expect."
@@ -172,34 +173,35 @@ def _doubt(scored: Scored) -> np.ndarray | None:
     return np.where(scored.label == 1, -1, 1) * (scored.scores - (called.min() if len(called) else scored.scores.max()))
 
 
-def _suspects(study: Study, scored: Scored, doubt: np.ndarray | None) -> list[Example]:
+def _ranked(scored: Scored, doubt: np.ndarray | None) -> np.ndarray:
+    """The places of the least believable labels."""
     if doubt is None:
-        return []
+        return np.zeros(0, np.intp)
     stated = scored.probabilities and scored.scores is not None
-    ranked = highest(scored, doubt, np.flatnonzero(doubt > (-BELIEVED if stated else 0)), MOST_LISTED)
-    return [_example(study, scored, index, abs(float(doubt[index]))) for index in ranked]
+    return highest(scored, doubt, np.flatnonzero(doubt > (-BELIEVED if stated else 0)), MOST_LISTED)
 
 
-def _example(study: Study, scored: Scored, index: int, score: float) -> Example:
-    split, row = study.run.splits[study.search_split], int(scored.rows[index])
-    label, prediction = (
-        study.task.written(side[index], study.run.classes) for side in (scored.label, scored.prediction)
-    )
-    text = None if split.text is None else split.text.iloc[row]
-    pieces = [(shorten(text, 300), 0.0)] if isinstance(text, str) else []
-    return Example(row, "contradicted label", label, prediction, score, id_of(split, row), text=pieces)
+def _suspect(study: Study, scored: Scored, place: int) -> Suspect:
+    answers = (study.task.written(side[place], study.run.classes) for side in (scored.label, scored.prediction))
+    return Suspect(int(scored.rows[place]), *answers)
 
 
-def _blocks(study: Study, tails: list[Tail], suspects: list[Example]) -> list[Block]:
+def _blocks(study: Study, tails: list[Tail], ranked: np.ndarray, doubt: np.ndarray) -> list[Block]:
     blocks: list[Block] = []
+    scored = study.searched()
     seen, expected = [tail.seen for tail in tails], [tail.expected for tail in tails]
     if tails and not (study.settings.redact and parts_few(np.diff(seen, prepend=0))):
         series = [Series(study.search_split, UNLIKELY, seen, "dotted"), Series("expected", UNLIKELY, expected, "guide")]
         title = "More labels are firmly contradicted than the model expects"
         blocks.append(XYChart(title, "Probability given to the label, at most", "Rows", series, x_scale="log"))
-    if shown := [suspect for suspect in suspects[:MOST_SHOWN] if suspect.label != suspect.prediction]:
+    shown = [
+        example_of(study, study.search_split, scored.rows[place], "contradicted label", abs(float(doubt[place])))
+        for place in ranked[:MOST_SHOWN]
+        if not scored.correct[place]
+    ]
+    if shown:
         title = f"The {split_name(study.search_split)} labels that the model contradicts most"
-        listed = f"The JSON report lists {len(suspects)}." if len(suspects) > len(shown) else ""
+        listed = f"The JSON report lists {len(ranked)}." if len(ranked) > len(shown) else ""
         blocks.append(Examples(title, shown, "Probability of the given label" if tails else "Error", listed))
     return blocks
 

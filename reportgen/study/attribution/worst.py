@@ -14,6 +14,7 @@ from reportgen.core.run import Run, Split
 from reportgen.stats.binning import date_of
 from reportgen.study.attribution.explainer import Attribution, Explainer, has_class_outputs
 from reportgen.study.attribution.shading import shaded
+from reportgen.study.examples import id_of
 from reportgen.tasks.scored import Scored
 from reportgen.wording import plural
 
@@ -38,10 +39,6 @@ class WorstRow(Record):
     contributions: Sequence[Push]
     reference: float | None = optional()
     other_contributions: float | None = optional()
-
-
-def id_of(split: Split, row: int) -> str | None:
-    return None if split.ids is None or pd.isna(id := split.ids.iloc[row]) else str(id)
 
 
 def directions(errors: Scored) -> np.ndarray:

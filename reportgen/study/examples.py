@@ -1,0 +1,85 @@
+"""Single rows as the page shows them: their text or picture, and their nearest training rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from reportgen.core.blocks import Example, Glimpse
+from reportgen.core.run import MISSING, Split, is_present
+from reportgen.study.neighbours import Neighbours
+from reportgen.study.pictures import thumbnail
+from reportgen.study.remembered import per_study
+from reportgen.study.study import Study
+from reportgen.wording import UNDEFINED, shorten, show, split_name
+
+MOST_CHARACTERS, GLIMPSED_CHARACTERS = 300, 160
+
+
+def can_be_seen(split: Split) -> bool:
+    return split.text is not None or getattr(split, "images", None) is not None
+
+
+def id_of(split: Split, row: int) -> str | None:
+    return None if split.ids is None or pd.isna(id := split.ids.iloc[row]) else str(id)
+
+
+def example_of(
+    study: Study, split: str, row: int, kind: str, score: float | None = None, neighbours: Sequence[Glimpse] = ()
+) -> Example:
+    """`row` is a position in the split. One that is sealed or was not scored shows no prediction."""
+    whole, scored = study.run.splits[split], study.scored.get(split)
+    prediction: str | float = UNDEFINED
+    if scored is not None and len(place := np.flatnonzero(scored.rows == row)):
+        prediction = study.task.written(scored.prediction[place[0]], study.run.classes)
+    label, text = label_of(study, split, row), _text_of(whole, row, MOST_CHARACTERS)
+    return Example(
+        int(row),
+        kind,
+        UNDEFINED if label is None else label,
+        prediction,
+        score,
+        id_of(whole, row),
+        text=[(text, 0.0)] if text else [],
+        picture=picture_of(study, split, int(row)),
+        neighbours=neighbours,
+    )
+
+
+def glimpse_of(study: Study, split: str, row: int, caption: str = "", similarity: float | None = None) -> Glimpse:
+    text = _text_of(study.run.splits[split], row, GLIMPSED_CHARACTERS)
+    return Glimpse(caption, f"{split_name(split)} row {row}", text, picture_of(study, split, int(row)), similarity)
+
+
+def beside(study: Study, found: Neighbours, place: int, count: int = 3) -> list[Glimpse]:
+    """The nearest neighbours of `found.rows[place]`, each under its label."""
+    pairs = zip(found.nearest[place, :count].tolist(), found.similarity[place, :count].tolist(), strict=True)
+    return [
+        glimpse_of(study, found.source, row, show(label_of(study, found.source, row)), similarity)
+        for row, similarity in pairs
+        if row != MISSING
+    ]
+
+
+def label_of(study: Study, split: str, row: int) -> str | float | None:
+    label = study.run.splits[split].label
+    if label is None or not is_present(label[row : row + 1])[0]:
+        return None
+    return study.task.written(label[row], study.run.classes)
+
+
+@per_study
+def picture_of(study: Study, split: str, row: int) -> bytes | None:
+    """None in a run without images. Under --redact no file is opened."""
+    names = getattr(study.run.splits[split], "images", None)
+    if names is None or study.settings.redact:
+        return None
+    name = names.iloc[row]
+    return thumbnail(getattr(study.run, "image_root", None), name) if isinstance(name, str) else b""
+
+
+def _text_of(split: Split, row: int, most: int) -> str:
+    text = None if split.text is None else split.text.iloc[row]
+    return shorten(text, most) if isinstance(text, str) else ""
