@@ -195,3 +195,6 @@ class ThresholdExplorer(Block):
     start: int  # the index of the operating threshold, or of the one nearest to it
     cost_fp: float
     cost_fn: float
+    # Where each row has its own price: the errors' summed prices at each threshold, which the costs above multiply.
+    priced_fp: Sequence[float] | None = None
+    priced_fn: Sequence[float] | None = None

@@ -132,7 +132,11 @@ def amount(value: float) -> str:
 
 def explorer_steps(explorer: ThresholdExplorer) -> list[dict[str, Any]]:
     """Everything shown at each threshold, so that the script works out nothing but the cost."""
-    return [_step(explorer, *map(float, at)) for at in zip(explorer.thresholds, explorer.tp, explorer.fp, strict=True)]
+    steps = [_step(explorer, *map(float, at)) for at in zip(explorer.thresholds, explorer.tp, explorer.fp, strict=True)]
+    if explorer.priced_fp is not None and explorer.priced_fn is not None:
+        for step, fp, fn in zip(steps, explorer.priced_fp, explorer.priced_fn, strict=True):
+            step.update(fp=float(fp), fn=float(fn))
+    return steps
 
 
 def _step(explorer: ThresholdExplorer, threshold: float, tp: float, fp: float) -> dict[str, Any]:
@@ -148,7 +152,7 @@ def _step(explorer: ThresholdExplorer, threshold: float, tp: float, fp: float) -
     text = {name: amount(count) for name, count in {"tp": tp, "fp": fp, "fn": fn, "tn": tn}.items()}
     text |= {name: wording.number(part / whole if whole else None, 3) for name, (part, whole) in ratios.items()}
     # In full as well, because a rounded threshold could put a row on the other side.
-    text |= {"threshold": f"{threshold:.4g}", "exact": repr(threshold)}
+    text |= {"threshold": f"{threshold:.10g}", "exact": repr(threshold)}
     return {
         "fp": fp,
         "fn": fn,

@@ -19,7 +19,7 @@ MOST_CHARACTERS, GLIMPSED_CHARACTERS = 300, 160
 
 
 def can_be_seen(split: Split) -> bool:
-    return split.text is not None or getattr(split, "images", None) is not None
+    return split.text is not None or split.images is not None
 
 
 def id_of(split: Split, row: int) -> str | None:
@@ -73,11 +73,11 @@ def label_of(study: Study, split: str, row: int) -> str | float | None:
 @per_study
 def picture_of(study: Study, split: str, row: int) -> bytes | None:
     """None in a run without images. Under --redact no file is opened."""
-    names = getattr(study.run.splits[split], "images", None)
+    names = study.run.splits[split].images
     if names is None or study.settings.redact:
         return None
     name = names.iloc[row]
-    return thumbnail(getattr(study.run, "image_root", None), name) if isinstance(name, str) else b""
+    return thumbnail(study.run.image_root, name) if isinstance(name, str) else b""
 
 
 def _text_of(split: Split, row: int, most: int) -> str:
