@@ -1,0 +1,116 @@
+"""Draws for rows in time: errors that run in streaks, or that series share on one date, count once."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.stats.intervals import Clusters, Spread
+
+FEWEST_MOMENTS = 4  # with fewer, nothing can be learned of how they differ
+FEWEST_FOR_STREAKS = 12
+FEWEST_BLOCKS = 5  # with fewer, Student's t leaves no test any power
+BLOCK_IN_STREAKS = 4  # a block this many streaks long misses an eighth of the variance, which is then added back
+# A short series hides streaks that matter, so a hint of them is enough in a forecast. Other rows need proof.
+HINT_Z, PROOF_Z = 1.0, 3.3
+LONGER_LAGS = (4, 16)  # a slow wander under much noise shows only in the sum over many lags
+# Over fewer periods a streak cannot be told from a series' own level, so each series counts as a draw as well.
+PERIODS_TO_STAND_ALONE = 30
+
+
+def streak_length(sums: np.ndarray, bar: float) -> float:
+    """How many neighbouring values are worth one independent value: the integrated autocorrelation time."""
+    count, centred = len(sums), sums - sums.mean()
+    if count < FEWEST_FOR_STREAKS or not centred.any():
+        return 1.0
+    power = np.abs(np.fft.rfft(centred / np.abs(centred).max(), 2 * count)) ** 2
+    covariance = np.fft.irfft(power)[: count // 4 * 2]
+    correlation = covariance / covariance[0] + 1 / count  # centring alone pulls each one down by this much
+    longer = [correlation[1 : lags + 1].sum() * math.sqrt(count / lags) for lags in LONGER_LAGS]
+    if correlation[1] * math.sqrt(count) < bar and max(longer) < max(bar, 2.0):
+        return 1.0
+    # Geyer's sum stops at the first pair of lags that is not positive. On a short series it stops too soon, so the
+    # first lag, with Kendall's correction, sets a floor.
+    pairs = correlation[::2] + correlation[1::2]
+    summed = 2 * np.minimum.accumulate(np.maximum(pairs, 0)).sum() - 1
+    first = min(correlation[1] * (1 + 3 / count), 0.99)
+    return float(max(summed, (1 + first) / (1 - first), 1.0))
+
+
+@dataclass(frozen=True, eq=False)
+class Streaks(Clusters):
+    """Blocks of time are the draws, as long as the errors' streaks ask for. Without any, rows or groups are."""
+
+    moment: np.ndarray  # small whole numbers that rise with time
+    errors: np.ndarray  # with their sign
+    is_series: bool  # the groups are a forecast's series: the same ones will be forecast again
+
+    @cached_property
+    def _place(self) -> np.ndarray:
+        """Per row, its moment's rank among those that occur."""
+        return (np.cumsum(np.bincount(self.moment) > 0) - 1)[self.moment]
+
+    @cached_property
+    def _moments(self) -> int:
+        return int(self._place.max(initial=-1)) + 1
+
+    @cached_property
+    def _timeless(self) -> Clusters:
+        stands_alone = self.is_series and self._moments >= PERIODS_TO_STAND_ALONE
+        return Clusters(None if stands_alone else self.group, self.weight)
+
+    @cached_property
+    def _centred_errors(self) -> np.ndarray:
+        return self.weight * (self.errors - self.weight @ self.errors / (self.weight.sum() or 1.0))
+
+    @cached_property
+    def _bar(self) -> float:
+        return HINT_Z if self.is_series else PROOF_Z
+
+    @cached_property
+    def _error_streak(self) -> float:
+        return self._streak(self._centred_errors, self._bar)
+
+    @cached_property
+    def _codes(self) -> np.ndarray | None:
+        """Only proven streaks change what is counted and resampled as a draw."""
+        streak = self._streak(self._centred_errors, PROOF_Z)
+        if streak and (blocks := self._blocks(streak)).count < self._timeless.count:
+            return blocks._codes
+        return self._timeless._codes
+
+    def _streak(self, values: np.ndarray, bar: float) -> float:
+        """In moments: 1 where only the rows of one moment go together, and 0 where not even they do."""
+        if self._moments < FEWEST_MOMENTS:
+            return 0.0
+        sums, alone = np.bincount(self._place, values), float(values @ values)
+        if (length := streak_length(sums, bar)) > 1:
+            return length
+        return float(sums @ sums > alone * (1 + bar * math.sqrt(2 / self._moments)))
+
+    def _blocks(self, streak: float) -> Clusters:
+        length = 1 + BLOCK_IN_STREAKS * (streak - 1 / streak)
+        count = min(max(round(self._moments / length), FEWEST_BLOCKS), self._moments)
+        return Clusters(self._place * count // self._moments, self.weight)
+
+    def spread(self, influence: np.ndarray, extra_variance: float = 0.0, least_variance: float = 0.0) -> Spread:
+        timeless = self._timeless.spread(influence, extra_variance, least_variance)
+        # A figure can run in streaks that the errors lack, as a rival's errors or a changing spread do.
+        streak = max(self._error_streak, self._streak(influence, self._bar))
+        if not streak:
+            return timeless
+        blocks = self._blocks(streak)
+        blocked = blocks.spread(influence, extra_variance, least_variance)
+        error = blocked.error / math.sqrt(_share_within_blocks(streak, self._moments / blocks.count))
+        if self._timeless.count < len(influence) and timeless.error > error:
+            return timeless
+        return replace(blocked, error=error)
+
+
+def _share_within_blocks(streak: float, length: float) -> float:
+    """The share of a long sum's variance that blocks of this length show, were the streaks first-order."""
+    correlation = (streak - 1) / (streak + 1)
+    return 1 - 2 * correlation * (1 - correlation**length) / (length * (1 - correlation**2))
