@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from reportgen.assembly.expected import expected_of
-from reportgen.core.report import Headline, Section, SplitSummary
+from reportgen.core.report import Headline, Naive, Section, SplitSummary
 from reportgen.study import Study
+from reportgen.study.naive import best_naive
 from reportgen.wording import capital, listing, plural, quote, split_name
 
 
@@ -51,7 +53,13 @@ def headline_of(study: Study, sections: Sequence[Section]) -> Headline | None:
         study.trivial[split].get(name),
         f"always predicting {study.task.trivial_answer}",
         expected_of(study, sections),
+        _naive(study, split),
     )
+
+
+def _naive(study: Study, split: str) -> Naive | None:
+    rule = best_naive(study, split)
+    return None if rule is None or math.isnan(value := study.headline.point(rule.rows)) else Naive(value, rule.name)
 
 
 def metric_labels(study: Study) -> dict[str, str]:
@@ -70,7 +78,7 @@ def assumptions_of(study: Study) -> list[str]:
     if study.scored and not study.settings.metric:
         why = f", {study.headline_reason}" if study.headline_reason else ""
         said.append(f"The headline metric is {study.headline.label}{why}; --metric changes it.")
-    said += _about_the_threshold(study)
+    said += _about_the_threshold(study) + _about_the_forecast(study)
     if study.search_split in ("test", "train"):
         said.append(
             f"There is no validation split, so thresholds, slices and worst errors were chosen on the "
@@ -86,6 +94,16 @@ def assumptions_of(study: Study) -> list[str]:
     for column, reason in run.left_out.items():
         by_reason.setdefault(reason, []).append(quote(column))
     return said + [f"Left out ({reason}): {listing(columns, 12)}." for reason, columns in by_reason.items()]
+
+
+def _about_the_forecast(study: Study) -> list[str]:
+    if not (line := study.timeline) or not line.calendar or not study.scored:
+        return []
+    each = f" for each {listing([quote(key) for key in line.keys])}" if line.keys else ""
+    said = f"There is one row a {line.calendar.unit}{each}, so the model is judged as a forecast"
+    if study.settings.horizon:
+        return [f"{said}."]
+    return [f"{said}, made one {line.calendar.unit} ahead; --horizon changes that."]
 
 
 def _about_the_threshold(study: Study) -> list[str]:

@@ -15,7 +15,15 @@ SAME_STEP = 0.1  # months and the days on which clocks change differ from the us
 REGULAR = 0.5  # of the steps must be the usual one; events that come at random times reach about a tenth
 SEASONS_BACK = 4  # how far to look for a period whose value is missing
 USUAL_SEASONS = (4, 7, 12, 24, 52)  # for periods that are only numbered
-_NAMES = {60: "minute", HOUR: "hour", DAY: "day", WEEK: "week", MONTH: "month", 3 * MONTH: "quarter", 12 * MONTH: "year"}
+_NAMES = {
+    60: "minute",
+    HOUR: "hour",
+    DAY: "day",
+    WEEK: "week",
+    MONTH: "month",
+    3 * MONTH: "quarter",
+    12 * MONTH: "year",
+}
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,10 @@ class NaiveRule:
     answered: np.ndarray  # a mask of the scored rows: the first of a series have nothing to repeat
     rows: Scored  # those rows, with the rule's answers
 
+    def among(self, kept: np.ndarray) -> NaiveRule:
+        """For the scored rows that a mask keeps."""
+        return replace(self, answered=self.answered[kept], rows=self.rows.take(kept[self.answered]))
+
 
 @per_study
 def best_naive(study: Study, split: str) -> NaiveRule | None:
@@ -33,7 +37,9 @@ def best_naive(study: Study, split: str) -> NaiveRule | None:
     metric = study.headline if study.headline in rows.task.metrics_for(rows) else study.fair
 
     def answers(season: int) -> np.ndarray:
-        return np.where(place < 0, np.nan, line.past.latest(line.series[place], line.period[place], line.horizon, season))
+        return np.where(
+            place < 0, np.nan, line.past.latest(line.series[place], line.period[place], line.horizon, season)
+        )
 
     last, best, best_lead = answers(1), None, -np.inf
     seasons = [int(study.settings.season)] if study.settings.season else line.calendar.seasons

@@ -16,6 +16,7 @@ from reportgen.study.once import once
 from reportgen.study.rare_classes import rare_classes, renamed
 from reportgen.study.sample import FeatureSample
 from reportgen.study.scoring import Coverage, coverage_of, operating_point, scored_rows
+from reportgen.study.timeline import Timeline, timeline_of
 from reportgen.tasks import task_named
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
@@ -43,10 +44,8 @@ class Study:
         self.search_split = next((name for name in ("val", "test", "train") if name in usable), "")
         self.final_split = next((name for name in ("test", "val", "train") if name in usable), "")
         self.operating_point = operating_point(run, usable, self.search_split)
-        self.scored = {
-            name: scored_rows(run, name, rows, self.operating_point, self.tickets[name])
-            for name, rows in usable.items()
-        }
+        self._in_time = timeline_of(run) if run.task and self.task.has_quantity else None
+        self.scored = {name: self.rows_at(name, rows) for name, rows in usable.items()}
         self.held_out = [name for name in self.scored if name != "train"]
         if self.scored:
             self.headline, self.headline_reason = self._headline()
@@ -56,6 +55,20 @@ class Study:
         """Of a run that has splits."""
         assert self.run.task
         return task_named(self.run.task)
+
+    def rows_at(self, split: str, positions: np.ndarray) -> Scored:
+        rows = scored_rows(self.run, split, positions, self.operating_point, self.tickets[split])
+        return self._in_time.placed(split, rows) if self._in_time else rows
+
+    @property
+    def timeline(self) -> Timeline | None:
+        """Only a forecast has one."""
+        return self._in_time if self._in_time and self._in_time.calendar else None
+
+    @property
+    def continues_series(self) -> bool:
+        """Whether this is a forecast whose held-out rows carry the training series on in time."""
+        return self.timeline is not None and self.timeline.follows_training
 
     def is_sealed(self, split: str) -> bool:
         return split == "test" and self.settings.seal_test

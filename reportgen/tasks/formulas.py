@@ -184,3 +184,38 @@ def unexplained_variance(scored: Scored) -> Linearised:
     variance = scored.mean(deviations)
     value = scored.mean(errors) / variance
     return Linearised(value, lambda: (errors - value * deviations) / (variance * scored.total))
+
+
+def wape(scored: Scored) -> Linearised:
+    sizes = np.abs(scored.label)
+    if not (size := scored.mean(sizes)):
+        raise Undefined("every label is zero")
+    value = scored.mean(scored.loss) / size
+    return Linearised(value, lambda: (scored.loss - value * sizes) / (size * scored.total))
+
+
+def _mean_where_known(scored: Scored, values: np.ndarray, lacking: str) -> Linearised:
+    known = ~np.isnan(values)
+    if not (total := float(scored.weight @ known)):
+        raise Undefined(f"no row has {lacking}")
+    mean = float(scored.weight[known] @ values[known]) / total
+    return Linearised(mean, lambda: np.where(known, values - mean, 0.0) / total, scored.clusters.count)
+
+
+def mase(scored: Scored) -> Linearised:
+    assert scored.scale is not None
+    return _mean_where_known(scored, scored.loss / scored.scale, "a series that ever changes")
+
+
+def coverage(scored: Scored) -> Linearised:
+    assert scored.bounds is not None
+    lower, upper = scored.bounds.T
+    within = (lower <= scored.label) & (scored.label <= upper)
+    return _mean_where_known(scored, np.where(np.isnan(lower) | np.isnan(upper), np.nan, within), "both bounds")
+
+
+def pinball_loss(scored: Scored) -> Linearised:
+    """The mean over the levels."""
+    assert scored.quantiles is not None
+    above, levels = scored.label[:, None] - scored.quantiles, np.array(scored.levels)
+    return _mean_where_known(scored, np.maximum(levels * above, (levels - 1) * above).mean(axis=1), "every quantile")

@@ -33,6 +33,7 @@ class Metric:
     is_loss: bool = False  # an average error, whose changes are judged in proportion to it
     shows_skill: bool = True  # False where a constant answer can score well, as on recall
     is_key: bool = False  # shown where there is room for only a few
+    is_listed: bool = True  # False where a section of its own shows it, so the table of metrics does not
 
     @property
     def sign(self) -> int:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from types import MappingProxyType
 
 import numpy as np
@@ -26,11 +25,21 @@ R2 = Metric(
     transform=lambda value: 1 - value,
     is_key=True,
 )
+WAPE = loss_metric("wape", "WAPE", formulas.wape, needs=lambda rows: rows.moment is not None)
+MASE = loss_metric("mase", "MASE", formulas.mase, needs=lambda rows: rows.scale is not None)
+# The trivial model states no range, so neither of these can show that it is beaten.
+COVERAGE = Metric(
+    "coverage", "coverage", formulas.coverage, needs=lambda rows: rows.bounds is not None, shows_skill=False
+)
+PINBALL_LOSS = loss_metric(
+    "pinball_loss", "pinball loss", formulas.pinball_loss, needs=lambda rows: bool(rows.levels), shows_skill=False
+)
 
 
 class Regression(Task):
     name = "regression"
-    metrics = fold_metrics = (RMSE, MAE, R2)
+    metrics = (RMSE, MAE, R2, WAPE, MASE, COVERAGE, PINBALL_LOSS)
+    fold_metrics = (RMSE, MAE, R2)
     has_quantity = True
     trivial_answer = "the mean"
     loss_name = "mean absolute error"
@@ -41,7 +50,7 @@ class Regression(Task):
         return RMSE, ""
 
     def fair_metric(self, headline: Metric, splits: Sequence[Scored]) -> Metric:
-        return MAE if headline is MAE else RMSE
+        return MAE if headline in (MAE, WAPE, MASE, PINBALL_LOSS) else RMSE
 
     def skill_metric(self, fair: Metric) -> Metric:
         return R2
@@ -53,7 +62,7 @@ class Regression(Task):
         return mean_loss
 
     def trivial(self, rows: Scored) -> Scored:
-        return replace(rows, prediction=np.full(len(rows), rows.mean(rows.label)))
+        return rows.with_answers(np.full(len(rows), rows.mean(rows.label)))
 
     def wrongness(self, errors: Scored, rows: Scored) -> tuple[np.ndarray, str]:
         return errors.loss, "Largest error first."

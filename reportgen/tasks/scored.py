@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from reportgen.stats.hashing import smallest
 from reportgen.stats.intervals import Clusters
+from reportgen.stats.streaks import Streaks
 from reportgen.stats.sweep import Ranking, Sweep, rank
 
 if TYPE_CHECKING:
@@ -30,6 +31,13 @@ class Scored:
     group: np.ndarray | None = None
     prices: np.ndarray | None = None  # rows × 2: what a false positive and a false negative cost, where the user said
     ticket: np.ndarray | None = None  # random, and the same for a row wherever it stands in its file
+    protected: np.ndarray | None = None  # rows × protected columns: each row's level, or -1 where it is not compared
+    moment: np.ndarray | None = None  # regression with a time: small whole numbers that rise with it
+    scale: np.ndarray | None = None  # MASE's divisor for the row's series; NaN where it has none
+    is_series: bool = False  # a forecast: one row a period, for each series
+    bounds: np.ndarray | None = None  # rows × 2: the stated lower and upper end; NaN where missing
+    quantiles: np.ndarray | None = None  # rows × `levels`; NaN where missing
+    levels: tuple[float, ...] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -37,8 +45,12 @@ class Scored:
     def take(self, chosen: np.ndarray) -> Scored:
         """The rows picked by a mask or by indices."""
         indices = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        names = ("rows", "label", "prediction", "weight", "scores", "confidence", "group", "prices", "ticket")
-        return replace(self, **{name: array[indices] for name in names if (array := getattr(self, name)) is not None})
+        held = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{name: each[indices] for name, each in held.items() if isinstance(each, np.ndarray)})
+
+    def with_answers(self, prediction: np.ndarray) -> Scored:
+        """The same rows as answered by a rule that states no bounds or quantiles."""
+        return replace(self, prediction=prediction, bounds=None, quantiles=None, levels=())
 
     def drawn(self, most: int) -> np.ndarray:
         """The places of a random sample, in random order. Neither depends on the order of the rows."""
@@ -63,7 +75,9 @@ class Scored:
 
     @cached_property
     def clusters(self) -> Clusters:
-        return Clusters(self.group, self.weight)
+        if self.moment is None:
+            return Clusters(self.group, self.weight)
+        return Streaks(self.group, self.weight, self.moment, self.prediction - self.label, self.is_series)
 
     @cached_property
     def ranking(self) -> Ranking:

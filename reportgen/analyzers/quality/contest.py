@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.core.blocks import Estimate
 from reportgen.stats.chance import agreement_z, covariance_z, ranks, signed_rank_z
 from reportgen.stats.intervals import Z95, critical_z, difference
+from reportgen.study.naive import NaiveRule
 from reportgen.tasks.classification import has_scores
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
@@ -32,6 +33,7 @@ class Contest:
     bar: float  # what `chance_z` must reach
     is_worse: bool
     only_luck: bool  # ahead of the trivial model, but by no more than shuffled answers can be
+    rule: NaiveRule | None = None  # the rival, where that is not the trivial model
 
     @property
     def is_won(self) -> bool:
@@ -52,6 +54,8 @@ def contest(rows: Scored, metric: Metric, model: Estimate | None = None) -> Cont
     gain = metric.sign * (model.value - to_beat)
     most = max(MOST_CELLS // max(rows.classes, 1), FEWEST_TESTED)
     tested = rows if len(rows) <= most else rows.sample(most)
+    if tested.moment is not None:  # a shuffle breaks up streaks and series too
+        tested = replace(tested, moment=None, group=None if tested.is_series else tested.group)
     chance = _chance_z(tested, metric)
     # On a score of one class a row, a constant does no better than shuffled answers, so they are the bar.
     paired = chance if rows.task.has_classes and not metric.is_loss else _paired_z(rows, trivial, metric, model)
@@ -73,6 +77,17 @@ def contest(rows: Scored, metric: Metric, model: Estimate | None = None) -> Cont
     )
 
 
+def naive_contest(rows: Scored, metric: Metric, rule: NaiveRule) -> Contest | None:
+    """On the rows that the rule answers. Shuffled answers lose to it, so they need no test of their own."""
+    rows = rows.take(rule.answered)
+    model, to_beat = metric.estimate(rows), metric.point(rule.rows)
+    if model.value is None or math.isnan(to_beat) or (rows.label == rows.label[0]).all():
+        return None
+    z, is_behind = _paired_z(rows, rule.rows, metric, model), metric.sign * (model.value - to_beat) < 0
+    plainly_worse = metric.is_loss and model.value >= PLAINLY_WORSE * to_beat
+    return Contest(metric, model, to_beat, z, z, Z95, is_behind and (z <= -Z95 or plainly_worse), False, rule)
+
+
 def _excludes(estimate: Estimate, value: float) -> bool:
     return estimate.low is not None and estimate.high is not None and not estimate.low <= value <= estimate.high
 
@@ -89,7 +104,15 @@ def _paired_z(rows: Scored, trivial: Scored, metric: Metric, model: Estimate) ->
     errors = [math.sqrt(each.mean(each.loss**2)) for each in (rows, trivial)]
     if lead * (errors[1] - errors[0]) < PLAIN_GAIN * errors[1]:
         return z
-    return lead * max(lead * z, lead * signed_rank_z(trivial.loss - rows.loss, rows.clusters))
+    return lead * max(lead * z, lead * _ranked_z(trivial.loss - rows.loss, rows))
+
+
+def _ranked_z(gains: np.ndarray, rows: Scored) -> float:
+    if rows.moment is None:
+        return signed_rank_z(gains, rows.clusters)
+    # The gains may run in streaks where the model's errors do not.
+    mean, spread = rows.clusters.spread_of_mean(np.sign(gains) * ranks(np.abs(gains)))
+    return spread.z(mean)
 
 
 def _chance_z(rows: Scored, metric: Metric) -> float:

@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.analyzers.quality.contest import Contest, contest, trivial_model
+from reportgen.analyzers.quality.contest import Contest, contest, naive_contest, trivial_model
 from reportgen.core.blocks import Estimate
 from reportgen.core.record import Record, optional
 from reportgen.core.report import Finding
 from reportgen.stats.intervals import Z95, difference, p_of
 from reportgen.study import Study
+from reportgen.study.naive import NaiveRule, best_naive
+from reportgen.study.wild import wild_predictions
 from reportgen.tasks.classification import ROC_AUC
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.multilabel import MACRO_AVERAGE_PRECISION
@@ -42,6 +44,7 @@ class Evidence(Record):
     worse: bool
     p_value: float
     explanation: Cause | None = optional()
+    naive: str | None = optional()  # the rule that scored `trivial`, in a forecast
 
 
 @dataclass(frozen=True)
@@ -59,16 +62,17 @@ class Standing:
 
 
 def standing_of(study: Study) -> Standing:
-    always = f"always predicting {study.task.trivial_answer}"
     contests = {split: found for split in study.held_out if (found := _contest_on(study, split))}
     if not contests:
         return Standing("The model was scored")
     lost = {split: each for split, each in contests.items() if not each.is_won}
+    always = _rival(study, contests.get(study.final_split) or next(iter(contests.values())))
     if not lost:
         return Standing(f"The model beats {always}", is_proven=len(contests) == len(study.held_out))
     split = min(lost, key=lambda name: (not lost[name].is_worse, name != study.final_split))
     if _too_few_rows_alone(contests, lost):
         return Standing(f"The model beats {always} over all held-out rows, though {split_name(split)} alone is too few")
+    always = _rival(study, lost[split])
     relation = "does worse than" if lost[split].is_worse else "is not clearly better than"
     where = "" if split == study.final_split else f" on {split_name(split)}"
     finding = _finding(study, split, lost[split], f"The model {relation} {always}")
@@ -77,11 +81,20 @@ def standing_of(study: Study) -> Standing:
     return Standing(f"The model {relation} {always}{where}", findings=[finding])
 
 
+def _rival(study: Study, found: Contest) -> str:
+    return found.rule.name if found.rule else f"always predicting {study.task.trivial_answer}"
+
+
 def _contest_on(study: Study, split: str) -> Contest | None:
     rows, headline = study.scored[split], study.headline
     # Of a user's own metric it is not known whether a constant can do well on it.
     is_usable = headline.shows_skill and headline in rows.task.metrics_for(rows)
     metric = headline if is_usable else study.fair
+    if (rule := best_naive(study, split)) and (naive := naive_contest(rows, metric, rule)):
+        # In a series that is all noise, the mean is the harder one to beat.
+        mean_is_better = metric.sign * (metric.point(trivial_model(rule.rows)) - naive.trivial) > 0
+        if not (naive.is_won and mean_is_better):
+            return naive
     return contest(rows, metric, study.estimate(split, metric))
 
 
@@ -120,22 +133,33 @@ def _finding(study: Study, split: str, lost: Contest, claim: str) -> Finding:
     title += ", but shuffled predictions can do as well." if lost.only_luck else "."
     advice = "Check that the predictions are in the labels' row order and come from the trained model. "
     advice += "If they do, it needs better features, or more held-out rows to show a small gain."
+    heading = "Worse than guessing" if lost.is_worse else "Not clearly better than guessing"
+    if lost.rule:
+        advice, heading = _forecast_advice(study), heading.replace("guessing", "a naive forecast")
+    evidence = Evidence(split, metric.name, lost.model, lost.trivial, lost.is_worse, p_of(lost.z))
     return Finding(
         "no-better-than-trivial",
         "warning",
         f"{title} {why.sentence}" if why else title,
         why.advice if why else advice,
-        evidence=Evidence(
-            split, metric.name, lost.model, lost.trivial, lost.is_worse, p_of(lost.z), why.evidence if why else None
+        evidence=replace(
+            evidence, explanation=why.evidence if why else None, naive=lost.rule.name if lost.rule else None
         ),
         explained_by=["permuted-classes", "reversed-scores"],
         effect="breaks",
-        heading="Worse than guessing" if lost.is_worse else "Not clearly better than guessing",
+        heading=heading,
     )
 
 
-def _wins(rows: Scored, metric: Metric) -> bool:
-    found = contest(rows, metric)
+def _forecast_advice(study: Study) -> str:
+    advice = "Give the model the recent values as features, or have it predict the change from the naive rule."
+    if study.settings.horizon:
+        return advice
+    return f"{advice} The rule looks one period ahead: if the model looks further, say how far with --horizon."
+
+
+def _wins(rows: Scored, metric: Metric, rule: NaiveRule | None = None) -> bool:
+    found = naive_contest(rows, metric, rule) if rule else contest(rows, metric)
     return found is not None and found.is_won
 
 
@@ -157,14 +181,14 @@ def _good_ranking(study: Study, split: str, lost: Contest) -> Explanation | None
 
 def _wrong_numbers(rows: Scored, lost: Contest) -> Explanation | None:
     # Any predictions can be scaled down to the mean, so a scale explains nothing unless the result wins.
-    return _few_large_misses(rows, lost.metric) or _bias_or_scale(rows, lost)
+    return _few_large_misses(rows, lost) or _bias_or_scale(rows, lost)
 
 
-def _few_large_misses(rows: Scored, metric: Metric) -> Explanation | None:
-    few = math.ceil(FEW_ROWS * len(rows))
-    rest = rows.take(rows.loss < np.partition(rows.loss, -few)[-few])
-    squared = rows.weight * rows.loss**2
-    if len(rest) < 2 or float(rest.weight @ rest.loss**2) > squared.sum() / 2 or not _wins(rest, metric):
+def _few_large_misses(rows: Scored, lost: Contest) -> Explanation | None:
+    few = max(math.ceil(FEW_ROWS * len(rows)), int(wild_predictions(rows).sum()))
+    kept = rows.loss < np.partition(rows.loss, -few)[-few]
+    rest, squared, rule = rows.take(kept), rows.weight * rows.loss**2, lost.rule and lost.rule.among(kept)
+    if len(rest) < 2 or float(rest.weight @ rest.loss**2) > squared.sum() / 2 or not _wins(rest, lost.metric, rule):
         return None
     return Explanation(
         Cause("large misses"),
@@ -191,15 +215,19 @@ def _bias_or_scale(rows: Scored, lost: Contest) -> Explanation | None:
         return Explanation(replace(cause, corrected=score), sentence, advice)
 
     undo = "Undo any scaling or transform of the target, and check its units."
-    explains_the_loss = lost.is_worse and comes_near(shifted, trivial_model(rows))
+    explains_the_loss = lost.is_worse and comes_near(shifted, lost.rule.rows if lost.rule else trivial_model(rows))
     by_bias = None
     if explains_the_loss or (
-        bias**2 > (NEARLY_AS_GOOD**2 - 1) * shifted.mean(shifted.loss**2) and _wins(shifted, metric)
+        bias**2 > (NEARLY_AS_GOOD**2 - 1) * shifted.mean(shifted.loss**2) and _wins(shifted, metric, lost.rule)
     ):
         words = f"a bias is why: predictions run {number(abs(bias))} too {'high' if bias > 0 else 'low'}"
         advice = "Correct the offset: look for a lost intercept, or a shift in the target since training."
         by_bias = explained(Cause("bias", bias=bias), shifted, words, advice)
-    if (by_bias and comes_near(shifted, refitted)) or comes_near(rows, refitted) or not _wins(refitted, metric):
+    if (
+        (by_bias and comes_near(shifted, refitted))
+        or comes_near(rows, refitted)
+        or not _wins(refitted, metric, lost.rule)
+    ):
         return by_bias
     if comes_near(scaled, refitted):
         words = f"the scale is why: predictions need multiplying by {number(factor)}"

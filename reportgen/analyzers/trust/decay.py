@@ -95,7 +95,7 @@ def _decay_in(study: Study, dated: Dated, metric: Metric, cuts: list[tuple[np.nd
     # Each row's influence ranks the cuts cheaply; the metric itself is then worked out at the best of them.
     gain = metric.sign * influence
     clearest = max(cuts, key=lambda sides: _fall_z(gain, rows.weight, *sides))
-    pooled_z = _fall_z(gain, rows.weight, *clearest)
+    pooled_z = _fall_z(gain, rows.weight, *clearest) / _widening(rows, gain, *clearest)
     earlier, later = clearest if pooled_z > SIGN_Z else cuts[0]
     before, after = rows.take(earlier), rows.take(later)
     if (drop := drop_on(study, metric, before, after)) is None:
@@ -113,6 +113,16 @@ def _decay_in(study: Study, dated: Dated, metric: Metric, cuts: list[tuple[np.nd
 
 def _fall_z(gain: np.ndarray, weight: np.ndarray, earlier: np.ndarray, later: np.ndarray) -> float:
     return _slope_z(gain, earlier / (weight @ earlier) - later / (weight @ later))
+
+
+def _widening(rows: Scored, gain: np.ndarray, earlier: np.ndarray, later: np.ndarray) -> float:
+    """How much streaks widen a standard error, once the fall itself is taken out."""
+    if rows.moment is None:
+        return 1.0
+    part = earlier + 2 * later
+    rest = gain - (np.bincount(part, gain) / np.maximum(np.bincount(part), 1))[part]
+    alone = float(np.linalg.norm(rest))
+    return rows.clusters.spread(rest).error / alone if alone else 1.0
 
 
 def _slope_z(gain: np.ndarray, contrast: np.ndarray) -> float:

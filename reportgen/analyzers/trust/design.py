@@ -14,8 +14,11 @@ from reportgen.core.blocks import Block, Text
 from reportgen.core.record import Record
 from reportgen.core.report import Finding
 from reportgen.core.run import is_present
+from reportgen.stats.intervals import Clusters
 from reportgen.study import Study
 from reportgen.study.identity import label_codes
+from reportgen.study.wild import wild_predictions
+from reportgen.tasks.scored import Scored
 from reportgen.wording import interval_of, plural, quote, rough, split_name
 
 # An interval wider than this hides the differences that people act on; a share of the value, for an error.
@@ -54,24 +57,37 @@ def analyze(study: Study) -> Result:
     half = None if estimate.low is None or estimate.high is None else (estimate.high - estimate.low) / 2
     is_relative = study.headline.is_loss or math.isinf(study.headline.bounds[1])
     wanted = WIDE_RELATIVE * abs(estimate.value) if is_relative and estimate.value is not None else WIDE
-    small = _small_sample(study, half, wanted)
+    wild = int(wild_predictions(scored).sum()) if study.task.has_quantity else 0
+    small = _small_sample(study, None if wild else half, wanted)
     findings = [finding for finding in (_unshuffled(study), small) if finding]
-    size = f"{len(scored):,} {split_name(study.final_split)} rows"
-    if scored.clusters.count < len(scored):
-        size += f" in {scored.clusters.count:,} groups"
+    size = f"{len(scored):,} {split_name(study.final_split)} rows{_draws(scored)}"
     if not study.held_out:
         verdict, next_step = "No held-out rows were scored.", "Hold out a validation split, or cross-validate."
     elif findings:
         verdict, next_step = " ".join(finding.title for finding in findings), findings[0].advice
+    elif wild:
+        verdict = (
+            f"Most of the error on {size} comes from {plural(wild, 'wild prediction')}, far outside the labels' range, "
+            f"so more rows would not steady {study.headline.label}."
+        )
+        next_step = "Find the inputs that cause them, and clip the predictions to a plausible range."
     else:
         verdict = f"{size} pin {study.headline.label} down to ±{rough(half)}." if half else f"{size} were scored."
         next_step = "Treat smaller differences between runs as noise, unless --baseline confirms them."
         next_step += "" if study.run.folds else " Cross-validation would add little."
     blocks: list[Block] = [Text(_selection_warning(study)), Text("No file can show these, so vouch for them:", _VOUCH)]
-    values = HeldOutSize(len(scored), scored.clusters.count, half)
-    return Result(
-        verdict, next_step, blocks, findings, values, outcome="passed" if study.held_out and half else "unclear"
-    )
+    values = HeldOutSize(len(scored), Clusters(scored.group, scored.weight).count, half)
+    is_settled = study.held_out and half and not wild
+    return Result(verdict, next_step, blocks, findings, values, outcome="passed" if is_settled else "unclear")
+
+
+def _draws(rows: Scored) -> str:
+    """What makes the rows count for less than their number, if anything."""
+    if (count := rows.clusters.count) == len(rows):
+        return ""
+    if count == Clusters(rows.group, rows.weight).count:
+        return f" in {count:,} groups"
+    return f" in {count:,} stretches of time that err together"
 
 
 def _selection_warning(study: Study) -> str:
@@ -91,8 +107,8 @@ def _small_sample(study: Study, half: float | None, wanted: float) -> Finding | 
     size = plural(len(scored), f"{split} row")
     if few and rarest is not None:
         size += f" ({scored.class_rows[rarest]:,} of class {quote(study.run.classes[rarest])})"
-    elif scored.clusters.count < len(scored):
-        size += f" in {scored.clusters.count:,} groups"
+    else:
+        size += _draws(scored)
     interval = interval_of(study.estimate(study.final_split, study.headline))
     reach = f"{study.headline.label} could be anywhere from {interval}" if interval else "the scores say little"
     needed = int(float(f"{len(scored) * (half / wanted) ** 2:.2g}")) if wide and half else None
@@ -103,6 +119,8 @@ def _small_sample(study: Study, half: float | None, wanted: float) -> Finding | 
         if helps and not study.run.folds
         else f"{gather.capitalize()}."
     )
+    if study.continues_series:
+        advice = f"Backtest from several earlier dates (TimeSeriesSplit), or {gather}."
     evidence = Shortfall(len(scored), half, needed)
     return Finding("small-sample", "note", f"With only {size}, {reach}.", advice, evidence=evidence, effect="blurs")
 
@@ -112,7 +130,7 @@ def _unshuffled(study: Study) -> Finding | None:
     if len(parts) == 1 and (split := study.run.splits[study.search_split]).fold is not None:
         parts = [parts[0][split.fold == code] for code in range(len(study.run.folds))]
     parts = [labels for part in parts if len(labels := part[is_present(part)]) >= 5]
-    if len(parts) < 2:
+    if len(parts) < 2 or study.continues_series:  # a rising series is sorted by its label
         return None
     classes = len(study.run.classes)
     if study.task.has_label_sets:

@@ -80,13 +80,19 @@ def _leniency(study: Study) -> float:
 
 
 def holds_at_equal_mix(study: Study, metric: Metric, before: Scored, after: Scored, z: float) -> bool:
-    """Whether a drop remains once both sides have the same mix of classes, which alone moves most metrics."""
+    """Whether a drop remains once both sides have the same mix of classes, which alone moves most metrics.
+
+    A forecast's sides are given the same level instead, since errors grow with the series.
+    """
     if study.task.has_quantity:
-        return True
-    weights = common_mix(study.task, before, after)
-    sides = [
-        replace(side, weight=weight).take(weight > 0) for side, weight in zip((before, after), weights, strict=True)
-    ]
+        earlier, later = (side.mean(np.abs(side.label)) for side in (before, after))
+        if not (after.is_series and later > earlier > 0):
+            return True
+        shrink = earlier / later
+        sides = [before, replace(after, label=shrink * after.label, prediction=shrink * after.prediction)]
+    else:
+        matched = zip((before, after), common_mix(study.task, before, after), strict=True)
+        sides = [replace(side, weight=weight).take(weight > 0) for side, weight in matched]
     drop = drop_on(study, metric, *sides)
     return drop is not None and drop.exceeds(z - MATCHED_SLACK)
 

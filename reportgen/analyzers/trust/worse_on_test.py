@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result, Skipped
 from reportgen.analyzers.trust import drift, duplicates, groups, label_shift, time_order
+from reportgen.analyzers.trust.decay import dated_rows, find_decay
 from reportgen.analyzers.trust.drops import SIGN_Z, Drop, drop_between, holds_at_equal_mix, watched_metrics
 from reportgen.core.blocks import Bar, BarChart, Estimate
 from reportgen.core.record import Record, optional
@@ -57,7 +58,7 @@ def analyze(study: Study) -> Result:
         for drop in drops
         if drop.exceeds(SIGN_Z) and holds_at_equal_mix(study, drop.metric, val, test, min(drop.z, PROOF_Z))
     ]
-    if proven := next((drop for drop in signs if drop.exceeds(PROOF_Z)), None):
+    if proven := next((drop for drop in signs if drop.exceeds(PROOF_Z) or _follows_a_decay(study)), None):
         finding = _finding(study, proven, drops[0])
         return Result(finding.title, finding.advice, [_chart(proven)], [finding], finding.evidence)
     drop = (signs or drops)[0]
@@ -66,12 +67,19 @@ def analyze(study: Study) -> Result:
         verdict = f"Test may be worse than validation, though chance could give the gap: {_scores(drop)}."
         return Result(verdict, "Quote the test score.", values=values, outcome="unclear")
     if drop.exceeds(SIGN_Z):
-        verdict = f"{capital(_scores(drop))}, but the mix of labels accounts for the gap."
+        cause = "the labels' higher level" if study.task.has_quantity else "the mix of labels"
+        verdict = f"{capital(_scores(drop))}, but {cause} accounts for the gap."
         return Result(verdict, values=values, outcome="unclear")
     if not drop.rules_out_collapse:
         verdict = f"{capital(_scores(drop))}, on too few rows to rule out a large drop."
         return Result(verdict, values=values, outcome="unclear")
     return Result(f"Test is not clearly worse than validation: {_scores(drop)}.", values=values, outcome="passed")
+
+
+def _follows_a_decay(study: Study) -> bool:
+    """A steady decline makes each split's errors one long streak, which blurs a gap that the decline itself proves."""
+    dated = dated_rows(study) if study.task.has_quantity and _test_is_later(study) else None
+    return bool(dated and (decay := find_decay(study, dated)) and decay.proven)
 
 
 def _gap(drop: Drop, cause: Cause | None = None) -> Gap:
