@@ -13,6 +13,7 @@ from reportgen.core.settings import did_you_mean
 from reportgen.study.identity import RowKeys, identify_rows
 from reportgen.study.lottery import draw_tickets
 from reportgen.study.once import once
+from reportgen.study.ranges import with_ranges
 from reportgen.study.rare_classes import rare_classes, renamed
 from reportgen.study.sample import FeatureSample
 from reportgen.study.scoring import Coverage, coverage_of, operating_point, scored_rows
@@ -58,6 +59,7 @@ class Study:
 
     def rows_at(self, split: str, positions: np.ndarray) -> Scored:
         rows = scored_rows(self.run, split, positions, self.operating_point, self.tickets[split])
+        rows = with_ranges(self.run, split, rows)
         return self._in_time.placed(split, rows) if self._in_time else rows
 
     @property

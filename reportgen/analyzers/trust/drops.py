@@ -82,11 +82,11 @@ def _leniency(study: Study) -> float:
 def holds_at_equal_mix(study: Study, metric: Metric, before: Scored, after: Scored, z: float) -> bool:
     """Whether a drop remains once both sides have the same mix of classes, which alone moves most metrics.
 
-    A forecast's sides are given the same level instead, since errors grow with the series.
+    A forecast's sides are given the same level instead, since the errors of an amount grow with it.
     """
     if study.task.has_quantity:
-        earlier, later = (side.mean(np.abs(side.label)) for side in (before, after))
-        if not (after.is_series and later > earlier > 0):
+        earlier, later = (side.mean(side.label) for side in (before, after))
+        if not (after.is_series and later > earlier > 0 and before.label.min() >= 0):
             return True
         shrink = earlier / later
         sides = [before, replace(after, label=shrink * after.label, prediction=shrink * after.prediction)]
