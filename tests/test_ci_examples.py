@@ -84,3 +84,8 @@ def test_gitlab_script_fails_the_job_and_writes_its_artifacts(clone):
     assert all((clone / path).exists() for path in job["artifacts"]["paths"])
     results = ElementTree.parse(clone / job["artifacts"]["reports"]["junit"])
     assert results.find(".//testcase[@name='worse-than-baseline']/failure") is not None
+
+
+def test_the_github_workflow_needs_nothing_that_a_fork_cannot_read():
+    workflow = (EXAMPLES / "github-workflow.yml").read_text()
+    assert "vars." not in workflow and "secrets." not in workflow and "--only-new" in workflow

@@ -1,5 +1,4 @@
 # Copy to .github/workflows/model-report.yml, and replace train.py with your training command.
-# Set the repository variable REPORTGEN_SOURCE to reportgen's git URL (git+https://...) or to a path in your checkout.
 name: Model report
 
 on: pull_request
@@ -11,6 +10,11 @@ permissions:
 concurrency:
   group: model-report-${{ github.ref }}
   cancel-in-progress: true
+
+# Write reportgen's git URL (git+https://...) or its path in your checkout here.
+# A repository variable would not do: pull requests from forks cannot read those.
+env:
+  REPORTGEN_SOURCE: ""
 
 jobs:
   report:
@@ -26,9 +30,7 @@ jobs:
           python-version: "3.12"
 
       - name: Install
-        env:
-          REPORTGEN_SOURCE: ${{ vars.REPORTGEN_SOURCE }}
-        run: pip install "${REPORTGEN_SOURCE:?Set this repository variable to the git URL or path of reportgen}"
+        run: pip install "${REPORTGEN_SOURCE:?Write the git URL or path of reportgen at the top of this workflow}"
 
       # A pull request is checked out as a merge commit, whose first parent is the base branch.
       - name: Train the base branch and the change
@@ -42,7 +44,7 @@ jobs:
         env:
           RUN_URL: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}
         run: |
-          reportgen build runs/change --baseline runs/base --seal-test --fail-on warning \
+          reportgen build runs/change --baseline runs/base --seal-test --fail-on warning --only-new \
             --report-url "$RUN_URL#artifacts" -o report.html -o report.md
 
       # The remaining steps also run when the gate has failed the job.

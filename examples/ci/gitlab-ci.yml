@@ -15,7 +15,7 @@ model-report:
     - python train.py runs/change
     # Whoever can see the job can open its artifacts; add --redact if the rows are confidential.
     - >-
-      reportgen build runs/change --baseline runs/base --seal-test --fail-on warning
+      reportgen build runs/change --baseline runs/base --seal-test --fail-on warning --only-new
       -o report.html -o report.xml
   artifacts:
     when: always

@@ -22,6 +22,8 @@ def rare_classes(run: Run) -> list[str]:
     for split in run.splits.values():
         if split.label is not None and len(label := split.label[is_present(split.label)]):
             rows += (task.label_shares(label, np.ones(len(label)), len(rows)) * len(label)).round()
+    if run.invalid_class is not None:
+        rows[run.invalid_class] = MIN_NAMED_ROWS  # our own name for stray answers, which no label has
     return [name for name, count in zip(run.classes, rows, strict=True) if count < MIN_NAMED_ROWS]
 
 
