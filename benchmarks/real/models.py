@@ -40,11 +40,11 @@ def run_of(splits: Splits, kind: str, task: str) -> dict[str, pd.DataFrame]:
     """Each split's features, labels and predictions, from a model fitted on the training split."""
     model = model_of(kind, task).fit(*splits["train"])
     return {
-        name: X.join(pd.DataFrame({"y_true": y, **_predictions(model, X, task)})) for name, (X, y) in splits.items()
+        name: X.join(pd.DataFrame({"y_true": y, **predictions_of(model, X, task)})) for name, (X, y) in splits.items()
     }
 
 
-def _predictions(model: Pipeline, X: pd.DataFrame, task: str) -> dict[str, np.ndarray]:
+def predictions_of(model: Pipeline, X: pd.DataFrame, task: str) -> dict[str, np.ndarray]:
     if task == "regression":
         return {"y_pred": model.predict(X)}
     scores = model.predict_proba(X)

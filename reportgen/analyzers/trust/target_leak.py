@@ -12,6 +12,7 @@ from reportgen.core.record import Record, optional
 from reportgen.core.report import Finding, Severity
 from reportgen.study import Study
 from reportgen.study.challenger import challenge
+from reportgen.study.closure import Closure
 from reportgen.study.giveaways import Giveaway, giveaways
 from reportgen.study.power import FEWEST_ROWS, NEARLY, STRONG_PEER
 from reportgen.wording import alike, listing, number, percent, quote
@@ -111,7 +112,8 @@ def _leak_finding(study: Study, leaks: list[Giveaway]) -> Finding:
     if not study.run.features_declared:
         advice += f" If the model never saw {them}, pass --drop."
     severity: Severity = "critical" if any(leak.used for leak in leaks) else "warning"
-    return Finding("target-leak", severity, f"{claim}.", advice, columns, evidence, effect="inflates")
+    closure = Closure(columns)
+    return Finding("target-leak", severity, f"{claim}.", advice, columns, evidence, effect="inflates", closure=closure)
 
 
 def _unused_note(study: Study, unused: list[Giveaway]) -> Finding:
