@@ -26,7 +26,8 @@ def describe_model(study: Study) -> str:
     target = f" of {quote(run.columns['label'])}" if run.columns.get("label", "y_true") != "y_true" else ""
     sizes = listing([f"{split.rows:,} {split_name(name)}" for name, split in run.splits.items()])
     folds = f" in {len(run.folds)} folds" if run.folds else ""
-    return f"{study.task.describe(target, run.classes)}; {sizes} rows{folds}"
+    classes = [name for code, name in enumerate(run.classes) if code != run.invalid_class]
+    return f"{study.task.describe(target, classes)}; {sizes} rows{folds}"
 
 
 def summarise_splits(study: Study) -> dict[str, SplitSummary]:

@@ -33,10 +33,10 @@ def streak_length(sums: np.ndarray, bar: float) -> float:
     if correlation[1] * math.sqrt(count) < bar and max(longer) < max(bar, 2.0):
         return 1.0
     # Geyer's sum stops at the first pair of lags that is not positive. On a short series it stops too soon, so the
-    # first lag, with Kendall's correction, sets a floor.
+    # first lag sets a floor, raised for its own bias (4 / count) and its uncertainty.
     pairs = correlation[::2] + correlation[1::2]
     summed = 2 * np.minimum.accumulate(np.maximum(pairs, 0)).sum() - 1
-    first = min(correlation[1] * (1 + 3 / count), 0.99)
+    first = min(correlation[1] * (1 + 7 / count), 0.99)
     return float(max(summed, (1 + first) / (1 - first), 1.0))
 
 

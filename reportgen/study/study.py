@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -59,7 +60,7 @@ class Study:
 
     def rows_at(self, split: str, positions: np.ndarray) -> Scored:
         rows = scored_rows(self.run, split, positions, self.operating_point, self.tickets[split])
-        rows = with_ranges(self.run, split, rows)
+        rows = with_ranges(self.run, split, replace(rows, invalid_class=self.run.invalid_class))
         return self._in_time.placed(split, rows) if self._in_time else rows
 
     @property

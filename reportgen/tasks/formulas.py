@@ -84,8 +84,12 @@ def precision(scored: Scored) -> Linearised:
     return _class_average(scored, np.array([False, True]), 0, 1)
 
 
+def _real_classes(scored: Scored) -> np.ndarray:
+    return np.arange(scored.classes) != scored.invalid_class
+
+
 def _occurring(scored: Scored) -> np.ndarray:
-    return scored.confusion.sum(axis=0) + scored.confusion.sum(axis=1) > 0
+    return (scored.confusion.sum(axis=0) + scored.confusion.sum(axis=1) > 0) & _real_classes(scored)
 
 
 def f1(scored: Scored) -> Linearised:
@@ -129,9 +133,12 @@ def roc_auc(scored: Scored) -> Linearised:
     assert scored.scores is not None
     if scored.scores.ndim == 1:
         return Linearised(scored.sweep.auc(), scored.sweep.auc_influence, scored.rarest_draws)
-    if not scored.prevalence.all():
+    real = _real_classes(scored)
+    if not scored.prevalence[real].all():
         raise Undefined("a class has no rows here")
-    return Linearised(float(scored.class_aucs.mean()), scored.class_auc_influence, scored.classes * scored.rarest_draws)
+    return Linearised(
+        float(scored.class_aucs[real].mean()), scored.class_auc_influence, scored.classes * scored.rarest_draws
+    )
 
 
 def average_precision(scored: Scored) -> Linearised:

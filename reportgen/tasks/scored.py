@@ -38,6 +38,7 @@ class Scored:
     bounds: np.ndarray | None = None  # rows × 2: the stated lower and upper end; NaN where missing
     quantiles: np.ndarray | None = None  # rows × `levels`; NaN where missing
     levels: tuple[float, ...] = ()
+    invalid_class: int | None = None  # the code of an answer that is no class; no label has it
 
     def __len__(self) -> int:
         return len(self.rows)

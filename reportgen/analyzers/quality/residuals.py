@@ -18,7 +18,7 @@ from reportgen.study import Study
 from reportgen.tasks.scored import Scored
 from reportgen.wording import number, percent, plural, split_name
 
-DRAWN_ROWS = 400
+DRAWN_ROWS, DRAWN_MISSES = 400, 40  # the largest errors are always among the rows drawn
 OUTLIER_SIGMAS = 4  # normal errors get this far once in 16,000 rows
 MAD_TO_SIGMA = 1.4826
 LARGE_PATTERN = 0.04  # of the squared error; mending such a bias or tilt lowers RMSE by 2%
@@ -105,15 +105,26 @@ def _pattern(scored: Scored) -> tuple[str, str]:
     return "Predictions show no clear bias", ""
 
 
+def _drawn(scored: Scored) -> np.ndarray:
+    """A sample alone would leave out the very points that the reader looks for."""
+    sample = scored.drawn(DRAWN_ROWS)
+    if len(sample) == len(scored):
+        return sample
+    largest = np.flatnonzero(scored.loss >= np.partition(scored.loss, -DRAWN_MISSES)[-DRAWN_MISSES])
+    largest = largest[scored.take(largest).drawn(len(largest))]  # ties are broken alike in any order of rows
+    largest = largest[np.argsort(-scored.loss[largest], kind="stable")[:DRAWN_MISSES]]
+    return np.concatenate([largest, sample[~np.isin(sample, largest)]])[:DRAWN_ROWS]
+
+
 def _scatter(title: str, split: str, scored: Scored) -> XYChart:
-    drawn = scored.sample(DRAWN_ROWS)
+    drawn = scored.take(_drawn(scored))
     ends = [
         float(min(drawn.label.min(), drawn.prediction.min())),
         float(max(drawn.label.max(), drawn.prediction.max())),
     ]
     return XYChart(
         title,
-        "Actual" if len(drawn) == len(scored) else f"Actual (a sample of {len(drawn)} rows)",
+        "Actual" if len(drawn) == len(scored) else "Actual (the largest errors, and a sample of the rest)",
         "Predicted",
         [
             Series(split, drawn.label.tolist(), drawn.prediction.tolist(), "cloud"),

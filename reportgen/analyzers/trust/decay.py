@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.analyzers.trust.drops import SIGN_Z, Drop, drop_on, holds_at_equal_mix, joined, watched_metrics
+from reportgen.analyzers.trust.drops import SIGN_Z, Drop, drop_on, holds_at_equal_mix, watched_metrics
 from reportgen.core.blocks import Estimate
 from reportgen.core.report import MIN_NAMED_ROWS
 from reportgen.stats.association import midranks
 from reportgen.stats.binning import quantile_codes
 from reportgen.stats.intervals import critical_z
 from reportgen.study import Study
+from reportgen.study.joining import joined
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.analyzers.trust.expected_moves import beyond_time
 from reportgen.analyzers.trust.feature_changes import Drift, drifts_between
 from reportgen.analyzers.trust.overlap import FEWEST_TO_PASS
 from reportgen.core.blocks import Bar, BarChart, Block, Share, Table
@@ -19,7 +20,7 @@ from reportgen.stats.sweep import ratio
 from reportgen.study import Study
 from reportgen.study.giveaways import unused_outcomes
 from reportgen.study.leftovers import are_metadata
-from reportgen.wording import capital, number, percent, plural, quote, split_name
+from reportgen.wording import capital, listing, number, percent, plural, quote, split_name
 
 MOST_LISTED = 12
 MOST_REWEIGHTED = 10  # beyond this, a few rows would stand for the old mix
@@ -36,6 +37,7 @@ class DriftedColumn(Record):
 @dataclass(frozen=True)
 class DriftValues(Record):
     drifted: Sequence[DriftedColumn]
+    moving_with_time: Sequence[str] | None = optional()
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class DriftEvidence(Record):
     split: str
     kind: str
     share: float
-    p_value: float
+    p_value: float | None  # None for a break that only the range shows
+    outside_range: float | None = optional()
     metric: str | None = optional()
     score: float | None = optional()
     score_at_training_mix: float | None = optional()
@@ -55,35 +58,44 @@ def analyze(study: Study) -> Result:
     if len(splits) < 2:
         raise Skipped("Supply the features of two splits.")
     source, bar = splits[0], critical_z(3 * len(sample.features) * len(splits[1:]))
-    drifts = [drift for name in splits[1:] for drift in drifts_between(study, source, name, bar)]
+    judged = [beyond_time(study, source, name, drifts_between(study, source, name, bar)) for name in splits[1:]]
+    drifts = [drift for kept, _ in judged for drift in kept]
     unused = unused_outcomes(study) if drifts else []
     drifts = [drift for drift in drifts if drift.column not in unused]
-    drifts.sort(key=lambda drift: (study.accepts("feature-drift", drift.column), -drift.size))
+    drifts.sort(key=lambda drift: (study.accepts("feature-drift", drift.column), not drift.outside, -drift.size))
     by_column: dict[str, Drift] = {}
     for drift in drifts:
         by_column.setdefault(drift.column, drift)
     drifted, note = list(by_column.values()), sample.note(*splits)
-    values = DriftValues([DriftedColumn(d.column, d.split, d.kind, d.size) for d in drifted])
+    moving = [name for name in sample.features if name not in by_column and any(name in each for _, each in judged)]
+    if moving:
+        moves = "moves" if len(moving) == 1 else "move"
+        note = f" {listing([quote(name) for name in moving])} {moves} with time, as expected.{note}"
+    values = DriftValues([DriftedColumn(d.column, d.split, d.kind, d.size) for d in drifted], moving or None)
     if not drifted:
         if min(study.run.splits[name].rows for name in splits) < FEWEST_TO_PASS:
             return Result(
                 "There are too few rows to say whether a feature has changed.", values=values, outcome="unclear"
             )
-        verdict = (
-            f"None of {plural(len(sample.features) - len(unused), 'feature')} differs much between the splits.{note}"
-        )
+        change = "has changed by more than time explains" if moving else "differs much between the splits"
+        verdict = f"None of {plural(len(sample.features) - len(unused), 'feature')} {change}.{note}"
         return Result(verdict, values=values, outcome="passed")
     finding = _finding(study, source, drifted)
     table = Table(
         "Features that changed",
         ["Feature", "Split", "Change", "Rows affected"],
-        [[d.column, capital(split_name(d.split)), _change(study, d), Share(d.size)] for d in drifted[:MOST_LISTED]],
+        [
+            [d.column, capital(split_name(d.split)), _change(study, source, d), Share(d.size)]
+            for d in drifted[:MOST_LISTED]
+        ],
     )
     blocks: list[Block] = [_chart(study, source, drifted[0]), table]
     return Result(finding.title + note, finding.advice, blocks, [finding], values)
 
 
-def _change(study: Study, drift: Drift) -> str:
+def _change(study: Study, source: str, drift: Drift) -> str:
+    if drift.outside:
+        return f"is outside the {split_name(source)} range in {percent(drift.outside)} of rows"
     if drift.kind == "new":
         return f"has categories never seen in training in {percent(drift.size)} of rows"
     if drift.kind == "missing":
@@ -103,11 +115,12 @@ def _change(study: Study, drift: Drift) -> str:
 def _finding(study: Study, source: str, drifted: list[Drift]) -> Finding:
     top = drifted[0]
     others = f"; {plural(len(drifted) - 1, 'other feature')} changed too" if len(drifted) > 1 else ""
-    evidence, damage = DriftEvidence(top.split, top.kind, top.size, p_of(top.z)), ""
+    evidence = DriftEvidence(top.split, top.kind, top.size, p_of(top.z) if top.z else None, top.outside or None)
+    damage = ""
     if scores := _scores_by_mix(study, top):
         evidence = replace(evidence, metric=study.fair.name, score=scores[0], score_at_training_mix=scores[1])
         damage = f" ({study.fair.label} is {number(scores[0])}, and {number(scores[1])} at the old mix)"
-    title = f"In the {split_name(top.split)} split, {quote(top.column)} {_change(study, top)}{damage}{others}."
+    title = f"In the {split_name(top.split)} split, {quote(top.column)} {_change(study, source, top)}{damage}{others}."
     columns = [drift.column for drift in drifted]
     if are_metadata(study):
         advice = (
@@ -115,7 +128,8 @@ def _finding(study: Study, source: str, drifted: list[Drift]) -> Finding:
         )
         return Finding("feature-drift", "note", title, advice, columns, evidence)
     advice = (
-        f"Look for a change in how {quote(top.column)} is collected; if the change is real, add such rows to "
+        f"Look for a change in {'the units of' if top.outside else 'how'} {quote(top.column)}"
+        f"{' or in how it' if top.outside else ''} is collected; if the change is real, add such rows to "
         f"{'the training data' if source == 'train' else 'both splits'}."
     )
     return Finding("feature-drift", "warning", title, advice, columns, evidence)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from reportgen.analyzers.trust.label_mix import common_mix
 from reportgen.core.blocks import Estimate
@@ -95,13 +93,3 @@ def holds_at_equal_mix(study: Study, metric: Metric, before: Scored, after: Scor
         sides = [replace(side, weight=weight).take(weight > 0) for side, weight in matched]
     drop = drop_on(study, metric, *sides)
     return drop is not None and drop.exceeds(z - MATCHED_SLACK)
-
-
-def joined(parts: list[Scored]) -> Scored:
-    """The rows of several splits as one set, with what all of them have."""
-    arrays = {}
-    for name in (field.name for field in fields(Scored)):
-        pieces = [getattr(part, name) for part in parts]
-        if isinstance(pieces[0], np.ndarray):
-            arrays[name] = None if any(piece is None for piece in pieces) else np.concatenate(pieces)
-    return replace(parts[0], **arrays)  # type: ignore[arg-type]

@@ -15,7 +15,7 @@ from reportgen.stats.sweep import ratio
 from reportgen.study import Study
 
 # The share of rows that must be affected.
-LARGE = {"values": 0.10, "missing": 0.05, "new": 0.02}
+LARGE = {"values": 0.10, "missing": 0.05, "new": 0.02, "range": 0.05}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,7 @@ class Drift:
     z: float
     before: np.ndarray  # the share of each level
     after: np.ndarray
+    outside: float = 0.0  # the share of values beyond the earlier range, where that is the news
 
 
 def drifts_between(study: Study, source: str, target: str, bar: float) -> list[Drift]:
@@ -58,6 +59,9 @@ def drifts_between(study: Study, source: str, target: str, bar: float) -> list[D
 def _side(study: Study, name: str, columns: list[str]) -> Side:
     split, rows = study.run.splits[name], study.sample.splits[name].rows
     group = None if split.group is None else split.group[rows]
+    if (line := study.timeline) and name in line.places:
+        # The series stay the same, while the rows of one period share its weather and its holidays.
+        group = line.moment[line.places[name][rows]]
     return Side(study.sample.codes(name, columns), Clusters(group, weights_of(split, rows)))
 
 
@@ -128,5 +132,8 @@ def _new_categories(study: Study, name: str, source: str, target: str, bar: floa
     if share - expected < LARGE["new"]:
         return None
     z = float(share_z(expected, trained.sum() / 2, share, held.sum()))
-    before, after = (_side(study, split, [name]).shares[0] for split in (source, target))
-    return Drift(name, target, "new", float(share), z, before, after) if z > bar else None
+    return Drift(name, target, "new", float(share), z, *level_shares(study, name, source, target)) if z > bar else None
+
+
+def level_shares(study: Study, name: str, source: str, target: str) -> tuple[np.ndarray, np.ndarray]:
+    return _side(study, source, [name]).shares[0], _side(study, target, [name]).shares[0]

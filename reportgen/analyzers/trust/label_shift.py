@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logit
 
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.analyzers.trust.offset import proven_offset
 from reportgen.analyzers.trust.overlap import FEWEST_TO_PASS
 from reportgen.core.blocks import Bar, BarChart, Estimate
 from reportgen.core.record import Record, inline, optional
@@ -21,13 +23,13 @@ from reportgen.study import Study
 from reportgen.tasks.calibration import prior_corrected
 from reportgen.tasks.classification import ACCURACY, LOG_LOSS
 from reportgen.tasks.metric import Metric
-from reportgen.tasks.regression import RMSE
 from reportgen.wording import alike, capital, number, percent, quote, split_name
 
 # A share must move by five points, or by half of itself and half a point, to put a threshold or a probability off.
 LARGE_CHANGE, LARGE_RATIO, SMALLEST_CHANGE = 0.05, 1.5, 0.005
 LARGE_MOVE = 0.25  # of a regression label's standard deviation
 MOST_CLASSES_DRAWN = 6
+LEFT_BEHIND_Z = 2.5  # for a forecast's bias, once the label's own move is proven
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,13 @@ class Shift:
     code: int = 0  # the class that moved most clearly
 
 
+class Remedy(NamedTuple):
+    correction: float | Mapping[str, float] | None
+    step: str
+    recovered: Mapping[Metric, tuple[float, float]]  # before and after
+    tried_on: str = ""  # a phrase, where those scores are not of all the shifted rows
+
+
 @dataclass(frozen=True)
 class ShiftEvidence(Record):
     split: str
@@ -68,7 +77,9 @@ def analyze(study: Study) -> Result:
     if len(labels) < 2:
         raise Skipped("Supply labels for two splits.")
     shifts = [_shift(study, labels[0], target) for target in labels[1:]]
-    shift = max(shifts, key=lambda shift: (shift.real, shift.sign, shift.z))
+    shift = max(
+        shifts, key=lambda shift: (shift.real and not _is_expected(study, shift), shift.real, shift.sign, shift.z)
+    )
     values = ShiftValues(
         {
             found.split: dict(zip(study.run.classes, found.shares.tolist(), strict=True)) or found.mean
@@ -76,6 +87,8 @@ def analyze(study: Study) -> Result:
         }
     )
     contrast = _contrast(study, shift)
+    if (shift.real or shift.sign) and _is_expected(study, shift):
+        return _moved_as_series_do(study, shift, contrast, values)
     if shift.real:
         finding = _finding(study, shift)
         chart = _chart(study, labels, shift, capital(contrast))
@@ -88,6 +101,25 @@ def analyze(study: Study) -> Result:
     return Result(verdict, "", [chart], values=values, outcome="passed")
 
 
+def _is_expected(study: Study, shift: Shift) -> bool:
+    """A forecast's level is meant to move, so that is a fault only where the model is clearly left behind."""
+    if not study.continues_series:
+        return False
+    if (rows := study.scored.get(shift.target.split)) is None or _model_follows(study, shift):
+        return True
+    missed, spread = rows.clusters.spread_of_mean(rows.label - rows.prediction)
+    return bool(spread.error) and abs(spread.z(missed)) < LEFT_BEHIND_Z
+
+
+def _moved_as_series_do(study: Study, shift: Shift, contrast: str, values: ShiftValues) -> Result:
+    if shift.target.split not in study.scored:
+        return Result(f"The level has moved, as a series' does: {contrast}.", values=values)
+    if _model_follows(study, shift):
+        return Result(f"The level has moved and the forecasts follow it: {contrast}.", values=values, outcome="passed")
+    verdict = f"The level has moved, and the forecasts may not keep up: {contrast}."
+    return Result(verdict, values=values, outcome="unclear")
+
+
 def _labels(study: Study, split: Split) -> Labels | None:
     if split.label is None:
         return None
@@ -96,10 +128,11 @@ def _labels(study: Study, split: Split) -> Labels | None:
     if np.count_nonzero(kept) < 2:
         return None
     scored, label = study.scored.get(split.name), split.label[kept]
-    if scored is not None and len(scored) == len(label):
+    if scored is not None and len(scored) == len(label) and scored.moment is None:
         clusters = scored.clusters
     else:
-        clusters = Clusters(None if split.group is None else split.group[kept], weight[kept])
+        # A forecast's series are the same on both sides, so their different sizes add no doubt.
+        clusters = Clusters(None if split.group is None or study.continues_series else split.group[kept], weight[kept])
     if study.task.has_quantity:
         mean, spread = clusters.spread_of_mean(label)
         deviation = math.sqrt(np.average((label - mean) ** 2, weights=clusters.weight))
@@ -147,25 +180,32 @@ def _contrast(study: Study, shift: Shift) -> str:
 
 
 def _finding(study: Study, shift: Shift) -> Finding:
-    correction, step = (_class_correction if study.run.classes else _mean_correction)(study, shift)
-    recovered, follows = _recovered(study, shift), _model_follows(study, shift)
-    gain = ""
+    correction, step, recovered, tried_on = (_class_remedy if study.run.classes else _mean_remedy)(study, shift)
+    follows, gain = _model_follows(study, shift), ""
     if recovered:
         metric, (before, after) = next(iter(recovered.items()))
-        gain = f", which takes {metric.label} from {number(before)} to {number(after)}"
-        if follows and after > 0.99 * before:
-            step, gain = "train on some too (the predictions moved with the labels, so need no correction)", ""
+        gain = f", which takes {metric.label} from {number(before)} to {number(after)}{tried_on}"
+    if follows and (not recovered or after > 0.99 * before):
+        step, gain = "train on some too (the predictions moved with the labels, so need no correction)", ""
     column = study.run.columns.get("label")
     by_name = {metric.name: scores for metric, scores in recovered.items()}
+    advice = f"If the {split_name(shift.target.split)} rows are like future ones, {step}{gain}; if not, split anew."
+    if study.continues_series:
+        advice = "The forecasts do not keep up: give the model the recent level as a feature, or predict the change."
+        advice += f" Until then, {step}{gain}." if recovered else ""
     return Finding(
         "label-shift",
         "warning",
         f"{'The label' if study.task.has_quantity else 'The class mix'} has shifted: {_contrast(study, shift)}.",
-        f"If the {split_name(shift.target.split)} rows are like future ones, {step}{gain}; if not, split anew.",
+        advice,
         [column] if column else [],
         ShiftEvidence(shift.target.split, p_of(shift.z), correction, by_name or None),
         explained_by=["feature-drift"] if follows else [],
     )
+
+
+def _class_remedy(study: Study, shift: Shift) -> Remedy:
+    return Remedy(*_class_correction(study, shift), _recovered(study, shift))
 
 
 def _class_correction(study: Study, shift: Shift) -> tuple[float | dict[str, float] | None, str]:
@@ -193,11 +233,11 @@ def _label_set_correction(study: Study, shift: Shift) -> tuple[dict[str, float] 
     return by_label, f"add the change in each label's log-odds to its bias term ({example})"
 
 
-def _mean_correction(study: Study, shift: Shift) -> tuple[float | None, str]:
-    if (scored := study.scored.get(shift.target.split)) is None:
-        return None, "retrain on rows like them"
-    offset = scored.mean(scored.label - scored.prediction)
-    return offset, f"add {number(offset)} to the model's intercept"
+def _mean_remedy(study: Study, shift: Shift) -> Remedy:
+    if offset := proven_offset(study, shift.target.split):
+        step = f"add {number(offset.value)} to the model's intercept"
+        return Remedy(offset.value, step, offset.scores, f" when tried on {offset.tried_on}")
+    return Remedy(None, "retrain on rows like them", {})
 
 
 def _recovered(study: Study, shift: Shift) -> dict[Metric, tuple[float, float]]:
@@ -205,14 +245,12 @@ def _recovered(study: Study, shift: Shift) -> dict[Metric, tuple[float, float]]:
     scored = study.scored.get(shift.target.split)
     if scored is None or study.task.has_label_sets:
         return {}
-    if study.task.has_quantity:
-        corrected = replace(scored, prediction=scored.prediction + scored.mean(scored.label - scored.prediction))
-    elif scored.probabilities and scored.scores is not None and shift.source.shares.all() and scored.prevalence.all():
-        corrected = prior_corrected(scored, shift.source.shares)
-    else:
+    if not (
+        scored.probabilities and scored.scores is not None and shift.source.shares.all() and scored.prevalence.all()
+    ):
         return {}
-    metrics = (RMSE,) if study.task.has_quantity else (LOG_LOSS, ACCURACY)
-    return {metric: (metric.point(scored), metric.point(corrected)) for metric in metrics}
+    corrected = prior_corrected(scored, shift.source.shares)
+    return {metric: (metric.point(scored), metric.point(corrected)) for metric in (LOG_LOSS, ACCURACY)}
 
 
 def _model_follows(study: Study, shift: Shift) -> bool:
@@ -232,7 +270,7 @@ def _model_follows(study: Study, shift: Shift) -> bool:
     else:
         return False
     large = LARGE_CHANGE if scored.classes else LARGE_MOVE * shift.source.deviation
-    return abs(missed) < min(abs(moved) / 3, large)
+    return abs(missed) < min(abs(moved) / 3, math.inf if study.continues_series else large)
 
 
 def _chart(study: Study, labels: list[Labels], shift: Shift, title: str) -> BarChart:
