@@ -39,10 +39,10 @@ def _parts(dates: pd.DatetimeIndex) -> dict[str, np.ndarray]:
         "months": 12 * dates.year + dates.month,
         "year and month": 100 * dates.year + dates.month,
         "week": dates.isocalendar().week,
-        "day of year": dates.dayofyear,
+        "day of year": dates.day_of_year,
         "month and day": 100 * dates.month + dates.day,
         "day": dates.day,
-        "weekday": dates.dayofweek,
+        "weekday": dates.day_of_week,
         "hour": dates.hour,
     }
     return {name: np.asarray(part, dtype=np.int64) for name, part in parts.items()}

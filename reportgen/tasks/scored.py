@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -46,8 +46,9 @@ class Scored:
     def take(self, chosen: np.ndarray) -> Scored:
         """The rows picked by a mask or by indices."""
         indices = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        held = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: each[indices] for name, each in held.items() if isinstance(each, np.ndarray)})
+        held: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)}
+        held = {name: each[indices] for name, each in held.items() if isinstance(each, np.ndarray)}
+        return replace(self, **held)
 
     def with_answers(self, prediction: np.ndarray) -> Scored:
         """The same rows as answered by a rule that states no bounds or quantiles."""

@@ -39,7 +39,13 @@ def analyze(study: Study) -> Result:
     bias = symmetric_interval(*rows.clusters.spread_of_mean(rows.prediction - rows.label))
     series, periods = series_scores(study, line), find_worst_periods(study, line)[:MOST_LISTED]
     values = Values(
-        split, line.calendar.unit, line.horizon, len(series), bias, rule and rule.name, _relative_mae(rows, rule)
+        split,
+        line.calendar.unit,
+        line.horizon,
+        len(series),
+        bias,
+        rule.name if rule else None,
+        _relative_mae(rows, rule),
     )
 
     sentences = [_against_naive(values), _lean(rows, bias)]
