@@ -108,9 +108,9 @@ class Sweep:
         reached = self.ranking.reached(thresholds)
         return np.where(reached, self.tp[reached - 1], 0.0), np.where(reached, self.fp[reached - 1], 0.0)
 
-    def cost_at(self, thresholds: np.ndarray | float, cost_fp: float, cost_fn: float) -> np.ndarray:
+    def errors_at(self, thresholds: np.ndarray | float) -> np.ndarray:
         tp, fp = self.counts_at(thresholds)
-        return cost_fp * fp + cost_fn * (self.positives - tp)
+        return fp + (self.positives - tp)
 
     def cheapest_threshold(self, cost_fp: float, cost_fn: float) -> float:
         """The highest of tied optima; just above every score where calling nothing positive is cheaper still."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -12,11 +12,15 @@ from reportgen.core.errors import InputError
 from reportgen.core.run import Run, Split, is_present, weights_of
 from reportgen.core.settings import Settings
 from reportgen.stats.sweep import Sweep, rank
+from reportgen.study.goals import check_goal, required_threshold
+from reportgen.study.protected import protected_levels
 from reportgen.tasks import task_named
 from reportgen.tasks.scored import Scored
 
 # Single precision ends here, and it is what an infinity becomes when it is clipped.
 OVERFLOW = 3.4e38
+
+Points = TypeVar("Points", float, np.ndarray)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +37,20 @@ class Coverage:
 
 @dataclass(frozen=True)
 class OperatingPoint:
-    source: Literal["option", "prediction", "half", "youden"]
+    source: Literal["option", "goal", "prediction", "half", "youden"]
     threshold: float | None  # None where no known threshold gives the prediction column
     fallback: float  # for a split that has scores and no prediction column
+
+    @property
+    def replaces_predictions(self) -> bool:
+        return self.source in ("option", "goal")
+
+
+def own_points(run: Run, score: Points) -> Points:
+    """A score or threshold in the user's units, or back: under --lower-is-positive, scores are held reversed."""
+    if not run.settings.lower_is_positive:
+        return score
+    return 1 - score if run.probabilities else 0 - score
 
 
 def coverage_of(split: Split) -> Coverage | None:
@@ -65,12 +80,18 @@ def operating_point(run: Run, usable: Mapping[str, np.ndarray], searched: str) -
     if not searched or run.task is None:
         return None
     split, rows, has_threshold = run.splits[searched], usable[searched], task_named(run.task).has_threshold
+    if goal := run.settings.goal:
+        check_goal(goal, run, task_named(run.task), split)
+        if has_threshold:
+            chosen = required_threshold(_sweep(split, rows), goal, searched)
+            return OperatingPoint("goal", chosen, chosen)
     if (threshold := run.settings.threshold) is not None:
         if not has_threshold or split.scores is None:
             raise InputError(
                 "--threshold needs a binary or multilabel run with scores, and this run has none. "
                 "Name the score column with --score, or drop the option."
             )
+        threshold = own_points(run, threshold)
         return OperatingPoint("option", threshold, threshold)
     if not has_threshold:
         return None
@@ -87,17 +108,21 @@ def _youden_threshold(run: Run, usable: Mapping[str, np.ndarray], searched: str)
     for name in (searched, *usable):
         split, rows = run.splits[name], usable[name]
         if split.scores is not None and split.label is not None:
-            scores, label = split.scores[rows].ravel(), split.label[rows].ravel()
-            weight = np.repeat(weights_of(split, rows), len(scores) // len(rows))
-            return Sweep(rank(scores), label == 1, weight).youden_threshold()
+            return _sweep(split, rows).youden_threshold()
     return 0.5
+
+
+def _sweep(split: Split, rows: np.ndarray) -> Sweep:
+    assert split.scores is not None and split.label is not None
+    scores, label = split.scores[rows].ravel(), split.label[rows].ravel()
+    return Sweep(rank(scores), label == 1, np.repeat(weights_of(split, rows), len(scores) // len(rows)))
 
 
 def scored_rows(run: Run, name: str, rows: np.ndarray, point: OperatingPoint | None, tickets: np.ndarray) -> Scored:
     split = run.splits[name]
     assert run.task and split.label is not None
     task, prediction = task_named(run.task), split.prediction
-    if split.scores is not None and (prediction is None or run.settings.threshold is not None):
+    if split.scores is not None and (prediction is None or (point and point.replaces_predictions)):
         prediction = task.predict(split.scores, point.fallback if point else 0.5)
     assert prediction is not None
     scored = Scored(
@@ -116,10 +141,13 @@ def scored_rows(run: Run, name: str, rows: np.ndarray, point: OperatingPoint | N
     )
     if split.confidence is not None and np.isnan(split.confidence[rows]).any():
         scored = replace(scored, confidence=None)
-    return scored if len(rows) == split.rows else scored.take(rows)
+    scored = scored if len(rows) == split.rows else scored.take(rows)
+    if run.settings.protected and (levels := protected_levels(run, name, rows)):
+        return replace(scored, protected=np.column_stack([each.codes for each in levels.values()]))
+    return scored
 
 
 def _prices(settings: Settings, split: Split) -> np.ndarray | None:
     if settings.cost_columns or not settings.has_costs:
-        return getattr(split, "prices", None)
+        return split.prices
     return np.broadcast_to(np.array([settings.cost_fp, settings.cost_fn]), (split.rows, 2))

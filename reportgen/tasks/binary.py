@@ -22,7 +22,9 @@ from reportgen.tasks.classification import (
     has_scores,
 )
 from reportgen.tasks.metric import Metric, loss_metric
+from reportgen.tasks.parity import SELECTION_RATIO, TPR_GAP
 from reportgen.tasks.scored import Scored
+from reportgen.tasks.separation import GINI, KS
 from reportgen.wording import percent, quote
 
 RARE_POSITIVES = 0.1  # below this share, ROC AUC says little about the alerts that a model raises
@@ -62,7 +64,7 @@ class Binary(Classification):
     name = "binary"
     metrics = (
         *(ACCURACY, BALANCED_ACCURACY, PRECISION, RECALL, SPECIFICITY, F1, YOUDEN_J, MCC),
-        *(ROC_AUC, AVERAGE_PRECISION, LOG_LOSS, BRIER, ECE, COST),
+        *(ROC_AUC, AVERAGE_PRECISION, GINI, KS, LOG_LOSS, BRIER, ECE, COST, SELECTION_RATIO, TPR_GAP),
     )
     has_positive_class = has_threshold = True
     error_kinds = MappingProxyType({1: "false positive", -1: "false negative"})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
 
@@ -27,9 +28,31 @@ MACRO_RECALL = Metric("macro_recall", "macro recall", partial(formulas.macro, of
 MACRO_F1 = Metric("macro_f1", "macro F1", partial(formulas.macro, of_true=0.5), is_key=True)
 
 
+def top_k_accuracy(rows: Scored, k: int) -> formulas.Linearised:
+    assert rows.scores is not None
+    own = rows.scores[np.arange(len(rows)), rows.label][:, None]
+    # Among tied scores the later class comes first, as in scikit-learn.
+    is_ahead = (rows.scores > own) | ((rows.scores == own) & (np.arange(rows.classes) > rows.label[:, None]))
+    is_hit = np.count_nonzero(is_ahead, axis=1) < k
+    return formulas.accuracy(replace(rows, classes=2, label=np.ones(len(rows), np.int8), prediction=is_hit.view(np.int8)))
+
+
+def _top(k: int) -> Metric:
+    return Metric(
+        f"top{k}_accuracy",
+        f"top-{k} accuracy",
+        partial(top_k_accuracy, k=k),
+        needs=lambda rows: rows.scores is not None and rows.classes > k,
+        shows_skill=False,
+    )
+
+
 class Multiclass(Classification):
     name = "multiclass"
-    metrics = (ACCURACY, BALANCED_ACCURACY, MACRO_PRECISION, MACRO_RECALL, MACRO_F1, MCC, ROC_AUC, LOG_LOSS, BRIER, ECE)
+    metrics = (
+        *(ACCURACY, _top(3), _top(5), BALANCED_ACCURACY, MACRO_PRECISION, MACRO_RECALL, MACRO_F1, MCC),
+        *(ROC_AUC, LOG_LOSS, BRIER, ECE),
+    )
     error_kinds = MappingProxyType({1: "wrong class"})
 
     def headline(self, final: Scored, searched: Scored) -> tuple[Metric, str]:

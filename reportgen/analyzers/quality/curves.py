@@ -9,13 +9,13 @@ import numpy as np
 
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result, Skipped
-from reportgen.analyzers.quality.cuts import shown_sweep
 from reportgen.analyzers.quality.reversed_scores import reversed_scores, which_class
 from reportgen.core.blocks import Block, Estimate, Rule, Series, Table, XYChart
 from reportgen.core.record import Record
 from reportgen.core.report import MIN_NAMED_ROWS
 from reportgen.stats.sweep import Sweep, ratio
 from reportgen.study import Study
+from reportgen.study.cuts import shown_sweep
 from reportgen.tasks.binary import AVERAGE_PRECISION
 from reportgen.tasks.classification import ROC_AUC
 from reportgen.tasks.multilabel import label_sweep

@@ -96,7 +96,8 @@ def _headline_chart(study: Study, folds: Mapping[str, Fold], title: str) -> BarC
 
 
 def _metric_table(study: Study) -> Table:
-    metrics = dict.fromkeys([study.headline, *(metric for split in study.scored for metric in study.metrics_of(split))])
+    listed = [metric for split in study.scored for metric in study.metrics_of(split) if metric.is_listed]
+    metrics = dict.fromkeys([study.headline, *listed])
     estimates = {metric: {split: study.estimate(split, metric) for split in study.scored} for metric in metrics}
     undefined = [
         f"{capital(split_name(split))} {metric.label} is undefined: {estimate.reason}."
@@ -106,7 +107,7 @@ def _metric_table(study: Study) -> Table:
     ]
     trivial = study.trivial[study.final_split]
     return Table(
-        "Every metric, with its 95% interval",
+        "Metrics, with their 95% intervals",
         ["Metric", *(capital(split_name(split)) for split in study.scored), f"Always {study.task.trivial_answer}"],
         [[capital(metric.label), *each.values(), trivial.get(metric.name)] for metric, each in estimates.items()],
         note=" ".join([f"The last column is for the {split_name(study.final_split)} rows.", *undefined]),

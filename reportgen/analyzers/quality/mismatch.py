@@ -44,7 +44,8 @@ class Disagreement(Record):
 def disagreement(study: Study, split: str) -> Disagreement | None:
     """None unless the split has both scores and a prediction column that is in use."""
     rows, given = study.scored[split], study.run.splits[split]
-    if rows.scores is None or given.prediction is None or study.settings.threshold is not None:
+    point = study.operating_point
+    if rows.scores is None or given.prediction is None or (point and point.replaces_predictions):
         return None
     most = max(MOST_CELLS // rows.classes, FEWEST_SAMPLED)
     rows = rows if len(rows) <= most else rows.sample(most)

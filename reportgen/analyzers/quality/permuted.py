@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.analyzers.quality.folds import random_parts
 from reportgen.core.record import Record
 from reportgen.core.report import Finding
 from reportgen.stats.relabelling import better_names
 from reportgen.study import Study
+from reportgen.study.folds import random_parts
 from reportgen.tasks.classification import ACCURACY, BALANCED_ACCURACY, ROC_AUC
 from reportgen.tasks.scored import Scored
 from reportgen.wording import listing, percent, quote, split_name

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from reportgen.analyzers.quality.cuts import shown_sweep
 from reportgen.core.blocks import Series, XYChart
 from reportgen.core.report import MIN_NAMED_ROWS
 from reportgen.stats.intervals import wilson
 from reportgen.stats.sweep import ratio
 from reportgen.study import Study
+from reportgen.study.cuts import shown_sweep
 from reportgen.tasks.calibration import SURE, reliability
 from reportgen.tasks.formulas import calibration_bin
 

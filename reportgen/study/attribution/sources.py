@@ -13,6 +13,8 @@ from reportgen.study.attribution.explainer import Attribution, Explainer, afford
 from reportgen.study.attribution.linear import linear_explainer, rows_to_check, verify
 from reportgen.study.attribution.links import Reproduction, best_match, rounding_of
 from reportgen.study.attribution.surrogate import surrogate_explainer
+from reportgen.study.remembered import per_study
+from reportgen.study.study import Study
 from reportgen.tasks.scored import Scored
 from reportgen.tasks.task import Task
 from reportgen.wording import number, split_name
@@ -33,6 +35,11 @@ class Source:
     explainer: Explainer | None = None
     note: str = ""  # why there is none, or why the coefficients were not used
     mismatch: Mismatch | None = None
+
+
+@per_study
+def searched_source(study: Study) -> Source:
+    return source_of(study.run, study.run.splits[study.search_split], study.searched())
 
 
 def source_of(run: Run, split: Split, scored: Scored) -> Source:
@@ -97,7 +104,7 @@ def _readings(run: Run, task: Task) -> list[Coefficients]:
     # Libraries point the coefficients at the class that sorts last, which need not be the report's positive class.
     numbers = pd.to_numeric(pd.Series(run.classes), errors="coerce")
     negative_last = numbers[0] > numbers[1] if numbers.notna().all() else run.classes[0] > run.classes[1]
-    return [model, combined(model, [-1])] if negative_last else [model]
+    return [model, combined(model, [-1])] if negative_last or run.settings.lower_is_positive else [model]
 
 
 def combined(model: Coefficients, signs: list[int]) -> Coefficients:

@@ -6,13 +6,16 @@ report takes its cuts from here.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.core.report import MIN_NAMED_ROWS
+from reportgen.stats.binning import plain
 from reportgen.stats.sweep import Sweep
-from reportgen.study import Study
+from reportgen.study.scoring import own_points
+from reportgen.study.study import Study
 from reportgen.tasks.scored import Scored
 
 
@@ -22,8 +25,24 @@ class Chosen:
     youden: float
 
 
-def chosen_on(study: Study, sweep: Sweep) -> Chosen:
-    return Chosen(sweep.cheapest_threshold(study.settings.cost_fp, study.settings.cost_fn), sweep.youden_threshold())
+def priced_sweep(rows: Scored, sweep: Sweep) -> Sweep:
+    """The same steps, with each row weighted by what it would cost to get wrong."""
+    if rows.prices is None:
+        return sweep
+    return replace(sweep, weight=sweep.weight * np.where(sweep.positive, rows.prices[:, 1], rows.prices[:, 0]))
+
+
+def chosen_on(rows: Scored, sweep: Sweep) -> Chosen:
+    return Chosen(priced_sweep(rows, sweep).cheapest_threshold(1, 1), sweep.youden_threshold())
+
+
+def shown_cut(study: Study, threshold: float) -> float:
+    """In the user's own points."""
+    return float(f"{own_points(study.run, threshold):.15g}") if study.settings.lower_is_positive else threshold
+
+
+def written_cut(study: Study, threshold: float) -> str:
+    return plain(shown_cut(study, threshold))
 
 
 def shown_sweep(study: Study, split: str) -> Sweep:
@@ -42,7 +61,7 @@ def known_cuts(study: Study, split: str) -> list[float]:
     flagged, ranking = _flagged_off_the_curve(study, rows), rows.ranking
     cuts = [cut_in_use(study, rows)] if flagged is None else []
     if split == study.final_split != study.search_split and searched.scores is not None:
-        chosen = chosen_on(study, shareable_sweep(study, study.search_split))
+        chosen = chosen_on(searched, shareable_sweep(study, study.search_split))
         for threshold in (chosen.cheapest, chosen.youden):
             called = ranking.rows_above[ranking.reached(threshold)]
             is_clear = flagged is None or abs(called - flagged) >= MIN_NAMED_ROWS
@@ -63,7 +82,7 @@ def cut_in_use(study: Study, rows: Scored) -> float:
     point, ranking = study.operating_point, rows.ranking
     assert point
     if point.source == "youden":
-        return same_cut(study, point.fallback)
+        return same_cut(study, point.fallback, study.scored if study.settings.redact else ())
     flagged = np.count_nonzero(rows.prediction)
     if point.threshold is not None and ranking.rows_above[ranking.reached(point.threshold)] == flagged:
         return point.threshold
@@ -71,8 +90,9 @@ def cut_in_use(study: Study, rows: Scored) -> float:
     return ranking.round_between(*ranking.gap(ranking.thresholds[levels - 1] if levels else np.inf))
 
 
-def same_cut(study: Study, threshold: float) -> float:
-    """The roundest number that makes the same predictions on every split and is no row's score."""
-    rankings = [rows.ranking for rows in study.scored.values() if rows.scores is not None]
+def same_cut(study: Study, threshold: float, also: Iterable[str] = ()) -> float:
+    """The roundest number that is no row's score, and predicts the same on the held-out splits and `also` those."""
+    splits = [study.scored[name] for name in (study.search_split, study.final_split, *also)]
+    rankings = [rows.ranking for rows in splits if rows.scores is not None]
     below, above = zip(*(ranking.gap(threshold) for ranking in rankings), strict=True)
     return rankings[0].round_between(max(below), min(above))
