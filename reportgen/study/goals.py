@@ -13,11 +13,15 @@ from reportgen.wording import percent, plural, split_name
 
 def check_goal(goal: Goal, run: Run, task: Task, split: Split) -> None:
     if run.settings.threshold is not None:
-        raise InputError("--operate-at and --threshold both set the threshold. Give only one, here and in reportgen.toml.")
+        raise InputError(
+            "--operate-at and --threshold both set the threshold. Give only one, here and in reportgen.toml."
+        )
     if not task.has_classes:
         raise InputError(f"--operate-at needs a binary or multiclass run, and this is {task.name}. Drop the option.")
     if task.has_positive_class == (goal.name == "accuracy"):
-        goals = "recall, precision, specificity or alerts" if task.has_positive_class else "accuracy, as in accuracy=0.95"
+        goals = (
+            "recall, precision, specificity or alerts" if task.has_positive_class else "accuracy, as in accuracy=0.95"
+        )
         raise InputError(f"--operate-at {goal} does not suit a {task.name} run, whose goal can be {goals}.")
     if split.scores is None and split.confidence is None:
         raise InputError(

@@ -25,7 +25,9 @@ class Levels:
 
 def protected_levels(run: Run, split: str, rows: np.ndarray) -> dict[str, Levels]:
     """Of those rows of a split. The levels are the same in every split."""
-    return {str(name): _levels(run, str(name), column.iloc[rows]) for name, column in run.splits[split].protected.items()}
+    return {
+        str(name): _levels(run, str(name), column.iloc[rows]) for name, column in run.splits[split].protected.items()
+    }
 
 
 def _levels(run: Run, name: str, column: pd.Series) -> Levels:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.core.blocks import Estimate
 from reportgen.tasks import formulas, margins
 from reportgen.tasks.metric import Metric, loss_metric
 from reportgen.tasks.scored import Scored
@@ -32,6 +33,16 @@ ROC_AUC = Metric("roc_auc", "ROC AUC", formulas.roc_auc, needs=has_scores, inter
 LOG_LOSS = loss_metric("log_loss", "log loss", formulas.log_loss, needs=has_probabilities, is_key=True)
 BRIER = loss_metric("brier", "Brier score", formulas.brier, needs=has_probabilities)
 ECE = Metric("ece", "calibration error", formulas.ece, higher_is_better=False, needs=has_forecast, shows_skill=False)
+
+
+def share_of(rows: Scored, is_counted: np.ndarray) -> Estimate:
+    """Any share of the rows, with the interval that accuracy has."""
+    return ACCURACY.estimate(as_hits(rows, is_counted))
+
+
+def as_hits(rows: Scored, is_hit: np.ndarray) -> Scored:
+    """The same rows, right just where `is_hit`."""
+    return replace(rows, classes=2, label=np.ones(len(rows), np.int8), prediction=is_hit.view(np.int8))
 
 
 class Classification(Task):

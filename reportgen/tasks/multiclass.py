@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
 
@@ -19,6 +18,7 @@ from reportgen.tasks.classification import (
     MCC,
     ROC_AUC,
     Classification,
+    as_hits,
 )
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
@@ -33,8 +33,7 @@ def top_k_accuracy(rows: Scored, k: int) -> formulas.Linearised:
     own = rows.scores[np.arange(len(rows)), rows.label][:, None]
     # Among tied scores the later class comes first, as in scikit-learn.
     is_ahead = (rows.scores > own) | ((rows.scores == own) & (np.arange(rows.classes) > rows.label[:, None]))
-    is_hit = np.count_nonzero(is_ahead, axis=1) < k
-    return formulas.accuracy(replace(rows, classes=2, label=np.ones(len(rows), np.int8), prediction=is_hit.view(np.int8)))
+    return formulas.accuracy(as_hits(rows, np.count_nonzero(is_ahead, axis=1) < k))
 
 
 def _top(k: int) -> Metric:

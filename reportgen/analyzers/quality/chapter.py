@@ -3,11 +3,14 @@
 from reportgen.analyzers.quality import (
     calibration,
     class_mapping,
+    confidence,
     coverage,
     curves,
+    disparities,
     label_sets,
     metrics,
     residuals,
+    risk,
     thresholds,
 )
 
@@ -18,6 +21,9 @@ ANALYZERS = (
     class_mapping.ANALYZER,
     curves.ANALYZER,
     thresholds.ANALYZER,
+    confidence.ANALYZER,
     calibration.ANALYZER,
+    risk.ANALYZER,
     residuals.ANALYZER,
+    disparities.ANALYZER,
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from reportgen.core.record import Record, inline
 from reportgen.study import Study
 from reportgen.study.cuts import written_cut
 from reportgen.tasks.binary import PRECISION, RECALL, SPECIFICITY
-from reportgen.tasks.classification import ACCURACY
+from reportgen.tasks.classification import share_of
 from reportgen.wording import capital, percent, plural, show, split_name
 
 
@@ -40,7 +40,7 @@ def operated(study: Study, goal: Goal) -> Operated:
 def _operation(study: Study, split: str) -> Operation:
     rows = study.scored[split]
     recall, precision, specificity = (study.estimate(split, metric) for metric in (RECALL, PRECISION, SPECIFICITY))
-    alert_rate = ACCURACY.estimate(replace(rows, label=np.ones_like(rows.label)))
+    alert_rate = share_of(rows, rows.prediction == 1)
     return Operation(recall, precision, specificity, alert_rate, int(np.count_nonzero(rows.prediction)))
 
 
@@ -55,7 +55,9 @@ def goal_table(found: Operated) -> Table:
 def goal_verdict(study: Study, found: Operated, threshold: float) -> str:
     final = found.splits[study.final_split]
     chosen = f"A threshold of {written_cut(study, threshold)} meets {found.goal} on {split_name(study.search_split)}."
-    gives = f"recall is {show(final.recall)} and precision {show(final.precision)}, from {plural(final.alerts, 'alert')}"
+    gives = (
+        f"recall is {show(final.recall)} and precision {show(final.precision)}, from {plural(final.alerts, 'alert')}"
+    )
     if study.final_split == study.search_split:
         return f"{chosen} There {gives}; that is optimistic, as the same rows chose it."
     return f"{chosen} On test, {gives}."

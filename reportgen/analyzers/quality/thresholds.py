@@ -132,7 +132,9 @@ def _values(study: Study, in_use: float | None, exact: Chosen | None) -> Values:
 
 
 def _results(study: Study, in_use: float | None, chosen: Chosen | None) -> dict[str, Rules]:
-    return {name: _rules(study, name, in_use, chosen) for name in dict.fromkeys([study.search_split, study.final_split])}
+    return {
+        name: _rules(study, name, in_use, chosen) for name in dict.fromkeys([study.search_split, study.final_split])
+    }
 
 
 def _rules(study: Study, split: str, in_use: float | None, chosen: Chosen | None) -> Rules:
@@ -189,7 +191,9 @@ def _verdict(study: Study, results: Mapping[str, Rules], chosen: Chosen) -> str:
             continue
         now, best, where = number(rules.in_use.cost), number(rules.cheapest.cost), split_name(split)
         if split == study.search_split:
-            cheapest = f"the cheapest threshold{' shown' * study.settings.redact}, {written_cut(study, chosen.cheapest)}"
+            cheapest = (
+                f"the cheapest threshold{' shown' * study.settings.redact}, {written_cut(study, chosen.cheapest)}"
+            )
             sentences.append(f"Errors cost {now} on {where}; {cheapest}, costs {best}.")
         else:
             sentences.append(f"On {where} that threshold costs {best}, against {now}.")
