@@ -72,7 +72,7 @@ class Weakness:
 def analyze(study: Study) -> Result:
     scored, split = study.searched(), study.search_split
     names = sorted(
-        study.sample.shared(study.sample.context, split), key=lambda name: name not in study.settings.context
+        study.sample.shared(study.sample.breakdowns, split), key=lambda name: name not in study.settings.context
     )
     if not names:
         raise Skipped("Name columns to break the scores down by, such as a region or an age band, with --context.")
@@ -107,7 +107,7 @@ def _is_measured(level: Level, scored: Scored) -> bool:
 
 def _levels(study: Study, scored: Scored, column: str) -> list[Level]:
     bins = study.sample.bins[column]
-    codes = bins.codes(study.run.splits[study.search_split].context[column])[scored.rows]
+    codes = bins.codes(study.sample.whole_column(study.search_split, column))[scored.rows]
     levels = []
     for code in shown_groups(np.bincount(codes), study.settings.redact).tolist():
         members = codes == code

@@ -94,7 +94,7 @@ def analyze(study: Study) -> Result:
 
     gap = f"the gap is {_points(worst.figures.ece)} on average over {len(rows):,} {split_name(split)} rows"
     if worst.strongest > SIGN:
-        title, next_step = "The probabilities may be off", "Check on more rows before using them as probabilities."
+        title, next_step = "The probabilities may be off", ""
         verdict = f"{title}: {gap}{_count_clause(study, worst)}, which could be chance."
     elif worst.z or not any(
         _has_enough_rows(study.scored[name], checks[name]) for name in study.held_out if name in checks

@@ -23,6 +23,7 @@ from reportgen.tasks.scored import Scored
 from reportgen.wording import number, percent, quote, show, split_name
 
 POINTS, MOST_CURVES, MOST_LISTED = 80, 6, 50
+MANY_CLASSES = 12  # with more, the rest so outnumber a class that even a weak one's ROC curve looks perfect
 _CHANCE = Series("chance", [0, 1], [0, 1], "guide")
 
 
@@ -151,8 +152,9 @@ def _one_against_rest(study: Study, split: str) -> Result:
     }
     drawn = "each class" if len(sweeps) == len(weakest) else f"the {len(sweeps)} weakest of {len(weakest):,} classes"
     hardest, least_precise = classes[weakest[0]], min(precisions, key=precisions.__getitem__)
+    roc = _roc_chart(f"{quote(hardest)} is the hardest class to tell from the rest", _roc_lines(shown))
     blocks: list[Block] = [
-        _roc_chart(f"{quote(hardest)} is the hardest class to tell from the rest", _roc_lines(shown)),
+        *([roc] if len(weakest) <= MANY_CLASSES else []),
         _precision_chart(
             f"Average precision is {number(precisions[least_precise], 2)} for {quote(least_precise)}",
             _precision_lines(shown),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result
 from reportgen.analyzers.quality.neglected_classes import neglected_classes
-from reportgen.analyzers.quality.per_class import ClassRow, class_rows, class_table, confusion_chart
+from reportgen.analyzers.quality.per_class import ClassRow, class_charts, class_rows, class_table
 from reportgen.analyzers.quality.skill import standing_of
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Estimate, Rule, Table
 from reportgen.core.record import Record, optional
@@ -47,7 +47,7 @@ def analyze(study: Study) -> Result:
     if folds:
         blocks.append(_fold_table(study, folds))
     if classes and study.task.has_classes:
-        blocks += [confusion_chart(study, final), class_table(study, classes)]
+        blocks += [*class_charts(study, final, classes), class_table(study, classes)]
     score = f"{study.headline.label} is {show(study.estimate(study.final_split, study.headline))}"
     return Result(
         f"{standing.words}: {score} on {len(final):,} {split_name(study.final_split)} rows.",

@@ -75,7 +75,9 @@ def shortfall(study: Study, goal: Goal, found: Operated) -> str:
     if not is_missed:
         return ""
     subject = "share alerted" if goal.name == "alerts" else goal.name
-    return f"The {subject} on test is {percent(figure.value)}, which misses the goal. Ask for a margin, or add validation rows."
+    return (
+        f"Ask for a margin, or add validation rows: on test the {subject} of {percent(figure.value)} misses the goal."
+    )
 
 
 def _chosen_rate(study: Study, found: Operated) -> float:

@@ -46,6 +46,10 @@ def find_renaming(study: Study, split: str) -> Renaming | None:
 
 def _renaming(study: Study, split: str, rows: Scored, of_scores: bool) -> Renaming | None:
     tested = rows if len(rows) <= MOST_ROWS else rows.sample(MOST_ROWS)
+    if (invalid := study.run.invalid_class) is not None:  # an answer that is no class is not a misnamed one
+        tested = tested.take(tested.prediction != invalid)
+        if not len(tested):
+            return None
     names = better_names(tested.label, tested.prediction, rows.classes, tested.clusters, random_parts(tested))
     if names is None:
         return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -109,7 +110,7 @@ def _ranges(study: Study, bands: Sequence[Band]) -> list[str]:
     digits = next(count for count in range(3, 18) if len({f"{cut:.{count}g}" for cut in cuts}) == len(cuts))
     digits += max(map(abs, cuts)) >= 100  # half points
     edges = [plain(float(f"{cut:.{digits}g}")) for cut in cuts]
-    pairs = list(zip(edges, edges[1:], strict=False))
+    pairs = list(pairwise(edges))
     if study.settings.lower_is_positive:
         return [f"under {edges[0]}", *(f"{low} to {high}" for low, high in pairs), f"over {edges[-1]}"]
     return [f"over {edges[0]}", *(f"{low} to {high}" for high, low in pairs), f"under {edges[-1]}"]
