@@ -36,8 +36,9 @@ def _levels(run: Run, name: str, column: pd.Series) -> Levels:
         whole = pd.concat([split.protected[name] for split in run.splits.values() if name in split.protected])
         values = np.unique(whole.dropna())
         if is_banded := len(values) > MOST_VALUES:
-            bins = _bands(whole, name in run.date_columns)
-            names = tuple(bins.name(code) for code in range(len(np.atleast_1d(bins.edges)) + 1))
+            edges = _band_edges(whole, name in run.date_columns)
+            bins = Bins(edges, is_date=name in run.date_columns)
+            names = tuple(bins.name(code) for code in range(len(edges) + 1))
             codes = bins.codes(column).astype(np.intp)
         else:
             names, codes = tuple(map(plain, values)), np.searchsorted(values, column.to_numpy())
@@ -55,11 +56,11 @@ def _levels(run: Run, name: str, column: pd.Series) -> Levels:
     return Levels(names, np.where(is_left_over, smallest, codes), is_banded, smallest)
 
 
-def _bands(column: pd.Series, is_date: bool) -> Bins:
+def _band_edges(column: pd.Series, is_date: bool) -> np.ndarray:
     """Of the usual bins' round edges, those that come nearest to the quartiles."""
     edges = find_bins([column], MIN_NAMED_ROWS, is_date).edges
     assert edges is not None
     if len(edges):
         below = np.searchsorted(np.sort(column.dropna()), edges) / column.count()
         edges = np.unique(edges[np.abs(below[:, None] - np.arange(1, BANDS) / BANDS).argmin(axis=0)])
-    return Bins(edges=edges, is_date=is_date)
+    return edges

@@ -57,6 +57,10 @@ def by_scikit_learn(scored):
         expected["specificity"] = sk.recall_score(y, predicted, pos_label=0, **w)
         expected["youden_j"] = sk.balanced_accuracy_score(y, predicted, adjusted=True, **w)
         expected["average_precision"] = sk.average_precision_score(y, scores, **w)
+        expected["gini"] = 2 * expected["roc_auc"] - 1
+        expected["ks"] = np.abs(np.subtract(*sk.roc_curve(y, scores, **w)[:2])).max()
+    else:
+        expected["top3_accuracy"] = sk.top_k_accuracy_score(y, scores, k=3, **w)
     return expected
 
 
@@ -83,7 +87,7 @@ def test_influence_is_the_derivative_by_a_rows_weight(task):
             nudged = scored.reweighted(scored.weight * (1 + step * (scored.rows == row)))
             slope = (METRICS[name].point(nudged) - METRICS[name].point(scored)) / step
             # DeLong's variance has a small-sample factor on top of the derivative.
-            tolerance = 0.06 if name == "roc_auc" else 1e-3
+            tolerance = 0.06 if name in ("roc_auc", "gini") else 1e-3
             assert METRICS[name].influence(scored)[row] == pytest.approx(slope, rel=tolerance, abs=2e-5), name
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -66,8 +66,8 @@ def analyze(study: Study) -> Result:
     advice = "" if asked else "Choose another accuracy with --operate-at, as in accuracy=0.99."
     if is_missed:
         advice = "The test rows miss the goal. Ask for a margin, or add validation rows."
-    outcome = "unclear" if asked and (is_missed or cut is None) else "informs"
-    return Result(_verdict(study, values), advice, [_chart(study, shown, values)], values=values, outcome=outcome)
+    result = Result(_verdict(study, values), advice, [_chart(study, shown, values)], values=values)
+    return replace(result, outcome="unclear") if asked and (is_missed or cut is None) else result
 
 
 def _sweep(rows: Scored) -> Sweep:

@@ -69,9 +69,10 @@ def analyze(study: Study) -> Result:
         return Result(f"{finding.title} {_ratios(study)}".strip(), finding.advice, blocks, [finding], values)
     doubt = _doubt(list(shown.values()))
     verdict = doubt or f"No large gap between the levels of {listing([quote(name) for name in shown])}."
-    advice = "Score more rows of the small levels." if doubt else ""
-    outcome = "unclear" if doubt or not study.held_out else "passed"
-    return Result(f"{verdict} {_ratios(study)}".strip(), advice, blocks, values=values, outcome=outcome)
+    verdict, advice = f"{verdict} {_ratios(study)}".strip(), "Score more rows of the small levels." if doubt else ""
+    return Result(
+        verdict, advice, blocks, values=values, outcome="unclear" if doubt or not study.held_out else "passed"
+    )
 
 
 def _doubt(columns: Sequence[Column]) -> str:

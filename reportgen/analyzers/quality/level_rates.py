@@ -147,7 +147,14 @@ def clear_gaps(columns: Sequence[Column]) -> list[tuple[Column, Measure, Gap]]:
             low_name, high_name = (column.level_name(int(means.codes[place])) for place in (low, high))
             low_mean, high_mean = float(means.mean[low]), float(means.mean[high])
             gap = Gap(
-                column.name, column.split, measure.key, low_name, low_mean, high_name, high_mean, p_of(z[high, low])
+                column.name,
+                column.split,
+                measure.key,
+                low_name,
+                low_mean,
+                high_name,
+                high_mean,
+                p_of(float(z[high, low])),
             )
             gaps.append((column, measure, gap))
     return gaps

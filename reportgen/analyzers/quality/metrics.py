@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from reportgen.core.blocks import Bar, BarChart, Block, Cell, Estimate, Rule, Ta
 from reportgen.core.record import Record, optional
 from reportgen.core.report import MIN_NAMED_ROWS
 from reportgen.study import Study
+from reportgen.study.naive import best_naive
 from reportgen.wording import capital, show, split_name
 
 MOST_FOLDS = 30  # more is leave-one-out or near it, where a fold's own score says nothing
@@ -85,13 +87,15 @@ def _headline_chart(study: Study, folds: Mapping[str, Fold], title: str) -> BarC
     headline = study.headline
     shown = [(capital(split_name(split)), study.estimate(split, headline), split) for split in study.scored]
     shown += [(f"Fold {name}", fold.metrics.get(headline.name, Estimate(None)), "val") for name, fold in folds.items()]
-    trivial = study.trivial[study.final_split].get(headline.name)
+    trivial, name = study.trivial[study.final_split].get(headline.name), study.task.trivial_answer.removeprefix("the ")
+    if rule := best_naive(study, study.final_split):
+        trivial, name = headline.point(rule.rows), "naive"
     return BarChart(
         title,
         capital(headline.label),
         [Bar(label, e.value, e.low, e.high, series) for label, e, series in shown if e.value is not None],
         style="dots",
-        rules=[] if trivial is None else [Rule("x", trivial, study.task.trivial_answer.removeprefix("the "))],
+        rules=[] if trivial is None else [Rule("x", trivial, name)],
     )
 
 
@@ -105,12 +109,16 @@ def _metric_table(study: Study) -> Table:
         for split, estimate in by_split.items()
         if estimate.value is None
     ]
-    trivial = study.trivial[study.final_split]
+    trivial, rows = study.trivial[study.final_split], f"the {split_name(study.final_split)} rows"
+    rival = f"Always {study.task.trivial_answer}"
+    if rule := best_naive(study, study.final_split):
+        trivial = {metric.name: value for metric in metrics if math.isfinite(value := metric.point(rule.rows))}
+        rival, rows = "Naive rule", f"{rule.name}, on {rows}"
     return Table(
         "Metrics, with their 95% intervals",
-        ["Metric", *(capital(split_name(split)) for split in study.scored), f"Always {study.task.trivial_answer}"],
+        ["Metric", *(capital(split_name(split)) for split in study.scored), rival],
         [[capital(metric.label), *each.values(), trivial.get(metric.name)] for metric, each in estimates.items()],
-        note=" ".join([f"The last column is for the {split_name(study.final_split)} rows.", *undefined]),
+        note=" ".join([f"The last column is for {rows}.", *undefined]),
     )
 
 
@@ -125,8 +133,9 @@ def _fold_table(study: Study, folds: Mapping[str, Fold]) -> Table:
 ANALYZER = Analyzer(
     "metrics",
     "Metrics",
-    "Each interval holds 95% of the time for new rows like these, and counts the rows of one group as one draw. "
-    "A confusion matrix has a row per true class; a good model fills its diagonal.",
+    "Each interval holds 95% of the time for new rows like these, and counts the rows of one group, or of one streak in "
+    "time, as one draw. A confusion matrix has a row per true class; a good model fills "
+    "its diagonal.",
     analyze,
     raises=["no-better-than-trivial", "misleading-accuracy", "class-never-predicted"],
     needs=[needs.predictions],

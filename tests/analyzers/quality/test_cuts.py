@@ -89,6 +89,8 @@ def test_no_two_cuts_of_a_binary_run_part_fewer_than_ten_rows(seed):
     assert values["best_cost"] == pytest.approx(
         sections_of(study_of(**splits, **options, threshold=values["best_cost_threshold"]))["thresholds"].values["cost"]
     )
+    # Each names the cheapest threshold among those that its own page offers.
+    del redacted["thresholds"], full["thresholds"]
     assert [repr(each.findings) for each in redacted.values()] == [repr(each.findings) for each in full.values()]
 
 
