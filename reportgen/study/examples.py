@@ -16,6 +16,7 @@ from reportgen.study.study import Study
 from reportgen.wording import UNDEFINED, shorten, show, split_name
 
 MOST_CHARACTERS, GLIMPSED_CHARACTERS = 300, 160
+SHOWN_NEIGHBOURS = 3
 
 
 def can_be_seen(split: Split) -> bool:
@@ -53,7 +54,7 @@ def glimpse_of(study: Study, split: str, row: int, caption: str = "", similarity
     return Glimpse(caption, f"{split_name(split)} row {row}", text, picture_of(study, split, int(row)), similarity)
 
 
-def beside(study: Study, found: Neighbours, place: int, count: int = 3) -> list[Glimpse]:
+def beside(study: Study, found: Neighbours, place: int, count: int = SHOWN_NEIGHBOURS) -> list[Glimpse]:
     """The nearest neighbours of `found.rows[place]`, each under its label."""
     pairs = zip(found.nearest[place, :count].tolist(), found.similarity[place, :count].tolist(), strict=True)
     return [

@@ -15,7 +15,7 @@ from reportgen.core.run import Run
 from reportgen.study.attribution import worst
 from reportgen.study.attribution.explainer import Attribution, Explainer, has_class_outputs
 from reportgen.tasks.scored import Scored
-from reportgen.wording import capital, listing, percent, plural, quote
+from reportgen.wording import capital, listing, percent, plural, quote, split_name
 
 MOST_GROUPS = 10
 
@@ -70,8 +70,8 @@ class FeatureGroups:
     leader: str = ""  # the feature most often responsible, where it may be named
 
 
-def by_kind(run: Run, errors: Scored, scored: Scored, redact: bool) -> KindGroups:
-    wrong = f"The model gets {len(errors):,} of {plural(len(scored), 'row')} wrong"
+def by_kind(run: Run, split: str, errors: Scored, scored: Scored, redact: bool) -> KindGroups:
+    wrong = f"The model gets {len(errors):,} of {plural(len(scored), f'{split_name(split)} row')} wrong"
     if has_class_outputs(errors):
         return _by_pair(run, errors, wrong, redact)
     direction, harm = worst.directions(errors), errors.weight * errors.loss

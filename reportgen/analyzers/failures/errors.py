@@ -9,7 +9,9 @@ import numpy as np
 
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result
+from reportgen.analyzers.failures.cause_costs import Cause
 from reportgen.analyzers.failures.error_groups import Blame, ByFeature, ByKind, by_feature, by_kind
+from reportgen.analyzers.failures.error_views import confused_pairs, explained
 from reportgen.core.blocks import Examples, Text
 from reportgen.core.record import Record, inline, optional
 from reportgen.core.report import Finding
@@ -40,6 +42,7 @@ class Values(Record):
     attribution: Method | None
     kinds: ByKind | None = inline()
     features: ByFeature | None = inline()
+    by_cause: Sequence[Cause] | None = optional()
 
 
 @dataclass(frozen=True)
@@ -68,26 +71,40 @@ def analyze(study: Study) -> Result:
     shown = worst.most_wrong(errors, how_wrong)
     attribution = source.explainer.explain(shown) if source.explainer else None
     listed = worst.WorstRows(run, split, shown, attribution)
-    kinds = by_kind(run, errors, scored, redact)
+    kinds = by_kind(run, split.name, errors, scored, redact)
     features = by_feature(errors, shown, attribution, source.explainer)
     title = f"The {plural(len(shown), f'worst {split_name(split.name)} error')}"
     method = _method(study, source, attribution)
+    examples = Examples(title, listed.examples(), _score_label(run, scored), order)
+    seen = explained(study, errors, shown, examples, listed.records())
+    causes = seen.causes
     next_step = "" if redact else READ_THE_ROWS
-    if features.leader:
+    if causes:
+        next_step = causes.remedy
+    elif features.leader:
         start = "Look at" if redact else f"{READ_THE_ROWS} Start with"
         next_step = f"{start} how {quote(features.leader)} misleads the model."
     return Result(
-        f"{kinds.sentence} {features.sentence}".strip(),
+        " ".join(filter(None, [kinds.sentence, causes.sentence if causes else "", features.sentence])),
         findings[0].advice if findings else next_step,
         [
+            *([causes.table] if causes else []),
             *kinds.blocks,
+            *confused_pairs(study, errors, how_wrong, kinds.values.by_pair or []),
             *features.blocks,
             *([Text(method)] if method else []),
-            Examples(title, listed.examples(), _score_label(run, scored), order),
+            seen.examples,
         ],
         findings,
-        Values(split.name, len(errors), _described(study, source.explainer), kinds.values, features.values),
-        Rows(listed.records(), features.rare),
+        Values(
+            split.name,
+            len(errors),
+            _described(study, source.explainer),
+            kinds.values,
+            features.values,
+            causes.values if causes else None,
+        ),
+        Rows(seen.records, features.rare),
     )
 
 

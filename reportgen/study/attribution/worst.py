@@ -29,6 +29,13 @@ class Push(Record):
 
 
 @dataclass(frozen=True)
+class Neighbour(Record):
+    row: int
+    label: str | float | None
+    similarity: float
+
+
+@dataclass(frozen=True)
 class WorstRow(Record):
     row: int
     kind: str
@@ -39,6 +46,8 @@ class WorstRow(Record):
     contributions: Sequence[Push]
     reference: float | None = optional()
     other_contributions: float | None = optional()
+    neighbours: Sequence[Neighbour] | None = optional()
+    cause: str | None = optional()
 
 
 def directions(errors: Scored) -> np.ndarray:

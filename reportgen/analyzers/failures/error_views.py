@@ -1,0 +1,65 @@
+"""What the errors section adds for texts, images and embeddings: the rows themselves, neighbours and causes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.analyzers.failures.cause_costs import WORDS, CauseGroups, by_cause
+from reportgen.analyzers.failures.error_causes import causes_of, yardsticks_of
+from reportgen.analyzers.failures.error_groups import Pair
+from reportgen.analyzers.failures.error_neighbours import error_neighbours, listed
+from reportgen.core.blocks import Examples, Gallery
+from reportgen.study import Study
+from reportgen.study.attribution.worst import WorstRow, highest
+from reportgen.study.examples import beside, can_be_seen, glimpse_of, picture_of
+from reportgen.tasks.scored import Scored
+from reportgen.wording import plural, quote
+
+MOST_PAIRS, MOST_TEXTS, MOST_PICTURES = 4, 3, 4  # pairs of classes, and the rows shown of each
+
+
+@dataclass(frozen=True)
+class Explained:
+    examples: Examples
+    records: Sequence[WorstRow]
+    causes: CauseGroups | None = None
+
+
+def explained(study: Study, errors: Scored, worst: Scored, examples: Examples, records: list[WorstRow]) -> Explained:
+    """`examples` and `records` list the rows `worst`."""
+    name = study.search_split
+    rows = [replace(example, picture=picture_of(study, name, example.row)) for example in examples.rows]
+    if (strays := study.run.splits[name].stray_answers) is not None:
+        rows = [replace(e, prediction=f"{quote(strays[e.row])} (no class)") if e.row in strays else e for e in rows]
+    if (near := error_neighbours(study, errors, worst)) is None:
+        return Explained(replace(examples, rows=rows), records)
+
+    rows = [replace(example, neighbours=beside(study, near.worst, place)) for place, example in enumerate(rows)]
+    records = [replace(record, neighbours=listed(study, near.worst, place)) for place, record in enumerate(records)]
+    note = f"{examples.note} With each are its nearest training rows by {near.worst.space.kind}: similarity and label."
+    if not study.task.has_classes or (usual := yardsticks_of(study)) is None:
+        return Explained(replace(examples, rows=rows, note=note), records)
+
+    words = [WORDS[code] for code in causes_of(study, worst, near.worst, usual)]
+    rows = [replace(example, kind=each.name) for example, each in zip(rows, words, strict=True)]
+    return Explained(
+        replace(examples, rows=rows, note=note, kind_label="Likely cause"),
+        [replace(record, cause=each.id) for record, each in zip(records, words, strict=True)],
+        by_cause(study, errors, near.sample, causes_of(study, near.sample, near.sampled, usual)),
+    )
+
+
+def confused_pairs(study: Study, errors: Scored, how_wrong: np.ndarray, pairs: Sequence[Pair]) -> list[Gallery]:
+    split, classes = study.run.splits[study.search_split], study.run.classes
+    groups = []
+    for pair in [pair for pair in pairs if pair.errors > 1][:MOST_PAIRS] if can_be_seen(split) else []:
+        among = (errors.label == classes.index(pair.label)) & (errors.prediction == classes.index(pair.prediction))
+        places = highest(
+            errors, how_wrong, np.flatnonzero(among), MOST_TEXTS if split.images is None else MOST_PICTURES
+        )
+        name = f"{quote(pair.label)} taken for {quote(pair.prediction)}, {plural(pair.errors, 'row')}"
+        groups.append((name, [glimpse_of(study, split.name, row) for row in errors.rows[places]]))
+    return [Gallery("What the commonest mistakes look like", groups)] if groups else []
