@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 SIDE, QUALITY = 96, 70  # about 3 KB a photograph
+QUALITY_IF_TINY = 92  # the page enlarges one of half that side or less, with its flaws
 MOST_PIXELS = 25_000_000  # 100 MB once decoded; a JPEG is counted at the eighth of its size that is read
 MOST_FILE_BYTES = 100_000_000
 # Pillow reads many more, some by running another program.
@@ -35,7 +36,8 @@ def thumbnail(root: Path | None, name: str) -> bytes:
         # A new image has none of the original's metadata.
         plain = Image.new("RGB", shown.size, "white")
         plain.paste(shown, mask=shown)
-        plain.save(encoded := io.BytesIO(), "JPEG", quality=QUALITY, optimize=True)
+        quality = QUALITY if max(plain.size) > SIDE / 2 else QUALITY_IF_TINY
+        plain.save(encoded := io.BytesIO(), "JPEG", quality=quality, optimize=True)
     except Exception:  # decoders raise every kind on a damaged file
         return b""
     return encoded.getvalue()

@@ -25,6 +25,7 @@ FAR_IN_TRAINING, FAR_WHEN_RIGHT = 0.95, 0.75
 # rarely by the class's frequency alone.
 SURE, AGREEING, BY_CHANCE = 0.8, 0.9, 0.02
 OVERLAPPING = 0.5  # the share of neighbours that the two classes must hold between them
+RARE_AMONG_NEIGHBOURS = 0.5  # one neighbour speaks for a class that chance would give fewer; others need two
 LEAST_KAPPA = 0.1  # of nearest neighbours' labels with the rows' own; below it, their labels are no evidence
 _STRANGERS = 500
 
@@ -69,11 +70,13 @@ def causes_of(study: Study, errors: Scored, found: Neighbours, usual: Yardsticks
     is_copy = (squares <= COPY_OF_STRANGERS * usual.strangers) & (squares <= COPY_OF_LAST * squares[:, -1:])
     contradicted = (is_copy & (labels != MISSING) & (labels != errors.label[:, None])).any(axis=1)
 
-    frequency = study.class_shares.get(found.source, np.ones(errors.classes))[errors.prediction]
-    outvoted = (predicted >= AGREEING * count) & (bdtrc(predicted - 1, count, frequency.clip(0, 1)) < BY_CHANCE)
+    shares = study.class_shares.get(found.source, np.ones(errors.classes)).clip(0, 1)
+    outvoted = (predicted >= AGREEING * count) & (bdtrc(predicted - 1, count, shares[errors.prediction]) < BY_CHANCE)
     # A model that gives no probability has only its neighbours to speak for it, so they must be closer than most.
     is_sure = closest <= usual.usual if (stated := _stated(errors)) is None else stated >= SURE
-    mixed = (given > 0) & (predicted > 0) & (given + predicted >= OVERLAPPING * count)
+    enough = np.where(shares * count < RARE_AMONG_NEIGHBOURS, 1, 2)
+    mixed = (given >= enough[errors.label]) & (predicted >= enough[errors.prediction])
+    mixed &= given + predicted >= OVERLAPPING * count
 
     strays = study.run.splits[found.split].stray_answers
     fits = {

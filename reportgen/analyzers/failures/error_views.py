@@ -9,9 +9,9 @@ import numpy as np
 
 from reportgen.analyzers.failures.cause_costs import WORDS, CauseGroups, by_cause
 from reportgen.analyzers.failures.error_causes import causes_of, yardsticks_of
-from reportgen.analyzers.failures.error_groups import Pair
+from reportgen.analyzers.failures.error_groups import KindGroups
 from reportgen.analyzers.failures.error_neighbours import error_neighbours, listed
-from reportgen.core.blocks import Examples, Gallery
+from reportgen.core.blocks import Block, Examples, Gallery, Table
 from reportgen.study import Study
 from reportgen.study.attribution.worst import WorstRow, highest
 from reportgen.study.examples import beside, can_be_seen, glimpse_of, picture_of
@@ -52,14 +52,19 @@ def explained(study: Study, errors: Scored, worst: Scored, examples: Examples, r
     )
 
 
-def confused_pairs(study: Study, errors: Scored, how_wrong: np.ndarray, pairs: Sequence[Pair]) -> list[Gallery]:
+def with_confused_pairs(study: Study, errors: Scored, how_wrong: np.ndarray, kinds: KindGroups) -> Sequence[Block]:
+    """The kinds of error, led by a few rows of the commonest mistakes where rows can be shown."""
     split, classes = study.run.splits[study.search_split], study.run.classes
+    pairs = [pair for pair in kinds.values.by_pair or () if pair.errors > 1][:MOST_PAIRS]
+    if not pairs or not can_be_seen(split) or study.settings.redact:
+        return kinds.blocks
     groups = []
-    for pair in [pair for pair in pairs if pair.errors > 1][:MOST_PAIRS] if can_be_seen(split) else []:
+    for pair in pairs:
         among = (errors.label == classes.index(pair.label)) & (errors.prediction == classes.index(pair.prediction))
         places = highest(
             errors, how_wrong, np.flatnonzero(among), MOST_TEXTS if split.images is None else MOST_PICTURES
         )
         name = f"{quote(pair.label)} taken for {quote(pair.prediction)}, {plural(pair.errors, 'row')}"
         groups.append((name, [glimpse_of(study, split.name, row) for row in errors.rows[places]]))
-    return [Gallery("What the commonest mistakes look like", groups)] if groups else []
+    tables = [replace(block, folded=True) for block in kinds.blocks if isinstance(block, Table)]
+    return [Gallery("The commonest mistakes", groups), *tables]

@@ -11,7 +11,7 @@ from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result
 from reportgen.analyzers.failures.cause_costs import Cause
 from reportgen.analyzers.failures.error_groups import Blame, ByFeature, ByKind, by_feature, by_kind
-from reportgen.analyzers.failures.error_views import confused_pairs, explained
+from reportgen.analyzers.failures.error_views import explained, with_confused_pairs
 from reportgen.core.blocks import Examples, Text
 from reportgen.core.record import Record, inline, optional
 from reportgen.core.report import Finding
@@ -89,8 +89,7 @@ def analyze(study: Study) -> Result:
         findings[0].advice if findings else next_step,
         [
             *([causes.table] if causes else []),
-            *kinds.blocks,
-            *confused_pairs(study, errors, how_wrong, kinds.values.by_pair or []),
+            *with_confused_pairs(study, errors, how_wrong, kinds),
             *features.blocks,
             *([Text(method)] if method else []),
             seen.examples,
@@ -110,7 +109,9 @@ def analyze(study: Study) -> Result:
 
 def _method(study: Study, source: Source, attribution: Attribution | None) -> str:
     if source.explainer is None or attribution is None:
-        return source.note
+        # Pixels and an embedding's coordinates are no features to ask for.
+        split = study.run.splits[study.search_split]
+        return source.note if source.mismatch or (split.embeddings is None and split.images is None) else ""
     explainer, start = source.explainer, attribution.reference
     towards = study.task.towards(study.run.classes)
     text = f"Attributions: {explainer.method}, in {explainer.units}, towards {towards}. {explainer.reference}"
