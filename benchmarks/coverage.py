@@ -1,14 +1,16 @@
-"""How often the 95% intervals hold the truth: python -m benchmarks.coverage [SAMPLES]
+"""How often the 95% intervals hold the truth: python -m benchmarks.coverage [SAMPLES] [--only rows|streaks]
 
-The truth is each metric on two million rows from the same source. Prints a Markdown table.
+The truth is each metric on two million rows from the same source; for errors in streaks, it is known exactly.
+Prints Markdown tables.
 """
 
-import sys
+import argparse
 from itertools import product
 
 import numpy as np
 from scipy.special import expit, softmax
 
+from benchmarks import streaky
 from reportgen.tasks import task_named
 from reportgen.tasks.classification import ECE
 from reportgen.tasks.scored import Scored
@@ -16,6 +18,7 @@ from reportgen.tasks.scored import Scored
 SOURCES = ("binary", "rare positives", "sharp binary", "multiclass", "regression", "heavy tails")
 DESIGNS = ("independent", "weighted", "groups of 10")
 SIZES = (60, 200, 2000, 10_000)
+CORRELATIONS, PERIODS = (0, 0.3, 0.6, 0.9), (100, 400, 2000)
 
 
 def draw(rng, source, design, rows):
@@ -63,7 +66,7 @@ def coverages(source, design, rows, samples, truth):
     return {name: np.mean(hits) for name, hits in held.items() if len(hits) > samples / 2}, np.mean(ample) > 0.5
 
 
-def main(samples=1000):
+def rows_table(samples):
     print("| source | rows are | " + " | ".join(f"{rows:,} rows" for rows in SIZES) + " |\n" + "|---" * 6 + "|")
     outside = []
     for source, design in product(SOURCES, DESIGNS):
@@ -81,5 +84,24 @@ def main(samples=1000):
         print(f"Outside the target: {source}, {design}, {rows:,} rows, {name} {coverage:.1%}")
 
 
+def streaks_table(samples):
+    """Each cell is the range over the figures, and RMSE's width against that of independent rows."""
+    print("| series | AR(1) | " + " | ".join(f"{count:,} periods" for count in PERIODS) + " |\n" + "|---" * 5 + "|")
+    for (name, panel), correlation in product(streaky.PANELS.items(), CORRELATIONS):
+        results = [streaky.coverages(correlation, periods, panel, samples) for periods in PERIODS]
+        cells = [f"{100 * min(c.values()):.1f}–{100 * max(c.values()):.1f} (×{width:.2f})" for c, width in results]
+        print(f"| {name} | {correlation} | {' | '.join(cells)} |", flush=True)
+
+
+def main():
+    tables = {"rows": rows_table, "streaks": streaks_table}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("samples", type=int, nargs="?", default=1000)
+    parser.add_argument("--only", choices=tables)
+    given = parser.parse_args()
+    for name in [given.only] if given.only else tables:
+        tables[name](given.samples)
+
+
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

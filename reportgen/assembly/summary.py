@@ -118,6 +118,6 @@ def _about_the_threshold(study: Study) -> list[str]:
     }
     ending = "; --threshold changes that." if study.searched().scores is not None else "."
     said = [sources[point.source] + ending] if point.source in sources else []
-    if study.task.has_positive_class and study.searched().prices is None:
+    if study.task.has_positive_class and study.searched().prices is None and not study.settings.goal:
         said.append("A false positive and a false negative each cost 1; --cost-fp and --cost-fn change that.")
     return said

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 SHORTEST_WINDOW = 5  # periods; its median ignores a spike of two
-WINDOWS_IN_HISTORY = (20, 8)  # longer windows see a smaller step under noise
-# Times the largest earlier move. That one is about two standard deviations, so this is five.
-JUMP = 2.5
+WINDOWS_IN_HISTORY = (20, 10)  # longer windows see a smaller step under noise
+# Times the largest earlier move. That one is about two standard deviations, so this is six.
+JUMP = 3.0
 
 
 def has_break(period: np.ndarray, level: np.ndarray, known: int) -> bool:

@@ -35,9 +35,12 @@ class Course:
 
     @property
     def follows_label(self) -> bool:
+        """Whether the label has jumped too, and this column only went with it."""
         labelled = ~np.isnan(self.label)
         level, label, known = self.level[labelled], self.label[labelled], int(labelled[: self.known].sum())
         if not 2 < known < len(label) or not np.ptp(level[:known]) or not np.ptp(label[:known]):
+            return False
+        if not has_break(self.period[labelled], label, known):
             return False
         if abs(np.corrcoef(level[:known], label[:known])[0, 1]) < FOLLOWS_LABEL:
             return False
@@ -55,7 +58,7 @@ def beyond_time(study: Study, source: str, target: str, drifts: list[Drift]) -> 
     is_forecast = study.continues_series and source == "train" and _has_periods(study, source, target)
     outside = _shares_outside(study, source, target, None if is_forecast else [drift.column for drift in drifts])
     found = {drift.column for drift in drifts}
-    # Matching the labels can hide a change of units, so a forecast's columns are all checked against their range.
+    # A few periods of other units are too few for the usual test, so a forecast's columns are all held to their range.
     unfound = [name for name, share in outside.items() if share >= LARGE["range"] and name not in found]
     suspects = [Drift(n, target, "range", outside[n], 0.0, *level_shares(study, n, source, target)) for n in unfound]
     kept, expected = [], []

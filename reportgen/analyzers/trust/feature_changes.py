@@ -49,7 +49,8 @@ def drifts_between(study: Study, source: str, target: str, bar: float) -> list[D
         return []
     found = _compare(study, names, target, sides[0], sides[1], bar)
     # A real change shows both as the rows are and with their labels matched; matching alone can invent one.
-    if found and (matched := _matched_on_labels(study, source, target, *sides)):
+    # A series' later labels may have nothing in common with its earlier ones.
+    if found and not study.continues_series and (matched := _matched_on_labels(study, source, target, *sides)):
         beyond_labels = {drift.column for drift in _compare(study, names, target, *matched, bar - 1, slack=0.7)}
         found = [drift for drift in found if drift.column in beyond_labels]
     new = {name: drift for name in names if (drift := _new_categories(study, name, source, target, bar))}
