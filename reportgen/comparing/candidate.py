@@ -28,6 +28,10 @@ class Asked:
     def take(self, places: np.ndarray) -> Asked:
         return Asked(self.rows.take(places), self.answered[places])
 
+    @property
+    def answered_loss(self) -> np.ndarray:
+        return np.where(self.answered, self.rows.loss, 0)
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -74,14 +78,18 @@ class Candidate:
         rows = scored_rows(study.run, split, positions, study.operating_point, study.tickets[split])
         return Asked(recoded(rows, study.given_classes, self.classes), np.isin(positions, coverage.usable))
 
+    def with_failures_wrong(self, split: str) -> Scored:
+        asked = self.asked(split)
+        return counted_wrong(asked, asked.answered_loss)
 
-def counted_wrong(asked: Asked, rival: Asked) -> Scored:
+
+def counted_wrong(asked: Asked, rival_loss: np.ndarray) -> Scored:
     """Each unanswered row gets a wrong answer, at the most confident score that the model gave to any row."""
     rows, failed = asked.rows, ~asked.answered
     if not failed.any():
         return rows
     prediction = rows.prediction.copy()
-    prediction[failed] = _wrong_answers(rows, rival)[failed]
+    prediction[failed] = _wrong_answers(rows, rival_loss)[failed]
     if rows.scores is None:
         return replace(rows, prediction=prediction)
     chosen = prediction[failed]
@@ -92,7 +100,7 @@ def counted_wrong(asked: Asked, rival: Asked) -> Scored:
     return replace(rows, prediction=prediction, scores=scores)
 
 
-def _wrong_answers(rows: Scored, rival: Asked) -> np.ndarray:
+def _wrong_answers(rows: Scored, rival_loss: np.ndarray) -> np.ndarray:
     if rows.task.has_classes:
         return (rows.label + 1) % rows.classes
     if rows.task.has_label_sets:
@@ -100,5 +108,4 @@ def _wrong_answers(rows: Scored, rival: Asked) -> np.ndarray:
         answers[:, 0] = ~rows.label.any(axis=1)  # giving no label would be right for these
         return answers
     # No number is simply wrong, so the row misses by as much as the mean does, or as the rival if that is more.
-    rival_loss = np.where(rival.answered, rival.rows.loss, 0)
     return rows.label + np.maximum(rows.task.trivial(rows).loss, rival_loss)

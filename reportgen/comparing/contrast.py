@@ -94,7 +94,7 @@ def _paired(metric: Metric, pair: Pair) -> Change | None:
 def _unpaired(metric: Metric, current: Candidate, earlier: Candidate | StoredReport, on: Counterparts) -> Change | None:
     def estimate(run: Candidate | StoredReport, split: str) -> Estimate:
         if metric is COST:
-            return _cost(current.scored[on.split], run.estimate(split, SPECIFICITY), run.estimate(split, RECALL))
+            return cost_at_rates(current.scored[on.split], run.estimate(split, SPECIFICITY), run.estimate(split, RECALL))
         return run.estimate(split, metric)
 
     now, before = estimate(current, on.split), estimate(earlier, on.earlier_split)
@@ -107,7 +107,7 @@ def _unpaired(metric: Metric, current: Candidate, earlier: Candidate | StoredRep
     return _change(metric, now.value, before.value, Tested.of(gap, "unpaired"))
 
 
-def _cost(rows: Scored, specificity: Estimate, recall: Estimate) -> Estimate:
+def cost_at_rates(rows: Scored, specificity: Estimate, recall: Estimate) -> Estimate:
     """What these rates would cost on this run's rows, since the baseline may have had other prices and classes."""
     assert rows.prices is not None
     cost, below, above = 0.0, 0.0, 0.0

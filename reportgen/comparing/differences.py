@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
+from reportgen.core.params import A_PATH, shareable, words_of, written
 from reportgen.stats.binning import plain
 from reportgen.study import Study
 from reportgen.wording import listing, plural, quote
 
 MOST_NAMED = 8
+# Settings that differ from run to run without changing the model.
+_BOOKKEEPING = re.compile(
+    r"(^|_)(out|output|log|logging|save|checkpoint|ckpt|cache|work|run|results?)_?(dir|path|folder)$"
+    r"|(^|_)(run|job|trial|experiment|exp)_(name|id)$|^(name|id|run|timestamp|date|created(_at)?|(start|end)_time)$"
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,7 @@ class Recipe:
     sparse_features: Sequence[str] = ()
     training_rows: int | None = None
     threshold: float | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)  # as given, with any paths and secrets
 
 
 def recipe_of(study: Study) -> Recipe:
@@ -35,6 +44,7 @@ def recipe_of(study: Study) -> Recipe:
         training_rows=run.splits["train"].rows if "train" in run.splits else None,
         # A threshold that was found in the rows is one row's score.
         threshold=point.threshold if point and point.source != "youden" else None,
+        params=run.params,
     )
 
 
@@ -48,7 +58,31 @@ def differences(now: Recipe, before: Recipe) -> list[str]:
         said.append(f"The threshold went from {plain(before.threshold)} to {plain(now.threshold)}.")
     if now.training_rows and before.training_rows and now.training_rows != before.training_rows:
         said.append(f"The training rows went from {before.training_rows:,} to {now.training_rows:,}.")
-    return said
+    return said + (_settings(now.params, before.params) if now.params and before.params else [])
+
+
+def is_bookkeeping(setting: str) -> bool:
+    return _BOOKKEEPING.search(words_of(setting)) is not None
+
+
+def _settings(now: Mapping[str, Any], before: Mapping[str, Any]) -> list[str]:
+    shown, shown_before = shareable(now), shareable(before)
+    said = []
+    for name in {**shown, **shown_before}:
+        is_secret = (name in now) != (name in shown) or (name in before) != (name in shown_before)
+        if is_secret or is_bookkeeping(name):
+            continue
+        if name not in shown_before:
+            said.append(f"{quote(name)} is now set, to {written(shown[name])}.")
+        elif name not in shown:
+            said.append(f"{quote(name)} is no longer set; it was {written(shown_before[name])}.")
+        elif shown[name] != shown_before[name]:
+            said.append(f"{quote(name)} went from {written(shown_before[name])} to {written(shown[name])}.")
+        elif now[name] != before[name] and A_PATH not in f"{now[name]} {before[name]}":
+            said.append(f"{quote(name)} names another path.")
+    if len(said) <= 2 * MOST_NAMED:
+        return said
+    return [*said[:MOST_NAMED], f"{len(said) - MOST_NAMED:,} more settings changed."]
 
 
 def _features(now: Recipe, before: Recipe) -> list[str]:

@@ -24,27 +24,29 @@ def load_baseline(path: Path, run: Run, source: object) -> Run | StoredReport:
     """`source` is what `run` was read from."""
     if not path.exists():
         raise InputError("There is no such file or folder. Point --baseline at an earlier run or its JSON report.")
-    if path.is_file() and path.suffix.lower() in (".html", ".md", ".eml", ".xml"):
-        raise InputError("Only a JSON report can be read back. Write one with -o report.json, or name the run.")
     earlier = stored_report(path) or _earlier_run(path, run, source)
-    _check_comparable(run, earlier)
+    check_comparable(run, earlier, "this run")
     return earlier
 
 
-def _positive_of(run: Run) -> str | None:
+def positive_of(run: Run | StoredReport) -> str | None:
+    if isinstance(run, StoredReport):
+        return run.positive
     return run.classes[1] if run.task and task_named(run.task).has_positive_class else None
 
 
+def for_saved_run(path: Path, settings: Settings) -> Settings:
+    is_saved = (current(path) / SCHEMA_FILE).is_file()
+    return replace(settings, **{name: getattr(Settings(), name) for name in READING_OPTIONS}) if is_saved else settings
+
+
 def _earlier_run(path: Path, run: Run, source: object) -> Run:
-    positive, stored = _positive_of(run), stored_options(path)
-    inherited = replace(run.settings, positive=positive)
-    if (current(path) / SCHEMA_FILE).is_file():
-        inherited = replace(inherited, **{name: getattr(Settings(), name) for name in READING_OPTIONS})
-    own = replace(inherited, **stored)
+    positive, stored = positive_of(run), stored_options(path)
+    own = replace(for_saved_run(path, replace(run.settings, positive=positive)), **stored)
     redact = run.settings.redact or own.redact
     settings = replace(own, baseline=None, metric=None, seal_test=run.settings.seal_test, redact=redact)
     try:
-        earlier = _load_leniently(path, settings)
+        earlier = load_leniently(path, settings)
     except InputError as error:
         also = f" and, as a binary run, its positive class {quote(positive)}" if positive else ""
         raise InputError(
@@ -61,34 +63,35 @@ def _earlier_run(path: Path, run: Run, source: object) -> Run:
     return earlier
 
 
-def _load_leniently(path: Path, settings: Settings) -> Run:
+def load_leniently(path: object, settings: Settings) -> Run:
     """A column to drop or to keep as context, or the choice among several models, may be newer than the baseline."""
     try:
         return load_run(path, settings)
     except AbsentColumn as absent:
         if absent.option == "model" and settings.model is not None:
-            return _load_leniently(path, replace(settings, model=None))
+            return load_leniently(path, replace(settings, model=None))
         if absent.option not in ("context", "drop"):
             raise
         context, drop = (tuple(c for c in named if c != absent.column) for named in (settings.context, settings.drop))
-        return _load_leniently(path, replace(settings, context=context, drop=drop))
+        return load_leniently(path, replace(settings, context=context, drop=drop))
 
 
-def _check_comparable(run: Run, earlier: Run | StoredReport) -> None:
+def check_comparable(run: Run | StoredReport, other: Run | StoredReport, name: str) -> None:
+    """`name` is what a message calls `run`."""
     if run.task is None:
         return
-    if earlier.task != run.task:
-        kind = f"is a {earlier.task} run" if earlier.task else "has no predictions"
-        raise InputError(f"It {kind}, but this is a {run.task} run. Name an earlier run of the same task.")
-    if (positive := _positive_of(run)) is None:
+    if other.task != run.task:
+        kind = f"is a {other.task} run" if other.task else "has no predictions"
+        raise InputError(f"It {kind}, but {name} is a {run.task} run. Name a run of the same task.")
+    if (positive := positive_of(run)) is None:
         return
-    if isinstance(earlier, StoredReport) and earlier.positive != positive:
+    if isinstance(other, StoredReport) and other.positive != positive:
         raise InputError(
-            f"Its positive class is {quote(earlier.positive or '')}, but this run's is {quote(positive)}. "
+            f"Its positive class is {quote(other.positive or '')}, but that of {name} is {quote(positive)}. "
             "Give both the same --positive, or name the earlier run instead of its report."
         )
-    if positive not in earlier.classes:
+    if positive not in other.classes:
         raise InputError(
-            f"Its classes are {listing([*map(quote, earlier.classes)])}, without this run's positive class "
-            f"{quote(positive)}. Name an earlier run with the same classes."
+            f"Its classes are {listing([*map(quote, other.classes)])}, without {quote(positive)}, the positive class "
+            f"of {name}. Name a run with the same classes."
         )

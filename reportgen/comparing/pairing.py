@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.comparing.candidate import Candidate, counted_wrong
+from reportgen.comparing.candidate import Asked, Candidate, counted_wrong
 from reportgen.core.run import Split
 from reportgen.tasks.scored import Scored
 from reportgen.wording import plural
@@ -38,23 +38,16 @@ class Unpaired(Exception):
 
 def pair_rows(current: Candidate, earlier: Candidate, split: str, earlier_split: str) -> Pair:
     splits = current.study.run.splits[split], earlier.study.run.splits[earlier_split]
-    counterpart, matched_by = _counterparts(*splits)
     now, before = current.asked(split), earlier.asked(earlier_split)
-    place = np.full(splits[1].rows + 1, -1)  # the last stands for a row without a counterpart
-    place[before.rows.rows] = np.arange(len(before.rows))
-    place = place[counterpart[now.rows.rows]]
+    place, matched_by = line_up(now, before, *splits)
     shared = np.flatnonzero(place >= 0)
     only_current, only_earlier = len(now.rows) - len(shared), len(before.rows) - len(shared)
     now, before = now.take(shared), before.take(place[shared])
-    if not (now.answered & before.answered).any():
-        raise Unpaired("no row was scored by both")
-    if differing := int(_labels_differ(now.rows, before.rows).sum()):
-        raise Unpaired(f"the label differs in {plural(differing, 'row')} matched by {matched_by}")
     failed, failed_earlier = int((before.answered & ~now.answered).sum()), int((now.answered & ~before.answered).sum())
     # The baseline's failures must not excuse a worse model; they only offset this run's own.
     kept = np.flatnonzero(before.answered | now.answered if failed else before.answered)
     now, before = now.take(kept), before.take(kept)
-    first, second = counted_wrong(now, before), counted_wrong(before, now)
+    first, second = counted_wrong(now, before.answered_loss), counted_wrong(before, now.answered_loss)
     reweighted = not np.allclose(first.weight, second.weight)
     group = second.group if first.group is None else first.group
     second = replace(
@@ -63,6 +56,21 @@ def pair_rows(current: Candidate, earlier: Candidate, split: str, earlier_split:
     first = replace(first, group=group)
     both = now.answered & before.answered
     return Pair(first, second, both, matched_by, only_current, only_earlier, failed, failed_earlier, reweighted)
+
+
+def line_up(now: Asked, before: Asked, split: Split, earlier: Split) -> tuple[np.ndarray, str]:
+    """For each row of `now`, its place in `before` or -1, and what they were matched by."""
+    counterpart, matched_by = _counterparts(split, earlier)
+    place = np.full(earlier.rows + 1, -1)  # the last stands for a row without a counterpart
+    place[before.rows.rows] = np.arange(len(before.rows))
+    place = place[counterpart[now.rows.rows]]
+    shared = np.flatnonzero(place >= 0)
+    now, before = now.take(shared), before.take(place[shared])
+    if not (now.answered & before.answered).any():
+        raise Unpaired("no row was scored by both")
+    if differing := int(_labels_differ(now.rows, before.rows).sum()):
+        raise Unpaired(f"the label differs in {plural(differing, 'row')} matched by {matched_by}")
+    return place, matched_by
 
 
 def places_of(ids: pd.Series, among: pd.Series) -> np.ndarray:

@@ -95,8 +95,9 @@ def _review(current: Candidate, baseline: Baseline, on: Counterparts, searched: 
     if not measured.changes:
         raise Skipped("No metric has a value in both runs. Score both models on the same rows.")
     judgement = judge(current, baseline, measured)
-    # A trade raises the error rate near the threshold on purpose.
-    slices = worse_slices(study.sample, study.search_split, searched) if searched and not judgement.trade else []
+    slices = []
+    if searched and not judgement.trade:  # a trade raises the error rate near the threshold on purpose
+        slices = worse_slices(study.sample, study.search_split, searched.current, searched.earlier)
     return Review(
         current,
         baseline,

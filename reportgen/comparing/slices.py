@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.comparing.pairing import Pair
 from reportgen.core.record import Record
 from reportgen.core.report import MIN_NAMED_ROWS
 from reportgen.stats.binning import ABSENT, OTHER, WIDTH, Bins, level_sums
@@ -44,14 +43,14 @@ class _Candidate:
     members: np.ndarray  # per bin, whether the slice holds it
 
 
-def worse_slices(sample: FeatureSample, split: str, pair: Pair) -> list[WorseSlice]:
+def worse_slices(sample: FeatureSample, split: str, current: Scored, earlier: Scored) -> list[WorseSlice]:
     """At most one slice a column, clearest first. One is confirmed if it stands out among all those considered."""
     names = sample.shared(sample.features + sample.context, split)
-    _, sampled, paired = np.intersect1d(sample.splits[split].rows, pair.current.rows, True, return_indices=True)
+    _, sampled, paired = np.intersect1d(sample.splits[split].rows, current.rows, True, return_indices=True)
     if not names or len(paired) < 2 * MIN_NAMED_ROWS:
         return []
     codes = sample.codes(split, names)[:, sampled]
-    current, earlier = pair.current.take(paired), pair.earlier.take(paired)
+    current, earlier = current.take(paired), earlier.take(paired)
     rise = current.loss - earlier.loss
     candidates, considered = _screen([sample.bins[name] for name in names], codes, current, rise)
     least = LEAST_ERROR_RATE_RISE if current.task.has_classes else LEAST_RELATIVE_RISE * earlier.mean(earlier.loss)

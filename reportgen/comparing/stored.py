@@ -38,6 +38,7 @@ class StoredReport:
     recalls: Mapping[str, float | None]  # by class, on the last of those
     checks: Checks
     recipe: Recipe
+    headline: str = ""  # the metric's name
 
     @property
     def held_out(self) -> list[str]:
@@ -56,11 +57,12 @@ class StoredReport:
 
 def stored_report(path: Path) -> StoredReport | None:
     """None for anything but a report; a table of predictions may be JSON too."""
-    if path.is_dir() or path.suffix.lower() != ".json":
+    if path.is_file() and path.suffix.lower() in (".html", ".md", ".eml", ".xml"):
+        raise InputError("Only a JSON report can be read back. Write one with -o report.json, or name the run.")
+    if (document := _document(path)) is None:
         return None
-    document = read_json(path, path.name)
-    if not isinstance(document, dict) or isinstance(document.get("format", []), list | dict):
-        return None
+    if document.get("kind") == "comparison":
+        raise InputError("It is a comparison of runs. Name one run, or the JSON report that `build` wrote on it.")
     if document["format"] not in READABLE_FORMATS:
         raise InputError(f"Its format is {document['format']!r}, which this version cannot read. Upgrade reportgen.")
     try:
@@ -68,6 +70,18 @@ def stored_report(path: Path) -> StoredReport | None:
     except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
         fault = f"{error} is missing" if isinstance(error, KeyError) else "a value has the wrong type"
         raise InputError(f"It is not a whole JSON report: {fault}. Write it again with -o report.json.") from error
+
+
+def is_report(path: Path) -> bool:
+    """Whether it is one run's JSON report."""
+    return "splits" in (_document(path) or ())
+
+
+def _document(path: Path) -> dict[str, Any] | None:
+    if path.is_dir() or path.suffix.lower() != ".json":
+        return None
+    document = read_json(path, path.name)
+    return document if isinstance(document, dict) and not isinstance(document.get("format", []), list | dict) else None
 
 
 def _parse(document: dict[str, Any]) -> StoredReport:
@@ -83,6 +97,7 @@ def _parse(document: dict[str, Any]) -> StoredReport:
         recalls={name: _figure(figures.get("recall")) for name, figures in by_class.items()},
         checks=_checks(document, scored_test="test" in held_out),
         recipe=_recipe(document),
+        headline=str((document.get("headline") or {}).get("metric", "")),
     )
 
 
@@ -110,7 +125,9 @@ def _checks(document: Mapping[str, Any], scored_test: bool) -> Checks:
 
 def _finding(finding: Mapping[str, Any]) -> Finding:
     columns, section = [*map(str, finding.get("columns", ()))], str(finding.get("section", ""))
-    return Finding(str(finding["id"]), finding.get("severity", "note"), "", "", columns, section=section)
+    title, advice, accepted = str(finding.get("title", "")), str(finding.get("advice", "")), bool(finding.get("accepted"))
+    severity = finding.get("severity", "note")
+    return Finding(str(finding["id"]), severity, title, advice, columns, section=section, accepted=accepted)
 
 
 def _recipe(document: Mapping[str, Any]) -> Recipe:
@@ -123,6 +140,7 @@ def _recipe(document: Mapping[str, Any]) -> Recipe:
         all_features=len(features) < LISTED_FEATURES,
         training_rows=int(document["splits"].get("train", {}).get("rows", 0)),
         threshold=0.5 if at_half else chosen,
+        params=dict(_values(document, "params").get("params", {})),
     )
 
 

@@ -1,0 +1,126 @@
+"""Checks the runs: all of them cheaply, and in full the few that the decision rests on."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from reportgen.analyzers.analyzer import Analyzer
+from reportgen.assembly.assemble import assemble
+from reportgen.assembly.findings import rank_findings
+from reportgen.assembly.sections import analyze
+from reportgen.comparing.candidate import Candidate
+from reportgen.comparing.checks import Checks, checks_of
+from reportgen.comparing.choosing.entrants import Entrant
+from reportgen.comparing.stored import SECTION
+from reportgen.core.report import Finding, Report, Section
+from reportgen.core.run import Run, Split
+from reportgen.core.settings import Settings
+from reportgen.stats.hashing import column_bits
+from reportgen.study import Study
+
+ALL_IN_FULL = 4  # so few runs can each be analysed in full, in about the time of two reports
+ANSWERS = ("prediction", "scores", "confidence")
+
+
+class Examiner:
+    def __init__(
+        self, settings: Settings, analyzers: Sequence[Analyzer], own: Sequence[Analyzer], on_run: Callable[[str], None]
+    ) -> None:
+        self._settings, self._analyzers, self._own, self._on_run = settings, analyzers, own, on_run
+        self._cleared: dict[bytes, dict[str, Section]] = {}  # by the data, the leak checks that found nothing in it
+        self._findings: dict[Entrant, Sequence[Finding]] = {}
+        self.checks: dict[Entrant, Checks] = {}  # at one depth for all the runs, so that they can be compared
+        self.reports: dict[Entrant, Report] = {}  # of those analysed in full
+
+    def screen(self, entrants: Sequence[Entrant]) -> None:
+        in_full = sum(isinstance(each.run, Candidate) for each in entrants) <= ALL_IN_FULL
+        for each in entrants:
+            if not isinstance(each.run, Candidate):
+                self.checks[each] = each.run.checks
+                self._findings[each] = [self._accepted(finding) for finding in each.run.checks.listed]
+                continue
+            self._on_run(each.name)
+            study = each.run.study
+            sections = list(report.sections.values()) if in_full and (report := self.examine(each)) else []
+            sections = sections or [*self._screened(study), *self._carried(each)]
+            self.checks[each] = checks_of(study, sections)
+            self._findings[each] = rank_findings(sections, study.settings.ignore)
+
+    def examine(self, entrant: Entrant) -> Report | None:
+        """None for a JSON report."""
+        if entrant not in self.reports and isinstance(entrant.run, Candidate):
+            self._on_run(entrant.name)
+            sections = _run(entrant.run.study, [*self._analyzers, *self._own])
+            self.reports[entrant] = assemble(entrant.run.study, [*sections, *self._carried(entrant)], None, "")
+        return self.reports.get(entrant)
+
+    def findings(self, entrant: Entrant) -> Sequence[Finding]:
+        return self.reports[entrant].findings if entrant in self.reports else self._findings[entrant]
+
+    def screened_findings(self, entrant: Entrant) -> Sequence[Finding]:
+        return self._findings[entrant]
+
+    def depth(self, entrant: Entrant) -> Literal["full", "screened", "stored"]:
+        return "full" if entrant in self.reports else "screened" if isinstance(entrant.run, Candidate) else "stored"
+
+    def _accepted(self, finding: Finding) -> Finding:
+        (ranked,) = rank_findings([Section(finding.section, "", findings=[finding])], self._settings.ignore)
+        return replace(ranked, accepted=finding.accepted or ranked.accepted)
+
+    def _carried(self, entrant: Entrant) -> list[Section]:
+        """What the user's own analyzers found when the run's report was built."""
+        rerun = {SECTION, *(analyzer.id for analyzer in (*self._analyzers, *self._own))}
+        return [replace(section, blocks=()) for section in entrant.own_sections if section.id not in rerun]
+
+    def _screened(self, study: Study) -> list[Section]:
+        """A leak's severity depends on the predictions, so only a check that found nothing is shared."""
+        cleared = self._cleared.setdefault(_fingerprint(study.run), {})
+        shared = list(cleared.values())
+        leaks = _run(study, [each for each in self._analyzers if each.leak and each.id not in cleared])
+        cleared |= {section.id: section for section in leaks if not section.findings and section.status != "failed"}
+        bare = Study(_without_inputs(study.run), study.own_metrics)
+        others = _run(bare, [each for each in self._analyzers if each.raises and not each.leak])
+        return [*others, *shared, *leaks, *_run(study, self._own)]
+
+
+def _run(study: Study, analyzers: Sequence[Analyzer]) -> list[Section]:
+    return analyze(study, analyzers, lambda section: None) if analyzers else []
+
+
+def _without_inputs(run: Run) -> Run:
+    """With no columns to search or to fit a model to, every analysis is cheap."""
+    kept = ("label", *ANSWERS, "weight", "group", "fold", "time")
+    splits = {name: Split(name, s.rows, **{key: getattr(s, key) for key in kept}) for name, s in run.splits.items()}
+    return replace(run, splits=splits, sparse_names=(), coefficients=None, explain=None)
+
+
+def _fingerprint(run: Run) -> bytes:
+    """Of everything in the rows but the model's answers."""
+    digest = hashlib.sha256(repr((run.classes, run.features_declared)).encode())
+    for split in run.splits.values():
+        for name in Split.__dataclass_fields__:
+            held = getattr(split, name)
+            digest.update(f"{name} {held is None}".encode())
+            for piece in () if name in (*ANSWERS, "shap") else _bytes_of(held):
+                digest.update(piece)
+    return digest.digest()
+
+
+def _bytes_of(held: object) -> Iterator[bytes]:
+    if isinstance(held, pd.DataFrame):
+        for name, column in held.items():
+            yield from (str(name).encode(), column_bits(column).tobytes())
+    elif isinstance(held, pd.Series):
+        yield pd.util.hash_pandas_object(held, index=False, categorize=False).to_numpy().tobytes()
+    elif isinstance(held, np.ndarray):
+        yield held.tobytes()
+    elif hasattr(held, "indptr"):
+        yield from (getattr(held, part).tobytes() for part in ("indptr", "indices", "data"))
+    else:
+        yield repr(held).encode()

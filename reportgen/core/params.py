@@ -1,0 +1,72 @@
+"""A model's settings as they may be shown or saved: without secrets, and without paths."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from reportgen.core.paths import holds_path
+
+A_PATH = "(a path)"
+LONGEST = 120  # characters of a value in a sentence
+_SECRET_NAME = re.compile(
+    r"passw(or)?d|passphrase|secret|credential|apikey|authorization|webhook|connection_string"
+    r"|(^|_)(pwd|pass|auth|bearer|cookies?|dsn|pat|sas|signature)(_|$)|(^|_)keys?(_id)?$"
+    # A tokenizer's pad_token is a setting, and so is max_tokens.
+    r"|(?<!pad_)(?<!eos_)(?<!bos_)(?<!unk_)(?<!sep_)(?<!cls_)(?<!mask_)(?<!per_)token$"
+)
+_SECRET_VALUE = re.compile(
+    r"://[^/\s]*@|-----BEGIN |\bBearer\s+\S{8}|\beyJ[\w-]{8,}\.|\bA[KS]IA[A-Z\d]{12}|\bAIza[\w-]{20}"
+    r"|\b(sk|pk|rk|hf|gh[pousr]|github_pat|glpat|xox[a-z])[-_](?=[\w-]*[A-Z\d]|[a-z]{16})[\w-]{12}"
+    r"|(?i:(passw(or)?d|pwd|secret|token|key|sig)['\"]?\s*[=:]\s*\S)"
+)
+_LONG_WORD = re.compile(r"[A-Za-z\d+]{20,}")  # with digits among its letters, it is a key or a hash
+_PATH_NAME = re.compile(r"(?<!name_or)(^|_)(path|dir|directory|folder|root|file|filename|ur[il]|host|hostname)s?$")
+# An address, or a relative path. "org/model" is a model's name on a hub.
+_PATH_VALUE = re.compile(r"://|^\.{1,2}[\\/]|\w[\\/][^\s\\/]+[\\/]|\w[\\/][^\s\\/]+\.[a-z]\w{1,10}$")
+
+
+def shareable(params: Mapping[str, Any]) -> dict[str, Any]:
+    """A secret is left out with its name; a path gives way to a stand-in."""
+    names = [name for name, value in params.items() if not is_secret(name, value) and not holds_path(name)]
+    return {name: _without_paths(name, params[name]) for name in names}
+
+
+def is_secret(name: str, value: Any) -> bool:
+    if _SECRET_NAME.search(words_of(name)) and not isinstance(value, bool):
+        return True
+    if isinstance(value, Mapping):
+        return any(is_secret(str(key), inner) for key, inner in value.items())
+    if isinstance(value, list | tuple):
+        # In a list of arguments, a value follows its name.
+        flagged = any(is_secret(each, "") for each in value if isinstance(each, str) and each.startswith("--"))
+        return flagged or any(is_secret("", each) for each in value)
+    return isinstance(value, str) and _looks_secret(value)
+
+
+def written(value: Any) -> str:
+    """A shareable value inside a sentence."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return text if len(text) <= LONGEST else f"{text[: LONGEST // 2]}…{text[-LONGEST // 2 :]}"
+
+
+def words_of(name: str) -> str:
+    """`train.outputDir` as `train_output_dir`."""
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", "_", name).strip("_").lower()
+
+
+def _looks_secret(text: str) -> bool:
+    is_random = any(len(re.findall(r"\d+", word)) >= 3 for word in _LONG_WORD.findall(text))
+    return is_random or _SECRET_VALUE.search(text) is not None
+
+
+def _without_paths(name: str, value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return shareable(value)
+    if isinstance(value, list | tuple):
+        return [_without_paths(name, each) for each in value]
+    if not isinstance(value, str) or not value:
+        return value
+    return A_PATH if _PATH_NAME.search(words_of(name)) or _PATH_VALUE.search(value) or holds_path(value) else value
