@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from reportgen.core.blocks import Estimate
 from reportgen.core.report import Change
-from reportgen.wording import decimals_of, interval_of, number, unblurred
+from reportgen.wording import decimals_of, interval_of, number, unblurred, value_of
 
 
 class Written(NamedTuple):
@@ -24,3 +25,7 @@ def written(change: Change) -> Written:
         number(gap, decimals),
     )
     return Written(before, now, f"+{difference}" if gap > 0 else difference, interval_of(change.difference))
+
+
+def signed(difference: Estimate) -> str:
+    return "+" * ((difference.value or 0) > 0) + value_of(difference)

@@ -1,0 +1,53 @@
+"""The section on what was checked for which run, and why some were set aside."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reportgen.comparing.choosing.decision import Decision
+from reportgen.core.blocks import Cell, Table
+from reportgen.core.report import Section
+from reportgen.wording import listing, plural, quote, shorten
+
+ID = "checks"
+OPEN_ROWS = 5
+
+
+def checks_section(decision: Decision) -> Section:
+    """It raises the recommended run's findings as its own."""
+    choice, examiner = decision.recommended, decision.examiner
+    findings = [replace(each, section=ID) for each in examiner.findings(choice.typical)] if choice else []
+    rows: list[list[Cell]] = [
+        [shorten(each.name, 80), critical[0].title or critical[0].id, critical[0].advice]
+        for each in decision.overall
+        if (critical := decision.critical(each))
+    ]
+    title = f"{plural(len(rows), 'run')} set aside"
+    blocks = [Table(title, ["Run", "Critical finding", "Next"], rows, folded=len(rows) > OPEN_ROWS)] if rows else []
+    next_step = f"Run `reportgen build` on {quote(choice.typical.name)} for its evidence and what to try." if choice else ""
+    outcome = "flagged" if findings else "informs"
+    return Section(ID, "What was checked", " ".join(_depths(decision)), next_step, "", blocks, findings, outcome=outcome)
+
+
+def _depths(decision: Decision) -> Iterator[str]:
+    examiner = decision.examiner
+    names: dict[str, list[str]] = {"full": [], "screened": [], "stored": []}
+    for entrant in examiner.checks:
+        names[examiner.depth(entrant)].append(quote(entrant.name))
+    if names["full"]:
+        yield f"Analysed in full: {listing(names['full'], 6) if names['screened'] or names['stored'] else 'every run'}."
+    if names["screened"]:
+        yield (
+            f"{plural(len(names['screened']), 'run was', 'runs were')} only screened: the predictions were checked "
+            "without the features, and the quick leak checks ran, once for runs with the same data. "
+            "A full analysis may find more in them."
+        )
+    if names["stored"]:
+        yield f"The findings of {listing(names['stored'])} are as a JSON report gave them."
+    if crashed := [quote(each.name) for each in examiner.checks if examiner.crashed(each)]:
+        yield f"A check crashed on {listing(crashed)}."
+    if decision.recommended and (leaks := examiner.leaks_ruled_out(decision.recommended.typical)) is not None:
+        name = quote(decision.recommended.typical.name)
+        found = f"Looked for and not found in {name}: {listing(leaks, len(leaks))}."
+        yield found if leaks else f"No leak could be ruled out in {name} with this input."
