@@ -1,6 +1,6 @@
 """One self-contained report on a trained model."""
 
-from reportgen.api import ModelReport, build, from_estimator
+from reportgen.api import ModelReport, RunComparison, build, compare, from_estimator
 from reportgen.core.errors import InputError, ReportWarning
 from reportgen.core.report import Finding
 from reportgen.custom import maximize, minimize
@@ -11,8 +11,10 @@ __all__ = [
     "InputError",
     "ModelReport",
     "ReportWarning",
+    "RunComparison",
     "__version__",
     "build",
+    "compare",
     "from_estimator",
     "maximize",
     "minimize",

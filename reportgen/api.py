@@ -8,13 +8,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from reportgen import charts
 from reportgen.core.errors import InputError, redacting
 from reportgen.core.options import FileOptions, Options
+from reportgen.core.ranking import Ranking
 from reportgen.core.report import Report, Section
-from reportgen.core.settings import Settings
+from reportgen.core.settings import Settings, checked_options
 from reportgen.core.settings_file import load_settings
 
 if TYPE_CHECKING:
@@ -25,32 +26,46 @@ if TYPE_CHECKING:
 Functions = Sequence[Callable[..., Any]] | Mapping[str, Callable[..., Any]]
 
 
-@dataclass(frozen=True, repr=False)
-class ModelReport(Report):
+class _Savable:
     """A report that can save and show itself."""
 
-    run: Run = field(kw_only=True)
-    snapshot: Snapshot | None = field(kw_only=True, compare=False)  # what the run was read from, unless a path
-    read_from: InputPaths = field(kw_only=True, compare=False)
+    read_from: Sequence[InputPaths]
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
         """Write the report; each suffix picks a format: .html, .md, .eml, .json or .xml."""
         from reportgen.outputs import write_reports
 
         paths = paths or ("report.html",)
-        self.read_from.refuse_as_outputs(paths)
-        write_reports(self, paths)
-
-    def save_run(self, folder: str | os.PathLike[str]) -> None:
-        """Write the rows, predictions and options as a folder, for a later `build` or `baseline`."""
-        from reportgen.saving import save_run
-
-        save_run(self.snapshot, self.run, Path(folder))
+        for inputs in self.read_from:
+            inputs.refuse_as_outputs(paths)
+        write_reports(cast(Report, self), paths)
 
     def _repr_html_(self) -> str:
         from reportgen.outputs.html import notebook
 
-        return notebook(self)
+        return notebook(cast(Report, self))
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class ModelReport(Report, _Savable):
+    """The report on one run."""
+
+    run: Run
+    snapshot: Snapshot | None = field(compare=False)  # what the run was read from, unless a path
+    read_from: Sequence[InputPaths] = field(compare=False)
+
+    def save_run(self, folder: str | os.PathLike[str]) -> None:
+        """Write the rows, predictions and options as a folder, for a later `build`, `baseline` or `compare`."""
+        from reportgen.saving import save_run
+
+        save_run(self.snapshot, self.run, Path(folder))
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class RunComparison(Ranking, _Savable):
+    """The report on several runs."""
+
+    read_from: Sequence[InputPaths] = field(compare=False)
 
 
 def build(
@@ -62,11 +77,27 @@ def build(
     `cost_fn=10`. Bad input raises InputError.
     """
     charts.start()  # draws nothing yet, but is ready by the time that a page is saved
-    from reportgen.inputs.loading import load_run
+    from reportgen.inputs import SeveralModels, load_run
 
     settings = _settings(run, options)
     with redacting(settings.redact):
-        return _report(load_run(run, settings), run, metrics, analyzers)
+        try:
+            loaded = load_run(run, settings)
+        except SeveralModels as several:
+            raise SeveralModels(f"{several} To compare them, call reportgen.compare on it.", several.models) from None
+        return _report(loaded, run, metrics, analyzers)
+
+
+def compare(
+    runs: Any, *, metrics: Functions = (), analyzers: Functions = (), **options: Unpack[FileOptions]
+) -> RunComparison:
+    """Rank runs and recommend one.
+
+    `runs` is a list, or a mapping by name, of whatever `build` takes, of reports, or of JSON reports' paths; or it is
+    one folder of runs, or one table of several models. The keywords are those of `build`.
+    """
+    charts.start()
+    return comparison_on(runs, options, metrics, analyzers)
 
 
 def from_estimator(
@@ -113,6 +144,34 @@ def report_on(source: Any, settings: Settings, on_section: Callable[[Section], N
     return _report(load_run(source, settings), source, (), (), on_section)
 
 
+def comparison_on(
+    runs: Any,
+    options: Mapping[str, Any],
+    metrics: Functions = (),
+    analyzers: Functions = (),
+    on_run: Callable[[str], None] = lambda name: None,
+) -> RunComparison:
+    from reportgen.comparing.choosing.entrants import agreed_settings
+    from reportgen.comparing.choosing.sources import as_list, find_sources, home_of
+    from reportgen.inputs.layout.overwriting import InputPaths
+    from reportgen.pipeline import comparison_of
+
+    listed = as_list(runs)
+    common = _settings(home_of(listed), options)
+    given = checked_options({name: value for name, value in options.items() if value is not None}, "")
+    with redacting(common.redact):
+        sources = find_sources(runs, listed, common)
+        settings = agreed_settings(sources, common, given)
+    with redacting(settings.redact):
+        ranking = comparison_of(sources, settings, given, metrics, analyzers, on_run)
+    read_from = [
+        inputs
+        for source in sources.named.values()
+        for inputs in (source.read_from if isinstance(source, ModelReport) else [InputPaths.of(source, settings)])
+    ]
+    return RunComparison(**vars(ranking), read_from=read_from)
+
+
 def _settings(source: Any, options: Mapping[str, Any]) -> Settings:
     if isinstance(options.get("baseline"), Report):
         raise InputError('baseline is a report, but it takes a path. Call its save_run("earlier") and pass "earlier".')
@@ -132,4 +191,4 @@ def _report(
 
     snapshot = take_snapshot(source, run)
     report = report_of(run, source, metrics, analyzers, on_section)
-    return ModelReport(**vars(report), run=run, snapshot=snapshot, read_from=InputPaths.of(source, run.settings))
+    return ModelReport(**vars(report), run=run, snapshot=snapshot, read_from=[InputPaths.of(source, run.settings)])

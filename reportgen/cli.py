@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import inspect
+import shlex
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from reportgen import terminal
-from reportgen.api import report_on
-from reportgen.core.errors import redacting
-from reportgen.core.report import Section
+from reportgen.api import comparison_on, report_on
+from reportgen.core.errors import InputError, redacting
+from reportgen.core.report import Report, Section
 from reportgen.core.settings import OPTIONS, Settings, flag_of
 from reportgen.core.settings_file import load_settings
 from reportgen.exits import CRASHED, GateTripped, exit_code_of
@@ -23,6 +25,10 @@ _TYPES: dict[str, Any] = {"text": str, "number": float, "list": list[str], "limi
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A table of predictions, or a folder of a run's files.")]
+Outputs = Annotated[
+    list[Path] | None,
+    typer.Option("-o", "--output", metavar="FILE", help=".html (report.html), .md, .eml, .json or .xml. Repeats."),
+]
 
 
 def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
@@ -32,7 +38,8 @@ def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
     for name, option in OPTIONS.items():
         flag = flag_of(name) + (f"/{flag_of('no_' + name)}" if option["kind"] == "flag" else "")
         declared = typer.Option(None, flag, metavar=option["metavar"] or None, help=option["help"], show_default=False)
-        annotation = _TYPES[option["kind"]] | None
+        # As a single value, a second baseline would silently replace the first.
+        annotation = _TYPES["list" if name == "baseline" else option["kind"]] | None
         parameters.append(
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=declared, annotation=annotation)
         )
@@ -55,23 +62,46 @@ def _root(
 
 @app.command()
 @_with_settings
-def build(
-    run: RunPath,
-    output: Annotated[
-        list[Path] | None,
-        typer.Option("-o", "--output", metavar="FILE", help=".html (report.html), .md, .eml, .json or .xml. Repeats."),
-    ] = None,
+def build(run: RunPath, output: Outputs = None, **options: Any) -> None:
+    """Analyse a run and write reports."""
+    settings = load_settings(run, _with_one_baseline(options))
+    try:
+        _write(run, settings, output or [Path("report.html")])
+    except InputError as error:
+        from reportgen.inputs import SeveralModels
+
+        if not isinstance(error, SeveralModels):
+            raise
+        raise InputError(f"{error}\nTo compare them, run: {_compare_command(run, output, options)}") from None
+
+
+@app.command()
+@_with_settings
+def compare(
+    runs: Annotated[
+        list[Path],
+        typer.Argument(metavar="RUN...", help="Runs or JSON reports; or one folder of runs, or table of models."),
+    ],
+    output: Outputs = None,
     **options: Any,
 ) -> None:
-    """Analyse a run and write reports."""
-    _write(run, load_settings(run, options), output or [Path("report.html")])
+    """Rank several runs, and recommend one."""
+    paths = output or [Path("report.html")]
+    _prepare(paths)
+    with _showing_progress():
+        terminal.progress("Reading the runs")
+        report = comparison_on(runs, _with_one_baseline(options), on_run=lambda name: terminal.progress("Checking"))
+        terminal.progress("Writing")
+        with redacting(report.settings["redact"]):
+            report.save(*paths)
+    _conclude(report, paths)
 
 
 @app.command("inspect")
 @_with_settings
 def inspect_run(run: RunPath, **options: Any) -> None:
     """Show how files and columns were understood, and what would unlock more checks."""
-    settings = load_settings(run, options)
+    settings = load_settings(run, _with_one_baseline(options))
     from reportgen.inputs import load_run
     from reportgen.inputs.inspection import describe
 
@@ -105,13 +135,51 @@ def send(
     terminal.say(f"Sent {file} to {', '.join(send(file, [*to, *context.args], sender))}")
 
 
-def _write(run: Path, settings: Settings, paths: Sequence[Path]) -> None:
+def _with_one_baseline(options: dict[str, Any]) -> dict[str, Any]:
+    baselines = options.get("baseline") or [None]
+    if len(baselines) > 1:
+        raise InputError(
+            f"--baseline is given {len(baselines)} times, but takes one run. To rank several, name them all: "
+            f"reportgen compare {shlex.join(baselines)} ..."
+        )
+    return options | {"baseline": baselines[0]}
+
+
+def _compare_command(run: Path, output: Sequence[Path] | None, options: dict[str, Any]) -> str:
+    words = ["reportgen", "compare", str(run), *(word for path in output or () for word in ("-o", str(path)))]
+    for name, value in options.items():
+        if value is None or name in ("baseline", "only_new"):
+            continue
+        if isinstance(value, bool):
+            words.append(flag_of(name if value else f"no_{name}"))
+        else:
+            words += [
+                word for each in (value if isinstance(value, list) else [value]) for word in (flag_of(name), str(each))
+            ]
+    return shlex.join(words)
+
+
+def _prepare(paths: Sequence[Path]) -> bool:
+    """Whether charts will be drawn."""
     from reportgen import charts, outputs
 
     outputs.check_paths(paths)
-    draws = outputs.draws_charts(paths)
-    if draws:
+    if draws := outputs.draws_charts(paths):
         charts.start()
+    return draws
+
+
+@contextmanager
+def _showing_progress() -> Iterator[None]:
+    try:
+        yield
+    finally:
+        terminal.progress("")
+
+
+def _write(run: Path, settings: Settings, paths: Sequence[Path]) -> None:
+    draws = _prepare(paths)
+    from reportgen import charts
     from reportgen.inputs.layout.overwriting import InputPaths  # slow to import, so after the renderer has started
 
     InputPaths.of(run, settings).refuse_as_outputs(paths)
@@ -121,14 +189,15 @@ def _write(run: Path, settings: Settings, paths: Sequence[Path]) -> None:
         if draws:
             charts.prefetch(section.blocks)
 
-    try:
-        with redacting(settings.redact):
-            terminal.progress("Reading the run")
-            report = report_on(run, settings, on_section)
-            terminal.progress("Writing")
-            report.save(*paths)
-    finally:
-        terminal.progress("")
+    with _showing_progress(), redacting(settings.redact):
+        terminal.progress("Reading the run")
+        report = report_on(run, settings, on_section)
+        terminal.progress("Writing")
+        report.save(*paths)
+    _conclude(report, paths)
+
+
+def _conclude(report: Report, paths: Sequence[Path]) -> None:
     terminal.say(terminal.summary(report, paths))
     if report.crashed:
         raise typer.Exit(CRASHED)

@@ -1,8 +1,8 @@
-"""A Run in, a Report out: the order of the steps."""
+"""Runs in, a Report out: the order of the steps."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from reportgen.analyzers.registry import ANALYZERS
@@ -10,9 +10,16 @@ from reportgen.assembly.assemble import assemble
 from reportgen.assembly.gate import check_ignored, check_metric_options
 from reportgen.assembly.sections import analyze
 from reportgen.comparing.baseline import baseline_of
+from reportgen.comparing.choosing.decision import decide
+from reportgen.comparing.choosing.entrants import read_entrants
+from reportgen.comparing.choosing.report import ranking_of
+from reportgen.comparing.choosing.screening import Examiner
+from reportgen.comparing.choosing.sources import Sources
 from reportgen.comparing.section import FINDING, with_baseline
+from reportgen.core.ranking import Ranking
 from reportgen.core.report import Report, Section
 from reportgen.core.run import Run
+from reportgen.core.settings import Settings
 from reportgen.custom.analyzers import custom_analyzers
 from reportgen.custom.metrics import custom_metrics
 from reportgen.study import Study
@@ -32,3 +39,19 @@ def report_of(run: Run, source: Any, metrics: Any, analyzers: Any, on_section: C
     failed = baseline is not None and comparison is None
     uncompared = next(section.shareable_reason for section in sections if section.id == "comparison") if failed else ""
     return assemble(study, sections, comparison, uncompared)
+
+
+def comparison_of(
+    sources: Sources,
+    settings: Settings,
+    given: Mapping[str, Any],
+    metrics: Any,
+    analyzers: Any,
+    on_run: Callable[[str], None],
+) -> Ranking:
+    """`given` holds the options that the user passed, which overrule each run's own."""
+    own = custom_analyzers(analyzers)
+    if not own and not any(isinstance(source, Report) for source in sources.named.values()):
+        check_ignored(settings, FINDINGS)
+    entrants = read_entrants(sources, settings, given, lambda run: Study(run, custom_metrics(metrics, run)))
+    return ranking_of(decide(entrants, settings, Examiner(settings, ANALYZERS, own, on_run)), sources)

@@ -13,7 +13,6 @@ from reportgen.comparing.recoding import recoded, shared_classes
 from reportgen.core.blocks import Estimate
 from reportgen.core.report import Section
 from reportgen.study import Study
-from reportgen.study.scoring import scored_rows
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
 
@@ -75,7 +74,7 @@ class Candidate:
         if not len(coverage.unanswered):
             return Asked(self.scored[split], np.ones(len(coverage.usable), dtype=bool))
         positions = np.union1d(coverage.usable, coverage.unanswered)
-        rows = scored_rows(study.run, split, positions, study.operating_point, study.tickets[split])
+        rows = study.rows_at(split, positions)
         return Asked(recoded(rows, study.given_classes, self.classes), np.isin(positions, coverage.usable))
 
     def with_failures_wrong(self, split: str) -> Scored:

@@ -93,8 +93,11 @@ def _paired(metric: Metric, pair: Pair) -> Change | None:
 
 def _unpaired(metric: Metric, current: Candidate, earlier: Candidate | StoredReport, on: Counterparts) -> Change | None:
     def estimate(run: Candidate | StoredReport, split: str) -> Estimate:
-        if metric is COST:
-            return cost_at_rates(current.scored[on.split], run.estimate(split, SPECIFICITY), run.estimate(split, RECALL))
+        # Errors may go with the price of their rows, which the rates cannot show.
+        if metric is COST and not current.study.settings.cost_columns:
+            return cost_at_rates(
+                current.scored[on.split], run.estimate(split, SPECIFICITY), run.estimate(split, RECALL)
+            )
         return run.estimate(split, metric)
 
     now, before = estimate(current, on.split), estimate(earlier, on.earlier_split)

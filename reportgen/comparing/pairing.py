@@ -50,12 +50,16 @@ def pair_rows(current: Candidate, earlier: Candidate, split: str, earlier_split:
     first, second = counted_wrong(now, before.answered_loss), counted_wrong(before, now.answered_loss)
     reweighted = not np.allclose(first.weight, second.weight)
     group = second.group if first.group is None else first.group
-    second = replace(
-        second, rows=first.rows, weight=first.weight, group=group, prices=first.prices, ticket=first.ticket
-    )
     first = replace(first, group=group)
+    second = replace(judged_like(first, second), rows=first.rows)
     both = now.answered & before.answered
     return Pair(first, second, both, matched_by, only_current, only_earlier, failed, failed_earlier, reweighted)
+
+
+def judged_like(first: Scored, rows: Scored) -> Scored:
+    """With all that the first has of these rows themselves, so that only the answers differ."""
+    shared = ("weight", "group", "prices", "ticket", "protected", "moment", "scale", "is_series")
+    return replace(rows, **{name: getattr(first, name) for name in shared})
 
 
 def line_up(now: Asked, before: Asked, split: Split, earlier: Split) -> tuple[np.ndarray, str]:

@@ -125,7 +125,11 @@ def _checks(document: Mapping[str, Any], scored_test: bool) -> Checks:
 
 def _finding(finding: Mapping[str, Any]) -> Finding:
     columns, section = [*map(str, finding.get("columns", ()))], str(finding.get("section", ""))
-    title, advice, accepted = str(finding.get("title", "")), str(finding.get("advice", "")), bool(finding.get("accepted"))
+    title, advice, accepted = (
+        str(finding.get("title", "")),
+        str(finding.get("advice", "")),
+        bool(finding.get("accepted")),
+    )
     severity = finding.get("severity", "note")
     return Finding(str(finding["id"]), severity, title, advice, columns, section=section, accepted=accepted)
 

@@ -19,6 +19,7 @@ from reportgen.estimators.data import Data, is_text, read_split, with_label
 from reportgen.estimators.explain import ModelExplainer
 from reportgen.estimators.history import history_of
 from reportgen.estimators.meaning import Meaning, meaning_of
+from reportgen.estimators.params import params_of
 from reportgen.estimators.predictor import Answer, Predictor
 from reportgen.estimators.records import coefficients_of, ranking_metric, trials_of
 from reportgen.inputs.build import build_run
@@ -46,7 +47,7 @@ def load_estimator(
         raise InputError(f"{named[0]} is for tables of predictions, but here the model gives them. Leave it out.")
     predictor = Predictor(model, feature_names)
     data = explained = _read_splits(predictor, splits, settings.label)
-    name, search = type(predictor.final).__name__, predictor.search
+    name, search, params = type(predictor.final).__name__, predictor.search, params_of(predictor)
     if predictor.steps and any(isinstance(split.X, list) and not is_text(split.X) for split in data.values()):
         predictor, explained = _past_the_steps(predictor, data)
     asked = {key: _ask(predictor, key, split) for key, split in explained.items()}
@@ -71,7 +72,7 @@ def load_estimator(
         parts["history"], notes = history_of(log, run)
         run = _with_history(run, parts["history"], notes)
     explain = None if meaning.task.has_label_sets else _Guarded(ModelExplainer(predictor, meaning, explained, run))
-    return Loaded(replace(run, name=name, explain=explain), parts, data, meaning)
+    return Loaded(replace(run, name=name, explain=explain, params=params), parts, data, meaning)
 
 
 def _read_splits(predictor: Predictor, splits: Mapping[str, Any], label: str | None) -> dict[str, Data]:

@@ -59,7 +59,9 @@ def _is_named_part(part: Any) -> bool:
 def _defaults(kind: type) -> dict[str, Any]:
     """The boosting libraries pass most parameters on to a base class."""
     makers = [vars(base)["__init__"] for base in reversed(kind.__mro__) if "__init__" in vars(base)]
-    parameters = (p for maker in makers if inspect.isfunction(maker) for p in inspect.signature(maker).parameters.values())
+    parameters = (
+        p for maker in makers if inspect.isfunction(maker) for p in inspect.signature(maker).parameters.values()
+    )
     return {each.name: each.default for each in parameters if each.default is not each.empty}
 
 

@@ -14,6 +14,7 @@ from uuid import uuid4
 
 from reportgen import charts
 from reportgen.core.errors import InputError, ReportWarning
+from reportgen.core.ranking import Ranking
 from reportgen.core.report import Report
 from reportgen.wording import plural
 
@@ -55,7 +56,8 @@ def _warn_of_lost_charts(report: Report) -> None:
 
 
 def _render(report: Report, suffix: str) -> bytes:
-    text: str = import_module(f"{__name__}.{FORMATS[suffix]}").render(report)
+    module = "ranking_json" if suffix == ".json" and isinstance(report, Ranking) else FORMATS[suffix]
+    text: str = import_module(f"{__name__}.{module}").render(report)
     # A file name that is not Unicode reaches the title as lone surrogates.
     return text.encode("utf-8", errors="replace")
 

@@ -31,7 +31,11 @@ def render(report: Ranking) -> str:
         "limits": report.limits,
         "gate_failures": report.gate_failures,
         "sections": {
-            id: {"title": section.title, "verdict": section.verdict, "values": {**section.values, **section.private_values}}
+            id: {
+                "title": section.title,
+                "verdict": section.verdict,
+                "values": {**section.values, **section.private_values},
+            }
             for id, section in report.sections.items()
         },
         "assumptions": report.assumptions,

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 
 from reportgen.core.errors import InputError
+from reportgen.core.params import shareable
 from reportgen.core.run import Run
 from reportgen.core.schema import SCHEMA_FILE
 from reportgen.core.settings_file import SETTINGS_FILE
@@ -18,6 +20,8 @@ def save_run(snapshot: Snapshot | None, run: Run, folder: Path) -> None:
     if snapshot is None:
         raise InputError("This run was read from a path, so it is saved already. Pass that to build or --baseline.")
     files = {**snapshot, SETTINGS_FILE: options_toml(run).encode()}
+    if params := shareable(run.params):
+        files["params.json"] = (json.dumps(params, indent=1) + "\n").encode()
     if run.schema.uses:
         files[SCHEMA_FILE] = run.schema.to_json().encode()
 

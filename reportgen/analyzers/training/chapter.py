@@ -1,6 +1,6 @@
 """This chapter's analyzers, in the order of their sections."""
 
-from reportgen.analyzers.training import history, learning_curve, nested_cv, search, validation_curve
+from reportgen.analyzers.training import history, learning_curve, nested_cv, params, search, validation_curve
 
 ANALYZERS = (
     history.ANALYZER,
@@ -8,4 +8,5 @@ ANALYZERS = (
     validation_curve.ANALYZER,
     search.ANALYZER,
     nested_cv.ANALYZER,
+    params.ANALYZER,
 )

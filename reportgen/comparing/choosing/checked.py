@@ -25,9 +25,19 @@ def checks_section(decision: Decision) -> Section:
     ]
     title = f"{plural(len(rows), 'run')} set aside"
     blocks = [Table(title, ["Run", "Critical finding", "Next"], rows, folded=len(rows) > OPEN_ROWS)] if rows else []
-    next_step = f"Run `reportgen build` on {quote(choice.typical.name)} for its evidence and what to try." if choice else ""
-    outcome = "flagged" if findings else "informs"
-    return Section(ID, "What was checked", " ".join(_depths(decision)), next_step, "", blocks, findings, outcome=outcome)
+    next_step = (
+        f"Run `reportgen build` on {quote(choice.typical.name)} for its evidence and what to try." if choice else ""
+    )
+    return Section(
+        ID,
+        "What was checked",
+        " ".join(_depths(decision)),
+        next_step,
+        "",
+        blocks,
+        findings,
+        outcome="flagged" if findings else "informs",
+    )
 
 
 def _depths(decision: Decision) -> Iterator[str]:
@@ -47,7 +57,8 @@ def _depths(decision: Decision) -> Iterator[str]:
         yield f"The findings of {listing(names['stored'])} are as a JSON report gave them."
     if crashed := [quote(each.name) for each in examiner.checks if examiner.crashed(each)]:
         yield f"A check crashed on {listing(crashed)}."
-    if decision.recommended and (leaks := examiner.leaks_ruled_out(decision.recommended.typical)) is not None:
+    if decision.recommended and (sections := examiner.sections(decision.recommended.typical)):
+        leaks = [section.leak for section in sections if section.leak and section.outcome == "passed"]
         name = quote(decision.recommended.typical.name)
         found = f"Looked for and not found in {name}: {listing(leaks, len(leaks))}."
         yield found if leaks else f"No leak could be ruled out in {name} with this input."

@@ -125,10 +125,10 @@ def _own_score(entrant: Entrant, metric: Metric, lineup: Lineup) -> Estimate:
     if isinstance(run, Candidate):
         return metric.estimate(run.with_failures_wrong(split))
     score = run.estimate(split, metric)
-    if metric is COST:  # a JSON report's own may rest on other prices
-        others = (each.run.scored[own] for each, own in lineup.own_split.items() if isinstance(each.run, Candidate))
-        if (rows := next(others, None)) and rows.prices is not None:
-            score = cost_at_rates(rows, run.estimate(split, SPECIFICITY), run.estimate(split, RECALL))
+    priced = ((each.run, own) for each, own in lineup.own_split.items() if isinstance(each.run, Candidate))
+    for other, own in priced if metric is COST else ():  # a JSON report's own cost may rest on other prices
+        if other.scored[own].prices is not None and not other.study.settings.cost_columns:
+            return cost_at_rates(other.scored[own], run.estimate(split, SPECIFICITY), run.estimate(split, RECALL))
     return score if score.value is not None else Estimate(None, reason=f"its report has no {metric.label}")
 
 

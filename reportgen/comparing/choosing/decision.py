@@ -8,12 +8,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.comparing.choosing.contest import Contender, Place, best_first, contender, metric_for, optimism_of, places
+from reportgen.assembly.summary import headline_of
+from reportgen.comparing.candidate import Candidate
+from reportgen.comparing.choosing.contest import (
+    Contender,
+    Place,
+    best_first,
+    contender,
+    metric_for,
+    optimism_of,
+    places,
+)
 from reportgen.comparing.choosing.entrants import Entrant
 from reportgen.comparing.choosing.lineup import Lineup, line_up_all
 from reportgen.comparing.choosing.screening import Examiner
 from reportgen.comparing.choosing.seeds import by_seed
 from reportgen.core.blocks import Estimate
+from reportgen.core.errors import InputError
 from reportgen.core.params import words_of
 from reportgen.core.report import Expected, Finding
 from reportgen.core.settings import Settings
@@ -60,9 +71,8 @@ def decide(entrants: Sequence[Entrant], settings: Settings, examiner: Examiner) 
     lineup = line_up_all(entrants, settings.seal_test)
     metric = metric_for(lineup, settings.metric)
     contenders = [contender(name, group, lineup, metric) for name, group in by_seed(entrants).items()]
-    ranked = best_first(contenders) or best_first(
-        contenders := [contender(each.name, [each], lineup, metric) for each in entrants]
-    )
+    if not (ranked := best_first(contenders)):
+        raise InputError(f"No candidate has a {metric.label} for all its seeds. Leave out the runs that lack one.")
     examiner.screen(entrants)
 
     def passes(each: Contender) -> bool:
@@ -75,8 +85,9 @@ def decide(entrants: Sequence[Entrant], settings: Settings, examiner: Examiner) 
             trusted = overall if left == ranked else places(left)
             choice = _preferred([each for each, place in trusted.items() if place.tied], examiner)
             recommended = choice if passes(choice) else None
-    optimism = optimism_of(trusted) if trusted else None
-    return Decision(settings, lineup, metric, examiner, contenders, overall, trusted, recommended, optimism)
+    if recommended is None:
+        return Decision(settings, lineup, metric, examiner, contenders, overall, {}, None, None)
+    return Decision(settings, lineup, metric, examiner, contenders, overall, trusted, recommended, optimism_of(trusted))
 
 
 def _critical(each: Contender, examiner: Examiner) -> list[Finding]:
@@ -126,9 +137,10 @@ def expected_of(decision: Decision) -> Expected | None:
     if (choice := decision.recommended) is None:
         return None
     metric, lineup = decision.metric, decision.lineup
-    report = decision.examiner.reports.get(choice.typical)
-    if report and report.headline and report.headline.expected and report.headline.metric == metric.name:
-        return report.headline.expected
+    if isinstance(run := choice.typical.run, Candidate) and run.study.headline.name == metric.name:
+        headline = headline_of(run.study, decision.examiner.sections(choice.typical))
+        if headline and headline.expected:  # it allows for a leak
+            return headline.expected
     if lineup.split != "test" and all("test" in each.run.held_out for each in choice.scores):
         on_test = Lineup("test", dict.fromkeys(choice.scores, "test"))
         if (score := contender(choice.name, list(choice.scores), on_test, metric).score).value is not None:

@@ -72,7 +72,9 @@ def disagreements(decision: Decision) -> Disagreements | None:
     reversals = [next(each for each in reversals if each.where == place) for place in places]
     all_wrong = np.flatnonzero(np.logical_and.reduce([*map(_is_wrong, every)]))
     listed = own.take(all_wrong).sample(LISTED_ROWS)
-    return Disagreements(subject, len(every), reversals, all_wrong, int(_is_wrong(own).sum()), listed, _average(decision))
+    return Disagreements(
+        subject, len(every), reversals, all_wrong, int(_is_wrong(own).sum()), listed, _average(decision)
+    )
 
 
 def _is_wrong(rows: Scored) -> np.ndarray:

@@ -92,7 +92,9 @@ def read_entrants(sources: Sources, settings: Settings, given: Mapping[str, Any]
     entrants = []
     for name, each in zip(distinct([each.name for each in loaded]), loaded, strict=True):
         if isinstance(each.run, StoredReport):
-            entrants.append(Entrant(name, sealed_report(each.run, tested or Run(settings)) if settings.seal_test else each.run))
+            entrants.append(
+                Entrant(name, sealed_report(each.run, tested or Run(settings)) if settings.seal_test else each.run)
+            )
             continue
         with _blamed(name):
             run = sealed_run(each.run, tested) if tested and "test" not in each.run.splits else each.run

@@ -105,7 +105,9 @@ def _table(decision: Decision, listed: Sequence[Contender], title: str) -> Table
     optional: dict[str, list[Cell]] = {
         "Threshold": [*map(threshold, listed)],
         "Features": [*map(feature_count, listed)],
-        "Seeds": [f"{len(c.scores):,}, sd {rough(c.values.std(ddof=1))}" if len(c.scores) > 1 else None for c in listed],
+        "Seeds": [
+            f"{len(c.scores):,}, sd {rough(c.values.std(ddof=1))}" if len(c.scores) > 1 else None for c in listed
+        ],
         "Findings": [", ".join(dict.fromkeys(f.id for f in decision.findings(each))) or None for each in listed],
     }
     columns: dict[str, list[Cell]] = {
@@ -126,7 +128,9 @@ def _chart(decision: Decision) -> list[BarChart]:
         return [BarChart("The runs differ only by seed", _score_title(decision), bars, "dots")] if bars else []
     places = {each.name: decision.trusted[each] for each in charted}
     bars = [
-        Bar(name, place.gap.value or 0.0, place.gap.low, place.gap.high, "tied with the best" if place.tied else "worse")
+        Bar(
+            name, place.gap.value or 0.0, place.gap.low, place.gap.high, "tied with the best" if place.tied else "worse"
+        )
         for name, place in places.items()
     ]
     tied = len(decision.tied) - 1

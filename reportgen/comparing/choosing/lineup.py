@@ -11,7 +11,7 @@ import numpy as np
 
 from reportgen.comparing.candidate import Asked, Candidate, counted_wrong
 from reportgen.comparing.choosing.entrants import Entrant
-from reportgen.comparing.pairing import LEAST_SHARED, Unpaired, line_up
+from reportgen.comparing.pairing import LEAST_SHARED, Unpaired, judged_like, line_up
 from reportgen.core.errors import InputError
 from reportgen.tasks.scored import Scored
 
@@ -106,12 +106,9 @@ def _on_shared_rows(lineup: Lineup, matches: dict[Entrant, _Match]) -> Lineup:
     answered = np.logical_or.reduce([match.asked.answered[match.place] for match in matches.values()])
     asked = {each: match.asked.take(match.place[shared & answered]) for each, match in matches.items()}
     worst = np.maximum.reduce([each.answered_loss for each in asked.values()])
-    first = asked[fullest].rows
     group = next((each.rows.group for each in asked.values() if each.rows.group is not None), None)
-    rows = {
-        each: replace(counted_wrong(own, worst), weight=first.weight, group=group, prices=first.prices, ticket=first.ticket)
-        for each, own in asked.items()
-    }
+    first = replace(asked[fullest].rows, group=group)
+    rows = {each: judged_like(first, counted_wrong(own, worst)) for each, own in asked.items()}
     most = max(len(match.asked.rows) for match in matches.values())
     failed = {each: count for each, own in asked.items() if (count := int((~own.answered).sum()))}
     lacking = {each: most - counts[each] for each in matches if len(matches[each].asked.rows) < most}

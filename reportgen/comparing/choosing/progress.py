@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from reportgen.comparing.checks import only_in
 from reportgen.comparing.choosing.contest import Contender
 from reportgen.comparing.choosing.decision import Decision
+from reportgen.comparing.choosing.seeds import without_seed
 from reportgen.comparing.differences import differences
 from reportgen.core.blocks import Block, Cell, Series, Table, XYChart
 from reportgen.core.record import Record
 from reportgen.core.report import Section
-from reportgen.wording import alike, capital, listing, plural, quote, shorten
+from reportgen.wording import alike, capital, listing, quote, shorten
 
 ALL_SHOWN = 15  # with more runs, only the steps to a new best are in the open table
 HOW_TO_READ = (
@@ -39,8 +40,11 @@ def steps_of(decision: Decision) -> dict[Contender, Step]:
     steps = {first: Step(first.name, [], [], [])}
     for earlier, each in zip(decision.contenders, decision.contenders[1:], strict=False):
         now, before = each.typical, earlier.typical
-        changes = differences(now.run.recipe, before.run.recipe, of_seeds=len(each.scores) + len(earlier.scores) > 2)
-        steps[each] = Step(each.name, changes, only_in(checks[now], checks[before]), only_in(checks[before], checks[now]))
+        recipes = [now.run.recipe, before.run.recipe]
+        changes = differences(*(map(without_seed, recipes) if len(each.scores) + len(earlier.scores) > 2 else recipes))
+        steps[each] = Step(
+            each.name, changes, only_in(checks[now], checks[before]), only_in(checks[before], checks[now])
+        )
     return steps
 
 
@@ -115,5 +119,5 @@ def _chart(decision: Decision, records: Sequence[Contender]) -> XYChart:
         Series("each run", list(scores), [each.value for each in scores.values()], "points"),
         Series("best so far", list(scores), so_far, "line"),
     ]
-    title = f"The best score came with number {max(n for n in scores if scores[n] is best):,} of {plural(len(decision.contenders), 'run')}"
+    title = f"The best score came with run {decision.contenders.index(best) + 1:,} of {len(decision.contenders):,}"
     return XYChart(title, "Run, in order", capital(decision.metric.label), series)

@@ -105,7 +105,9 @@ def _stored_limits(report: StoredReport, settings: Settings) -> Iterator[Limit]:
                 yield Limit(title, False, f"The limit {title} cannot be checked: the JSON report has no such figure.")
             else:
                 passed = sign * (score.value - bound) >= 0
-                yield Limit(title, passed, f"The limit {title} is {'met' if passed else 'missed'}: {number(score.value)}.")
+                yield Limit(
+                    title, passed, f"The limit {title} is {'met' if passed else 'missed'}: {number(score.value)}."
+                )
 
 
 def _gaps(decision: Decision, entrant: Entrant) -> Iterator[Gap]:

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from reportgen.analyzers.analyzer import Analyzer
-from reportgen.assembly.assemble import assemble
 from reportgen.assembly.findings import rank_findings
 from reportgen.assembly.sections import analyze
 from reportgen.comparing.candidate import Candidate
 from reportgen.comparing.checks import Checks, checks_of
 from reportgen.comparing.choosing.entrants import Entrant
 from reportgen.comparing.stored import SECTION
-from reportgen.core.report import Finding, Report, Section
+from reportgen.core.report import Finding, Section
 from reportgen.core.run import Run, Split
 from reportgen.core.settings import Settings
 from reportgen.stats.hashing import column_bits
@@ -28,55 +27,67 @@ ALL_IN_FULL = 4  # so few runs can each be analysed in full, in about the time o
 ANSWERS = ("prediction", "scores", "confidence")
 
 
+@dataclass(frozen=True)
+class _Checked:
+    sections: Sequence[Section]
+    findings: Sequence[Finding]  # ranked
+
+
 class Examiner:
     def __init__(
         self, settings: Settings, analyzers: Sequence[Analyzer], own: Sequence[Analyzer], on_run: Callable[[str], None]
     ) -> None:
         self._settings, self._analyzers, self._own, self._on_run = settings, analyzers, own, on_run
         self._cleared: dict[bytes, dict[str, Section]] = {}  # by the data, the leak checks that found nothing in it
-        self._findings: dict[Entrant, Sequence[Finding]] = {}
+        self._screenings: dict[Entrant, _Checked] = {}
+        self._analyses: dict[Entrant, _Checked] = {}  # in full
         self.checks: dict[Entrant, Checks] = {}  # at one depth for all the runs, so that they can be compared
-        self.reports: dict[Entrant, Report] = {}  # of those analysed in full
 
     def screen(self, entrants: Sequence[Entrant]) -> None:
         in_full = sum(isinstance(each.run, Candidate) for each in entrants) <= ALL_IN_FULL
         for each in entrants:
             if not isinstance(each.run, Candidate):
                 self.checks[each] = each.run.checks
-                self._findings[each] = [self._accepted(finding) for finding in each.run.checks.listed]
+                self._screenings[each] = _Checked([], [*map(self._accepted, each.run.checks.listed)])
                 continue
             self._on_run(each.name)
-            study = each.run.study
-            sections = list(report.sections.values()) if in_full and (report := self.examine(each)) else []
-            sections = sections or [*self._screened(study), *self._carried(each)]
-            self.checks[each] = checks_of(study, sections)
-            self._findings[each] = rank_findings(sections, study.settings.ignore)
+            if in_full:
+                self.examine(each)
+            checked = self._analyses.get(each) or self._checked(each, each.run.study, self._screened(each.run.study))
+            self._screenings[each], self.checks[each] = checked, checks_of(each.run.study, checked.sections)
 
-    def examine(self, entrant: Entrant) -> Report | None:
-        """None for a JSON report."""
-        if entrant not in self.reports and isinstance(entrant.run, Candidate):
+    def examine(self, entrant: Entrant) -> None:
+        """In full, unless it is a JSON report."""
+        if entrant not in self._analyses and isinstance(entrant.run, Candidate):
             self._on_run(entrant.name)
             sections = _run(entrant.run.study, [*self._analyzers, *self._own])
-            self.reports[entrant] = assemble(entrant.run.study, [*sections, *self._carried(entrant)], None, "")
-        return self.reports.get(entrant)
+            self._analyses[entrant] = self._checked(entrant, entrant.run.study, sections)
+
+    def sections(self, entrant: Entrant) -> Sequence[Section]:
+        return self._analyses.get(entrant, self._screenings[entrant]).sections
 
     def findings(self, entrant: Entrant) -> Sequence[Finding]:
-        return self.reports[entrant].findings if entrant in self.reports else self._findings[entrant]
+        return self._analyses.get(entrant, self._screenings[entrant]).findings
 
     def screened_findings(self, entrant: Entrant) -> Sequence[Finding]:
-        return self._findings[entrant]
+        return self._screenings[entrant].findings
+
+    def crashed(self, entrant: Entrant) -> list[Section]:
+        return [section for section in self.sections(entrant) if section.status == "failed"]
 
     def depth(self, entrant: Entrant) -> Literal["full", "screened", "stored"]:
-        return "full" if entrant in self.reports else "screened" if isinstance(entrant.run, Candidate) else "stored"
+        return "full" if entrant in self._analyses else "screened" if isinstance(entrant.run, Candidate) else "stored"
 
     def _accepted(self, finding: Finding) -> Finding:
         (ranked,) = rank_findings([Section(finding.section, "", findings=[finding])], self._settings.ignore)
         return replace(ranked, accepted=finding.accepted or ranked.accepted)
 
-    def _carried(self, entrant: Entrant) -> list[Section]:
-        """What the user's own analyzers found when the run's report was built."""
+    def _checked(self, entrant: Entrant, study: Study, sections: Sequence[Section]) -> _Checked:
+        """With what the user's own analyzers found when the run's report was built."""
         rerun = {SECTION, *(analyzer.id for analyzer in (*self._analyzers, *self._own))}
-        return [replace(section, blocks=()) for section in entrant.own_sections if section.id not in rerun]
+        sections = [*sections, *(section for section in entrant.own_sections if section.id not in rerun)]
+        ignored = (*study.settings.ignore, *self._settings.ignore)
+        return _Checked([replace(section, blocks=()) for section in sections], rank_findings(sections, ignored))
 
     def _screened(self, study: Study) -> list[Section]:
         """A leak's severity depends on the predictions, so only a check that found nothing is shared."""
@@ -95,7 +106,19 @@ def _run(study: Study, analyzers: Sequence[Analyzer]) -> list[Section]:
 
 def _without_inputs(run: Run) -> Run:
     """With no columns to search or to fit a model to, every analysis is cheap."""
-    kept = ("label", *ANSWERS, "weight", "group", "fold", "time")
+    kept = (
+        "label",
+        *ANSWERS,
+        "weight",
+        "group",
+        "fold",
+        "time",
+        "prices",
+        "protected",
+        "bounds",
+        "quantiles",
+        "stray_answers",
+    )
     splits = {name: Split(name, s.rows, **{key: getattr(s, key) for key in kept}) for name, s in run.splits.items()}
     return replace(run, splits=splits, sparse_names=(), coefficients=None, explain=None)
 
@@ -107,7 +130,7 @@ def _fingerprint(run: Run) -> bytes:
         for name in Split.__dataclass_fields__:
             held = getattr(split, name)
             digest.update(f"{name} {held is None}".encode())
-            for piece in () if name in (*ANSWERS, "shap") else _bytes_of(held):
+            for piece in () if name in (*ANSWERS, "shap", "origin", "stray_answers") else _bytes_of(held):
                 digest.update(piece)
     return digest.digest()
 

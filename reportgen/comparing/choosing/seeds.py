@@ -6,10 +6,11 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 from reportgen.comparing.choosing.entrants import Entrant
 from reportgen.comparing.choosing.sources import distinct
-from reportgen.comparing.differences import is_bookkeeping
+from reportgen.comparing.differences import Recipe, is_bookkeeping
 from reportgen.core.params import words_of
 
 _SEED_SETTING = re.compile(r"(^|_)(seed|random_state)$")
@@ -25,6 +26,10 @@ def by_seed(entrants: Sequence[Entrant]) -> dict[str, list[Entrant]]:
     merged = {each: group for group in alike.values() if len({*map(_seed, group)}) == len(group) for each in group}
     groups = list({id(group): group for group in (merged.get(each, [each]) for each in entrants)}.values())
     return dict(zip(distinct([*map(_name, groups)]), groups, strict=True))
+
+
+def without_seed(recipe: Recipe) -> Recipe:
+    return replace(recipe, params={name: value for name, value in recipe.params.items() if not _is_seed(name)})
 
 
 def _is_seed(setting: str) -> bool:
@@ -45,8 +50,8 @@ def _stem(entrant: Entrant) -> str | None:
 
 
 def _apart_from_seed(entrant: Entrant) -> Hashable:
-    recipe, stem = entrant.run.recipe, _stem(entrant)
-    params = {name: value for name, value in recipe.params.items() if not _is_seed(name) and not is_bookkeeping(name)}
+    recipe, stem = without_seed(entrant.run.recipe), _stem(entrant)
+    params = {name: value for name, value in recipe.params.items() if not is_bookkeeping(name)}
     if stem is None and (entrant.from_table or not params):  # nothing but the name says what the model is
         stem = entrant.name if entrant.from_table else re.sub(r"\d+", "", entrant.name)
     settings = json.dumps(params, sort_keys=True, default=str)

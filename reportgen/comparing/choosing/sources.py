@@ -108,7 +108,9 @@ def _in_folder(folder: Path, settings: Settings) -> Sources | None:
     if len(named) < 2:
         named = files | named
     elif files:
-        notes.append(f"The runs are the folders, so these files were not compared: {listing([*map(quote, files)], 12)}.")
+        notes.append(
+            f"The runs are the folders, so these files were not compared: {listing([*map(quote, files)], 12)}."
+        )
     return Sources(_in_order(named), folder.name, notes) if len(named) > 1 else None
 
 

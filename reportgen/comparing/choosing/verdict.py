@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from reportgen.comparing.choosing.contest import Contender
 from reportgen.comparing.choosing.decision import Decision, simpler, unfit
-from reportgen.core.report import Report, Verdict
-from reportgen.core.report import Expected
+from reportgen.core.report import Expected, Report, Verdict
 from reportgen.stats.binning import plain
 from reportgen.wording import interval_of, listing, plural, quote, rough, split_name, value_of
 
