@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reportgen.analyzers.registry import ANALYZERS
 from reportgen.assembly.assemble import assemble
 from reportgen.assembly.gate import check_ignored, check_metric_options
 from reportgen.assembly.sections import analyze
 from reportgen.comparing.baseline import baseline_of
-from reportgen.comparing.choosing.decision import decide
-from reportgen.comparing.choosing.entrants import read_entrants
-from reportgen.comparing.choosing.report import ranking_of
-from reportgen.comparing.choosing.screening import Examiner
-from reportgen.comparing.choosing.sources import Sources
 from reportgen.comparing.section import FINDING, with_baseline
 from reportgen.core.ranking import Ranking
 from reportgen.core.report import Report, Section
@@ -23,6 +18,9 @@ from reportgen.core.settings import Settings
 from reportgen.custom.analyzers import custom_analyzers
 from reportgen.custom.metrics import custom_metrics
 from reportgen.study import Study
+
+if TYPE_CHECKING:
+    from reportgen.comparing.choosing.sources import Sources
 
 FINDINGS = frozenset({FINDING, *(id for analyzer in ANALYZERS for id in analyzer.raises)})
 
@@ -50,6 +48,12 @@ def comparison_of(
     on_run: Callable[[str], None],
 ) -> Ranking:
     """`given` holds the options that the user passed, which overrule each run's own."""
+    # Imported here, so that a single report does not wait for them.
+    from reportgen.comparing.choosing.decision import decide
+    from reportgen.comparing.choosing.entrants import read_entrants
+    from reportgen.comparing.choosing.report import ranking_of
+    from reportgen.comparing.choosing.screening import Examiner
+
     own = custom_analyzers(analyzers)
     if not own and not any(isinstance(source, Report) for source in sources.named.values()):
         check_ignored(settings, FINDINGS)

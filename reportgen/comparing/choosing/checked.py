@@ -26,7 +26,7 @@ def checks_section(decision: Decision) -> Section:
     title = f"{plural(len(rows), 'run')} set aside"
     blocks = [Table(title, ["Run", "Critical finding", "Next"], rows, folded=len(rows) > OPEN_ROWS)] if rows else []
     next_step = (
-        f"Run `reportgen build` on {quote(choice.typical.name)} for its evidence and what to try." if choice else ""
+        f"Run reportgen build on {quote(choice.typical.name)} for its evidence and what to try." if choice else ""
     )
     return Section(
         ID,

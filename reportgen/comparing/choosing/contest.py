@@ -82,6 +82,11 @@ class Place:
     gap: Estimate  # the candidate minus the best
     tied: bool
 
+    def behind(self, metric: Metric) -> float:
+        """The most that its interval allows."""
+        end = self.gap.low if metric.sign > 0 else self.gap.high
+        return math.inf if end is None else -metric.sign * end
+
 
 def metric_for(lineup: Lineup, named: str | None) -> Metric:
     """The user's; else the cost where errors have prices; else the first headline that every run has."""

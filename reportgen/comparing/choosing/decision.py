@@ -83,7 +83,9 @@ def decide(entrants: Sequence[Entrant], settings: Settings, examiner: Examiner) 
     while recommended is None and (left := [each for each in ranked if not _critical(each, examiner)]):
         if passes(left[0]):
             trusted = overall if left == ranked else places(left)
-            choice = _preferred([each for each, place in trusted.items() if place.tied], examiner)
+            tolerated = settings.min_change.get(metric.name, 0.0)
+            good = [each for each, place in trusted.items() if place.tied or place.behind(metric) < tolerated]
+            choice = _preferred(good, examiner)
             recommended = choice if passes(choice) else None
     if recommended is None:
         return Decision(settings, lineup, metric, examiner, contenders, overall, {}, None, None)
@@ -148,6 +150,6 @@ def expected_of(decision: Decision) -> Expected | None:
     # No run can be expected to do better than the winner without its luck.
     luck = metric.sign * (choice.value - decision.leader.value) + (decision.optimism or 0.0)
     shift, score = -metric.sign * max(luck, 0.0), choice.score
-    figures = (None if f is None else float(np.clip(f + shift, *metric.bounds)) for f in (score.low, score.high))
+    low, high = (None if f is None else float(np.clip(f + shift, *metric.bounds)) for f in (score.low, score.high))
     less = ", less the luck of being picked" if shift else ""
-    return Expected(Estimate(choice.value + shift, *figures), f"That is its {split_name(lineup.split)} score{less}.")
+    return Expected(Estimate(choice.value + shift, low, high), f"That is its {split_name(lineup.split)} score{less}.")

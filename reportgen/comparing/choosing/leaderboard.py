@@ -42,12 +42,12 @@ def summary_table(decision: Decision) -> Table:
 def leaderboard_section(decision: Decision) -> Section:
     shown = _first(decision, SHOWN)
     rest = [each for each in in_order(decision) if each not in shown]
-    note = " ".join(_about_rows(decision))
+    note = " ".join(_notes(decision))
     blocks: list[Block] = [*_chart(decision), replace(_table(decision, shown, ""), note=note)]
     if rest:
         blocks.append(replace(_table(decision, rest, f"The other {len(rest):,}"), folded=True))
     if seeded := [each for each in in_order(decision) if len(each.scores) > 1]:
-        rows = [[entrant.name, score] for each in seeded for entrant, score in each.scores.items()]
+        rows: list[list[Cell]] = [[entrant.name, score] for each in seeded for entrant, score in each.scores.items()]
         blocks.append(Table("Each seed", ["Run", _score_title(decision)], rows, folded=len(seeded) > 1))
     shared = next((len(rows) for rows in decision.lineup.rows.values()), None)
     values = Values(decision.leader.name, [each.name for each in decision.tied], shared)
@@ -138,8 +138,10 @@ def _chart(decision: Decision) -> list[BarChart]:
     return [BarChart(title, f"{capital(decision.metric.label)} minus the best", bars, "dots", [Rule("x", 0, "best")])]
 
 
-def _about_rows(decision: Decision) -> Iterator[str]:
-    lineup = decision.lineup
+def _notes(decision: Decision) -> Iterator[str]:
+    lineup, gaps = decision.lineup, [decision.trusted[each].gap for each in decision.tied]
+    if any(gap.low is not None and gap.high is not None and not gap.low <= 0 <= gap.high for gap in gaps):
+        yield "A run can be tied though its interval misses zero, since one of so many may do that by chance."
     if not lineup.rows:
         yield "The runs are unpaired, so only large differences show. Score them on the same rows, with ids."
         return

@@ -95,7 +95,7 @@ def _having(split: str, entrants: Sequence[Entrant], matches: dict[str, dict[Ent
 def _on_shared_rows(lineup: Lineup, matches: dict[Entrant, _Match]) -> Lineup:
     counts = {each: int((match.place >= 0).sum()) for each, match in matches.items()}
     fullest = max(counts, key=counts.__getitem__)
-    shared, kept = matches[fullest].place >= 0, set()
+    shared, kept = matches[fullest].place >= 0, set[Entrant]()
     for each in sorted(counts, key=lambda each: -counts[each]):
         fewer = shared & (matches[each].place >= 0)
         # One run that scored few rows must not cost all the others theirs.

@@ -24,7 +24,7 @@ from reportgen.core.params import shareable
 from reportgen.core.ranking import Ranking, Seed, SeedSpread, Standing
 from reportgen.core.report import Gap, InputFile, Limit, SplitSummary, Verdict
 from reportgen.core.settings import Settings
-from reportgen.wording import number, plural, quote, split_name
+from reportgen.wording import number, quote, split_name
 
 
 def ranking_of(decision: Decision, sources: Sources) -> Ranking:
@@ -36,7 +36,7 @@ def ranking_of(decision: Decision, sources: Sources) -> Ranking:
     entrants, expected = list(decision.examiner.checks), expected_of(decision)
     undecided = Ranking(
         title=settings.title or sources.title or f"{len(entrants):,} runs",
-        description=f"{plural(len(entrants), f'{run.task} run')}, compared on {split_name(decision.lineup.split)} {metric.label}",
+        description=f"{len(entrants):,} {run.task} runs, by {split_name(decision.lineup.split)} {metric.label}",
         created=now(),
         task=run.task,
         classes=(),

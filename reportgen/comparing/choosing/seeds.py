@@ -61,4 +61,4 @@ def _apart_from_seed(entrant: Entrant) -> Hashable:
 def _name(group: Sequence[Entrant]) -> str:
     if len(group) == 1:
         return group[0].name
-    return _stem(group[0]) or f"{group[0].name} and {len(group) - 1} more seed{'s' * (len(group) > 2)}"
+    return _stem(group[0]) or f"{group[0].name} ({len(group):,} seeds)"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 from reportgen.comparing.choosing.contest import Contender
@@ -11,6 +12,7 @@ from reportgen.stats.binning import plain
 from reportgen.wording import interval_of, listing, plural, quote, rough, split_name, value_of
 
 NONE_TO_SHIP = "No run can be recommended"
+ANY_SEED = "Ship any of them: the runs differ only by seed"
 LACKING_SHARE = 0.01  # of the rows; a run that lacks as many may have failed on them
 
 
@@ -29,16 +31,16 @@ def verdict_of(decision: Decision, report: Report, expected: Expected | None) ->
         return Verdict("warning", f"{name} leads, but misses a limit", text)
     if unfit(standing) or not report.passed:
         return Verdict("warning", f"{name} leads, but is not ready to ship", text)
-    return Verdict("warning" if standing else "clear", f"Ship {name}: {_why(decision, choice)}", text)
+    title = f"Ship {name}: {_why(decision, choice)}" if len(decision.contenders) > 1 else ANY_SEED
+    return Verdict("warning" if standing else "clear", title, text)
 
 
 def _why(decision: Decision, choice: Contender) -> str:
-    if len(decision.contenders) == 1:
-        return "the runs differ only by seed"
     if len(decision.trusted) == 1:
         return "the only run that can be trusted" if len(decision.overall) > 1 else "the only run that can be ranked"
     if choice is not decision.leader:
-        return f"tied with the best, {simpler(choice, decision.leader) or 'and with fewer problems'}"
+        standing = "tied with the best" if decision.trusted[choice].tied else "close enough to the best"
+        return f"{standing}, {simpler(choice, decision.leader) or 'and with fewer problems'}"
     if others := len(decision.tied) - 1:
         return f"it scores best, though tied with {plural(others, 'other')}"
     return "clearly the best" + " that can be trusted" * (choice is not next(iter(decision.overall)))
@@ -54,11 +56,10 @@ def _expect(decision: Decision, choice: Contender, expected: Expected) -> Iterat
 
 
 def _about_the_choice(decision: Decision, choice: Contender) -> Iterator[str]:
-    lineup, gap = decision.lineup, decision.trusted[choice].gap
-    if choice is not decision.leader and gap.low is not None and gap.high is not None:
-        behind = -min(decision.metric.sign * gap.low, decision.metric.sign * gap.high)
+    lineup, behind = decision.lineup, decision.trusted[choice].behind(decision.metric)
+    if choice is not decision.leader and 0 < behind < math.inf:
         yield f"It is at most {rough(behind)} behind {quote(decision.leader.name)}."
-    if lineup.split == "test":
+    if lineup.split == "test" and len(decision.contenders) > 1:
         yield "The choice was made on test rows, as the runs share no validation rows; confirm it on new ones."
     lacking = sum(lineup.lacking.get(each, 0) for each in choice.scores) / len(choice.scores)
     if choice.rows and lacking >= LACKING_SHARE * len(choice.rows[0]):

@@ -60,7 +60,7 @@ def _common_errors(found: Disagreements) -> str:
     fate = f"among the largest tenth of the errors in {runs}" if found.listed.task.has_quantity else f"wrong in {runs}"
     if not count:
         return f"No row is {fate}."
-    share = f"{percent(count / found.own_errors)} of those of {quote(found.subject.name)}"
+    share = f"{percent(count / found.own_errors)} of the errors of {quote(found.subject.name)}"
     return f"{plural(count, 'row is', 'rows are')} {fate}: {share}."
 
 
