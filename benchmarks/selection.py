@@ -82,7 +82,12 @@ def trial(scenario, random):
     standing = places(ranked := best_first(contenders))
     # The good runs are truly equal, so their mean holds just the luck that they share, which averages out.
     luck = scenario.metric.sign * (ranked[0].value - np.mean([each.value for each in contenders[:-2]]))
-    return standing[contenders[0]].tied, np.mean([standing[c].tied for c in contenders[-2:]]), luck, optimism_of(standing)
+    return (
+        standing[contenders[0]].tied,
+        np.mean([standing[c].tied for c in contenders[-2:]]),
+        luck,
+        optimism_of(standing),
+    )
 
 
 def simulate(scenario, repeats):

@@ -15,6 +15,7 @@ from reportgen.core.report import Change
 from reportgen.stats.intervals import ALPHA, difference
 from reportgen.tasks.binary import COST, RECALL, SPECIFICITY
 from reportgen.tasks.metric import Metric
+from reportgen.tasks.regression import COVERAGE
 from reportgen.tasks.scored import Scored
 
 CLEAR = 0.05  # the p-value under which a metric is marked better or worse
@@ -71,7 +72,9 @@ def contrast(current: Candidate, earlier: Candidate | StoredReport, on: Counterp
         rows = current.scored[on.split], earlier.scored[on.earlier_split]
     changes: dict[Metric, Change] = {}
     for metric in study.metrics_of(on.split):
-        if metric.higher_is_better is not None:
+        # Wider bounds cover more without being better.
+        is_judged = metric is not COVERAGE or metric is study.headline or metric.name in study.settings.min_change
+        if metric.higher_is_better is not None and is_judged:
             change = _paired(metric, on.pair) if on.pair else _unpaired(metric, current, earlier, on)
             changes |= {metric: change} if change else {}
     if rows is None:

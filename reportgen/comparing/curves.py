@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.analyzers.quality.cuts import cut_in_use, shown_sweep
 from reportgen.comparing.candidate import Candidate
 from reportgen.comparing.classes import ClassChange
 from reportgen.comparing.contrast import Contrast
 from reportgen.core.blocks import Bar, BarChart, Chart, Series, XYChart
 from reportgen.core.report import MIN_NAMED_ROWS
 from reportgen.stats.sweep import Sweep
+from reportgen.study.cuts import cut_in_use, shown_sweep
 from reportgen.tasks.binary import AVERAGE_PRECISION
 from reportgen.tasks.classification import ROC_AUC
 from reportgen.tasks.metric import Metric

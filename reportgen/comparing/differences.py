@@ -10,6 +10,7 @@ from typing import Any
 from reportgen.core.params import A_PATH, shareable, words_of, written
 from reportgen.stats.binning import plain
 from reportgen.study import Study
+from reportgen.study.cuts import shown_cut
 from reportgen.wording import listing, plural, quote
 
 MOST_NAMED = 8
@@ -37,13 +38,14 @@ def recipe_of(study: Study) -> Recipe:
     run, point, strongest = study.run, study.operating_point, study.sample.strongest
     dense = dict.fromkeys(name for split in run.splits.values() for name in split.features)
     features = list(dict.fromkeys([*(name for name in strongest if name in dense), *dense]))
+    # A threshold that was found in the rows is one row's score.
+    stated = point.threshold if point and point.source not in ("youden", "goal") else None
     return Recipe(
         features,
         ranked=bool(features) and features[0] == next(iter(strongest), None),
         sparse_features=run.sparse_names,
         training_rows=run.splits["train"].rows if "train" in run.splits else None,
-        # A threshold that was found in the rows is one row's score.
-        threshold=point.threshold if point and point.source != "youden" else None,
+        threshold=None if stated is None else shown_cut(study, stated),
         params=run.params,
     )
 

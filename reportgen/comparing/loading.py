@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from reportgen.comparing.stored import StoredReport, stored_report
 from reportgen.core.errors import AbsentColumn, InputError
@@ -35,6 +37,12 @@ def positive_of(run: Run | StoredReport) -> str | None:
     return run.classes[1] if run.task and task_named(run.task).has_positive_class else None
 
 
+def with_one_cut(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Options to lay over others. Either way of setting the threshold replaces the other."""
+    cuts = dict.fromkeys(("threshold", "operate_at"))
+    return (cuts if cuts.keys() & options.keys() else {}) | dict(options)
+
+
 def for_saved_run(path: Path, settings: Settings) -> Settings:
     is_saved = (current(path) / SCHEMA_FILE).is_file()
     return replace(settings, **{name: getattr(Settings(), name) for name in READING_OPTIONS}) if is_saved else settings
@@ -42,7 +50,7 @@ def for_saved_run(path: Path, settings: Settings) -> Settings:
 
 def _earlier_run(path: Path, run: Run, source: object) -> Run:
     positive, stored = positive_of(run), stored_options(path)
-    own = replace(for_saved_run(path, replace(run.settings, positive=positive)), **stored)
+    own = replace(for_saved_run(path, replace(run.settings, positive=positive)), **with_one_cut(stored))
     redact = run.settings.redact or own.redact
     settings = replace(own, baseline=None, metric=None, seal_test=run.settings.seal_test, redact=redact)
     try:
@@ -58,7 +66,9 @@ def _earlier_run(path: Path, run: Run, source: object) -> Run:
     # A threshold saved with this run is part of its model. Forcing it on the baseline would hide that it changed.
     saved_with_run = settings.threshold == stored_options(source, vars(run.settings)).get("threshold")
     has_own_cut = bool(stored) or any(split.prediction is not None for split in splits)
-    if not can_cut or (saved_with_run and has_own_cut and "threshold" not in stored):
+    if not can_cut:
+        return replace(earlier, settings=replace(earlier.settings, threshold=None, operate_at=None))
+    if saved_with_run and has_own_cut and "threshold" not in stored:
         return replace(earlier, settings=replace(earlier.settings, threshold=None))
     return earlier
 

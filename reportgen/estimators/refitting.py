@@ -74,6 +74,7 @@ class _Plan:
         self.weighted, keyword = bool(np.ptp(self.scored.weight)), weight_keyword(self.model)
         self.per_row = {keyword: self.scored.weight} if self.weighted and keyword else {}
         self.parameter, self.values = ("", []) if vary is None else varied(self.model, vary)
+        self._operating_point = study.operating_point
         self.folds = Folds.of(self.scored, self.run.splits["train"].time)
         largest = min(len(rows) for rows, _ in self.folds.pairs)
         self.sizes = sorted({max(round(share * largest), min(largest, 10)) for share in SHARES})
@@ -127,7 +128,8 @@ class _Plan:
         if classes and meaning.task.has_classes:  # a small subset can miss a class altogether
             meaning = replace(meaning, scored=meaning.names.of(classes))
         scores = meaning.run_scores(answer.outputs) if meaning.has_scores else None
-        prediction, threshold = meaning.prediction(answer), self.run.settings.threshold
+        prediction, point = meaning.prediction(answer), self._operating_point
+        threshold = point.fallback if point and point.replaces_predictions else None
         if scores is not None and (prediction is None or threshold is not None):
             prediction = meaning.task.predict(scores, 0.5 if threshold is None else threshold)
         assert prediction is not None

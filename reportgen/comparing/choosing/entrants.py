@@ -8,10 +8,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from reportgen.analyzers.quality.cuts import chosen_on, same_cut, shown_sweep
 from reportgen.comparing.candidate import Candidate
 from reportgen.comparing.choosing.sources import Sources, distinct, is_path
-from reportgen.comparing.loading import check_comparable, for_saved_run, load_leniently, positive_of
+from reportgen.comparing.loading import check_comparable, for_saved_run, load_leniently, positive_of, with_one_cut
 from reportgen.comparing.sealing import sealed_report, sealed_run
 from reportgen.comparing.stored import StoredReport, stored_report
 from reportgen.core.errors import InputError
@@ -21,6 +20,7 @@ from reportgen.core.settings import Settings, flag_of
 from reportgen.core.settings_file import stored_options
 from reportgen.inputs import SeveralModels, list_models, load_run
 from reportgen.study import Study
+from reportgen.study.cuts import chosen_on, same_cut, shown_cut, shown_sweep
 from reportgen.tasks import task_named
 from reportgen.wording import quote
 
@@ -71,6 +71,7 @@ def agreed_settings(sources: Sources, common: Settings, given: Mapping[str, Any]
 
 def read_entrants(sources: Sources, settings: Settings, given: Mapping[str, Any], study_of: StudyOf) -> list[Entrant]:
     fixed = {**given, **{option: getattr(settings, option) for option in (*SHARED, "min", "max")}, "baseline": None}
+    fixed = with_one_cut(fixed)
     loaded: list[_Loaded] = []
     for name, source in sources.named.items():
         first = next((each.run for each in loaded if isinstance(each.run, Run)), None)
@@ -87,7 +88,7 @@ def read_entrants(sources: Sources, settings: Settings, given: Mapping[str, Any]
         )
     _check_alike(loaded)
     runs = [each.run for each in loaded if isinstance(each.run, Run)]
-    classes, keeps_cut = _shared_classes(runs), "threshold" in given or "operate_at" in given
+    classes, keeps_cut = _shared_classes(runs), "threshold" in given
     tested = next((run for run in runs if "test" in run.splits), None) if settings.seal_test else None
     entrants = []
     for name, each in zip(distinct([each.name for each in loaded]), loaded, strict=True):
@@ -134,7 +135,7 @@ def _load(name: str, source: Any, common: Settings, fixed: Mapping[str, Any], is
     if is_path(source) and not is_alone:
         settings = for_saved_run(Path(source), settings)
     own = {option: value for option, value in stored_options(source, fixed).items() if option not in fixed}
-    settings = replace(settings, **own)
+    settings = replace(settings, **with_one_cut(own))
     models = list_models(source, replace(settings, model=None)) if is_alone and not fixed.get("model") else ()
     if not models:
         try:
@@ -165,16 +166,19 @@ def _shared_classes(runs: Sequence[Run]) -> tuple[str, ...]:
 
 def _evaluated(run: Run, classes: Sequence[str], study_of: StudyOf, keeps_cut: bool) -> tuple[Candidate, float | None]:
     if not any(split.scores is not None for split in run.splits.values()):
-        run = _with(run, threshold=None)
+        run = _with(run, threshold=None, operate_at=None)
     try:
         study = study_of(run)
     except InputError:  # it lacks the metric, so it will not be ranked
         study = study_of(run := _with(run, metric=None))
     candidate = Candidate.of(study, (), classes)
-    if keeps_cut or not study.held_out or study.searched().prices is None or study.searched().scores is None:
+    if keeps_cut or run.settings.operate_at or not study.held_out:
         return candidate, None
-    cheapest = same_cut(study, chosen_on(study, shown_sweep(study, study.search_split)).cheapest)
-    recut = Candidate.of(study_of(_with(run, threshold=cheapest, operate_at=None)), (), classes)
+    if study.searched().prices is None or study.searched().scores is None:
+        return candidate, None
+    chosen = chosen_on(study.searched(), shown_sweep(study, study.search_split))
+    cheapest = shown_cut(study, same_cut(study, chosen.cheapest))
+    recut = Candidate.of(study_of(_with(run, threshold=cheapest)), (), classes)
     return replace(recut, recipe=replace(candidate.recipe, threshold=None)), cheapest
 
 
