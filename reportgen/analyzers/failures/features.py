@@ -1,72 +1,123 @@
-"""Which features carry the signal, and which carry nothing."""
+"""Which features the model relies on, and which carry nothing."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.analyzers.failures.coefficients import Term, coefficient_tables, shared_terms, sign_sentences, terms_of
+from reportgen.analyzers.failures.reliance import Reliance, reliance_chart, reliance_of, shareable
 from reportgen.analyzers.failures.small_groups import parts_few
 from reportgen.core.blocks import Bar, BarChart, Block, Share, Table, Text
 from reportgen.core.record import Record, optional
 from reportgen.core.run import Coefficients
 from reportgen.stats.binning import is_numeric
+from reportgen.stats.correlation import correlations
 from reportgen.study import Study
-from reportgen.wording import listing, percent, plural, quote
+from reportgen.wording import listing, number, percent, plural, quote
 
 MOST_DRAWN, MOST_LISTED = 12, 100
 REDUNDANT = 0.98  # a correlation at which one feature adds next to nothing to the other
+CORRELATED = 0.9  # from here a model can use either of two features for the other
 MOST_CORRELATED, CORRELATED_ROWS, FEWEST_CORRELATED_ROWS = 1000, 3000, 20
+
+Pair = tuple[str, str, float]  # two features and their correlation
 
 
 @dataclass(frozen=True)
 class Values(Record):
     association: dict[str, float] | None = optional()
+    importance: dict[str, float] | None = optional()
+    importance_method: str | None = optional()
+    coefficients: list[Term] | None = optional()
     zero_coefficients: int | None = optional()
     constant: list[str] | None = optional()
-    redundant: list[tuple[str, str, float]] | None = optional()
+    redundant: list[Pair] | None = optional()
+    correlated: list[Pair] | None = optional()
     missing: dict[str, float] | None = optional()
 
 
+@dataclass(frozen=True)
+class Part:
+    sentences: Sequence[str] = ()
+    blocks: Sequence[Block] = ()
+    values: Mapping[str, Any] = field(default_factory=dict)
+    advice: str = ""
+
+
 def analyze(study: Study) -> Result:
-    sample, coefficients = study.sample, study.run.coefficients
-    if not sample.described and coefficients is None:
+    sample, model, reliance = study.sample, study.run.coefficients, reliance_of(study)
+    if not sample.described and model is None and reliance is None:
         raise Skipped("Supply the features, or the model's coefficients.")
-    blocks: list[Block] = []
-    sentences: list[str] = []
-    values = Values()
-    if strongest := list(sample.strongest.items()):
-        bars = [Bar(name, strength) for name, strength in strongest[:MOST_DRAWN]]
-        title = f"{quote(strongest[0][0])} is most associated with the label"
-        blocks.append(BarChart(title, "Association with the label (0 to 1)", bars))
-        sentences.append(f"{title}.")
-        values = replace(values, association=dict(strongest[:MOST_LISTED]))
-    if coefficients is not None:
-        blocks += _coefficient_chart(study, coefficients)
-        zero = int(np.count_nonzero(~coefficients.weights.any(axis=1)))
-        values = replace(values, zero_coefficients=zero)
-        if zero:
-            sentences.append(
-                f"{zero:,} of {len(coefficients.names):,} coefficients are exactly zero, so those features are unused."
-            )
-            blocks += _zero_list(study, coefficients)
-    idle: list[str] = []
-    if sample.described:
-        constant, missing = _constant_and_missing(study)
-        redundant = _redundant(study)
-        values = replace(values, constant=constant, redundant=redundant, missing=missing)
-        sentences += _upkeep(constant, redundant, missing)
-        blocks += _upkeep_tables(redundant, missing)
-        idle = ["the constant features"] * bool(constant) + ["one of each redundant pair"] * bool(redundant)
+    terms = terms_of(study, model, reliance.shares if reliance else {}) if model else []
+    parts = [
+        _importance(study, reliance),
+        _coefficients(study, model, terms, reliance) if model else Part(),
+        _condition(study, any(term.is_entangled for term in terms)) if sample.described else Part(),
+    ]
+    sentences = [sentence for part in parts for sentence in part.sentences if sentence]
     return Result(
-        " ".join(sentences or ["Only the coefficients were given."])
+        " ".join(sentences or ["The features themselves were not given."])
         + (sample.note(sample.described) if sample.described else ""),
-        f"Try dropping {listing(idle)}." if idle else "",
-        blocks,
-        values=values,
+        " ".join(part.advice for part in parts if part.advice),
+        [block for part in parts for block in part.blocks],
+        values=Values(**{key: value for part in parts for key, value in part.values.items()}),
     )
+
+
+def _importance(study: Study, reliance: Reliance | None) -> Part:
+    """What the model relies on or, where nothing says, what goes with the label."""
+    strongest = list(study.sample.strongest.items())
+    values: dict[str, Any] = {"association": dict(strongest[:MOST_LISTED]) or None}
+    if reliance:
+        shares = {name: reliance.shares[name] for name in shareable(study, reliance.shares)[:MOST_LISTED]}
+        values |= {"importance": shares, "importance_method": reliance.method}
+        charts, sentence = reliance_chart(study, reliance)
+        if charts:
+            return Part([sentence], charts, values)
+    if not strongest:
+        return Part(values=values)
+    bars = [Bar(name, strength) for name, strength in strongest[:MOST_DRAWN]]
+    title = f"{quote(strongest[0][0])} is most associated with the label"
+    return Part([f"{title}."], [BarChart(title, "Association with the label (0 to 1)", bars)], values)
+
+
+def _coefficients(study: Study, model: Coefficients, terms: Sequence[Term], reliance: Reliance | None) -> Part:
+    shared, zero = shared_terms(study, terms), int(np.count_nonzero(~model.weights.any(axis=1)))
+    sentences = sign_sentences(shared)
+    blocks = [] if reliance else _coefficient_chart(study, model)
+    blocks += coefficient_tables(study, terms, reliance.shares if reliance else {})
+    if zero:
+        sentences.append(
+            f"{zero:,} of {len(model.names):,} coefficients are exactly zero, so those features are unused."
+        )
+        blocks += _zero_list(study, model)
+    advice = "Before giving a sign as a reason, drop or combine the correlated inputs, or add a ridge penalty."
+    is_unsure = any(term.contradicts and term.is_entangled for term in shared)
+    return Part(sentences, blocks, {"coefficients": shared, "zero_coefficients": zero}, advice * is_unsure)
+
+
+def _condition(study: Study, is_entangled: bool) -> Part:
+    """`is_entangled` says that the coefficients' sentences already tell of correlated inputs."""
+    (constant, missing), pairs = _constant_and_missing(study), _correlated(study)
+    redundant = [pair for pair in pairs if abs(pair[2]) >= REDUNDANT]
+    sentences = _upkeep(constant, redundant, missing)
+    if pairs and not redundant and not is_entangled:
+        first, second, closeness = pairs[0]
+        sentences.append(
+            f"Closely correlated: {plural(len(pairs), 'pair')}, such as {quote(first)} and {quote(second)} "
+            f"({number(closeness, 2)}), which can trade importance."
+        )
+    if not sentences and not is_entangled:
+        sentences.append("No feature is constant or redundant.")
+    idle = ["the constant features"] * bool(constant) + ["one of each redundant pair"] * bool(redundant)
+    values = {"constant": constant, "redundant": redundant, "correlated": pairs, "missing": missing}
+    return Part(sentences, _upkeep_tables(pairs, missing), values, f"Try dropping {listing(idle)}." if idle else "")
 
 
 def _deviations(study: Study, names: tuple[str, ...]) -> np.ndarray:
@@ -91,8 +142,7 @@ def _deviations(study: Study, names: tuple[str, ...]) -> np.ndarray:
 
 
 def _is_common(study: Study, names: list[str]) -> bool:
-    """Whether these are all whole columns or frequent words, and not a level or a word of a few rows."""
-    return set(names) <= {*study.sample.features, *study.sample.context}
+    return shareable(study, names) == names
 
 
 def _coefficient_chart(study: Study, coefficients: Coefficients) -> list[Block]:
@@ -134,27 +184,19 @@ def _constant_and_missing(study: Study) -> tuple[list[str], dict[str, float]]:
     return constant, dict(sorted(missing.items(), key=lambda item: -item[1])[:MOST_LISTED])
 
 
-def _redundant(study: Study) -> list[tuple[str, str, float]]:
+def _correlated(study: Study) -> list[Pair]:
     sampled = study.sample.splits[study.sample.described]
     names = study.sample.shared(list(study.sample.strongest) or study.sample.features, study.sample.described)
     names = [name for name in names if is_numeric(sampled.columns[name])][:MOST_CORRELATED]
     if len(names) < 2 or len(sampled.rows) < FEWEST_CORRELATED_ROWS:
         return []
-    matrix = np.array([sampled.columns[name].to_numpy()[:CORRELATED_ROWS] for name in names], float)
-    present = ~np.isnan(matrix)
-    matrix = np.where(
-        present,
-        matrix - np.nansum(matrix, axis=1, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1),
-        0,
-    )
-    norms = np.linalg.norm(matrix, axis=1, keepdims=True)
-    matrix /= np.where(norms > 0, norms, 1)
-    correlation = np.triu(matrix @ matrix.T, 1)
-    pairs = np.argwhere(np.abs(correlation) >= REDUNDANT)[:MOST_LISTED]
-    return [(names[first], names[second], float(correlation[first, second])) for first, second in pairs]
+    matrix = np.triu(correlations(np.array([sampled.columns[n].to_numpy()[:CORRELATED_ROWS] for n in names], float)), 1)
+    pairs = np.argwhere(np.abs(matrix) >= CORRELATED)
+    pairs = pairs[np.argsort(-np.abs(matrix[tuple(pairs.T)]).round(9), kind="stable")[:MOST_LISTED]]
+    return [(names[first], names[second], float(matrix[first, second])) for first, second in pairs]
 
 
-def _upkeep(constant: list[str], redundant: list[tuple[str, str, float]], missing: dict[str, float]) -> list[str]:
+def _upkeep(constant: list[str], redundant: list[Pair], missing: dict[str, float]) -> list[str]:
     sentences = []
     if constant:
         sentences.append(f"Constant: {listing([quote(name) for name in constant])}.")
@@ -166,13 +208,13 @@ def _upkeep(constant: list[str], redundant: list[tuple[str, str, float]], missin
         sentences.append(
             f"Values are missing in {plural(len(missing), 'feature')}, most in {quote(name)} ({percent(share)})."
         )
-    return sentences or ["No feature is constant or redundant."]
+    return sentences
 
 
-def _upkeep_tables(redundant: list[tuple[str, str, float]], missing: dict[str, float]) -> list[Table]:
+def _upkeep_tables(pairs: list[Pair], missing: dict[str, float]) -> list[Table]:
     shares = [(name, Share(share)) for name, share in missing.items()]
     tables = [
-        Table("Redundant features", ["Feature", "Repeats", "Correlation"], redundant[:20], folded=True),
+        Table("Correlated features", ["Feature", "With", "Correlation"], pairs[:20], folded=True),
         Table("Missing values", ["Feature", "Missing"], shares[:20], folded=True),
     ]
     return [table for table in tables if table.rows]
@@ -181,8 +223,8 @@ def _upkeep_tables(redundant: list[tuple[str, str, float]], missing: dict[str, f
 ANALYZER = Analyzer(
     "features",
     "Features",
-    "Association is Cramér's V, or the correlation ratio for regression, of each feature alone: it is no proof of "
-    "cause, nor that the model uses it. A coefficient times its feature's deviation can be compared across units.",
+    "Importance is a feature's mean effect on the model's output, as a share of all features'. Association is with "
+    "the label, of each feature alone. Neither proves a cause.",
     analyze,
     needs=[needs.one_answer],
 )

@@ -42,6 +42,7 @@ class Explainer:
     explain: Callable[[Scored], Attribution]
     most_rows: int = 0  # how many it can explain cheaply; 0 if only the rows shown
     fidelity: float | None = None  # a surrogate's R² against the model's scores
+    from_zero: bool = False  # some features are measured from zero, and not from a typical row
 
 
 def affordable_rows(slots: int) -> int:
