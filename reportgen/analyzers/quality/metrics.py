@@ -134,8 +134,7 @@ ANALYZER = Analyzer(
     "metrics",
     "Metrics",
     "Each interval holds 95% of the time for new rows like these, and counts the rows of one group, or of one streak in "
-    "time, as one draw. A confusion matrix has a row per true class; a good model fills "
-    "its diagonal.",
+    "time, as one draw. A confusion matrix has a row per true class; a good model fills its diagonal.",
     analyze,
     raises=["no-better-than-trivial", "misleading-accuracy", "class-never-predicted"],
     needs=[needs.predictions],
