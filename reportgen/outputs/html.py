@@ -23,7 +23,8 @@ from reportgen.version import __version__
 
 MOST_BYTES = 1_600_000
 MOST_BYTES_STATIC = 500_000
-_ROW_ALLOWANCES = (250, 60, 25, 10)  # rows of each table, tried in turn until the page fits
+# Rows of each table, and of each table with pictures, tried in turn until the page fits.
+_ROW_ALLOWANCES = ((250, 25), (250, 10), (60, 10), (25, 10), (10, 10))
 _RUNTIME = Path(charts.__file__).with_name("vega.bundle.js")  # written by hatch_build.py
 
 
@@ -35,7 +36,8 @@ class _Page:
     static: bool
     sections: list[Section]
     drawings: dict[Block, Drawing | ChartError]
-    most_rows: int = _ROW_ALLOWANCES[0]
+    most_rows: int = _ROW_ALLOWANCES[0][0]
+    most_pictured_rows: int = _ROW_ALLOWANCES[0][1]
     still: set[Block] = field(default_factory=set)  # charts that stay drawings
     left_out: set[Block] = field(default_factory=set)  # charts, and rows with pictures, given only in words
 
@@ -82,7 +84,7 @@ def notebook(report: Report) -> str:
 def _within(page: _Page, most_bytes: int) -> str:
     """An oversized page gives up the ends of long tables, then live charts, pictures and the heaviest charts."""
     drawn = {block: drawing for block, drawing in page.drawings.items() if isinstance(drawing, Drawing)}
-    for page.most_rows in _ROW_ALLOWANCES:
+    for page.most_rows, page.most_pictured_rows in _ROW_ALLOWANCES:
         if (excess := _size(html := page.html()) - most_bytes) <= 0:
             return html
     evidence = {block for section in page.sections if section.findings for block in section.blocks}

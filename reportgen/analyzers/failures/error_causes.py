@@ -24,6 +24,7 @@ FAR_IN_TRAINING, FAR_WHEN_RIGHT = 0.95, 0.75
 # A label is doubted where the model is this sure, this share of neighbours agree with it, and they would do so this
 # rarely by the class's frequency alone.
 SURE, AGREEING, BY_CHANCE = 0.8, 0.9, 0.02
+SURER = 0.9  # where a neighbour does have the given label
 OVERLAPPING = 0.5  # the share of neighbours that the two classes must hold between them
 RARE_AMONG_NEIGHBOURS = 0.5  # one neighbour speaks for a class that chance would give fewer; others need two
 LEAST_KAPPA = 0.1  # of nearest neighbours' labels with the rows' own; below it, their labels are no evidence
@@ -73,7 +74,8 @@ def causes_of(study: Study, errors: Scored, found: Neighbours, usual: Yardsticks
     shares = study.class_shares.get(found.source, np.ones(errors.classes)).clip(0, 1)
     outvoted = (predicted >= AGREEING * count) & (bdtrc(predicted - 1, count, shares[errors.prediction]) < BY_CHANCE)
     # A model that gives no probability has only its neighbours to speak for it, so they must be closer than most.
-    is_sure = closest <= usual.usual if (stated := _stated(errors)) is None else stated >= SURE
+    stated = _stated(errors)
+    is_sure = (closest <= usual.usual) & (given == 0) if stated is None else stated >= np.where(given, SURER, SURE)
     enough = np.where(shares * count < RARE_AMONG_NEIGHBOURS, 1, 2)
     mixed = (given >= enough[errors.label]) & (predicted >= enough[errors.prediction])
     mixed &= given + predicted >= OVERLAPPING * count

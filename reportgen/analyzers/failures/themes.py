@@ -12,7 +12,7 @@ from scipy.special import rel_entr
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result
 from reportgen.analyzers.failures.theme_search import Searched, Theme, find_themes, searched_rows
-from reportgen.core.blocks import Block, Gallery, Glimpse, Share, Table
+from reportgen.core.blocks import Block, Cell, Gallery, Glimpse, Share, Table
 from reportgen.core.record import Record
 from reportgen.core.report import MIN_NAMED_ROWS, Finding
 from reportgen.stats.words import Words
@@ -142,7 +142,7 @@ def _is_a_length(study: Study, searched: Searched, theme: Theme) -> bool:
 
 def _blocks(study: Study, searched: Searched, themes: list[Theme], told: list[ThemeValues]) -> list[Block]:
     names = [f"{number}. {capital(each.name)}" for number, each in enumerate(told, start=1)]
-    rows = [
+    rows: list[Sequence[Cell]] = [
         (name, t.rows, *map(Share, (t.share_of_errors, t.error_rate, t.confirming_error_rate, t.expected_error_rate)))
         for name, t in zip(names, told, strict=True)
     ]
