@@ -19,7 +19,7 @@ from reportgen.core.run import Run
 from reportgen.study import Study
 from reportgen.study.attribution import worst
 from reportgen.study.attribution.explainer import Attribution, Explainer, has_class_outputs
-from reportgen.study.attribution.sources import Mismatch, Source, source_of
+from reportgen.study.attribution.sources import Mismatch, Source, searched_source
 from reportgen.tasks.scored import Scored
 from reportgen.wording import number, percent, plural, quote, split_name
 
@@ -61,7 +61,7 @@ class Evidence(Record):
 def analyze(study: Study) -> Result:
     scored, redact = study.searched(), study.settings.redact
     run, split = study.run, study.run.splits[study.search_split]
-    source = source_of(run, split, scored)
+    source = searched_source(study)
     findings = [_mismatch_finding(source.mismatch, scored)] if source.mismatch else []
     errors = scored.take(scored.loss > 0)
     if not len(errors):

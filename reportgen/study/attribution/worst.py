@@ -15,6 +15,7 @@ from reportgen.stats.binning import date_of
 from reportgen.study.attribution.explainer import Attribution, Explainer, has_class_outputs
 from reportgen.study.attribution.shading import shaded
 from reportgen.study.examples import id_of
+from reportgen.study.scoring import own_points
 from reportgen.tasks.scored import Scored
 from reportgen.wording import plural
 
@@ -136,7 +137,7 @@ class WorstRows:
         rows, task, row = self.rows, self.rows.task, int(self.rows.rows[place])
         label, prediction = (task.written(side[place], self.run.classes) for side in (rows.label, rows.prediction))
         kind, scores = task.error_kinds[int(directions(rows)[place])], task.shown_scores(rows)
-        score = None if scores is None else float(scores[place])
+        score = None if scores is None else own_points(self.run, float(scores[place]))
         return Example(row, kind, label, prediction, score, id_of(self.split, row))
 
     def _example(self, place: int) -> Example:
