@@ -32,9 +32,9 @@ def assemble(study: Study, sections: Sequence[Section], comparison: Comparison |
     undecided = Report(
         title=settings.title or run.name,
         description=summary.describe_model(study),
-        created=_now(),
+        created=now(),
         task=run.task,
-        classes=run.classes,
+        classes=run.classes[: run.invalid_class],
         positive=run.classes[1] if run.task and study.task.has_positive_class else None,
         verdict=Verdict("incomplete", "", ""),
         headline=summary.headline_of(study, sections),
@@ -44,7 +44,7 @@ def assemble(study: Study, sections: Sequence[Section], comparison: Comparison |
         comparison=comparison,
         limits=limits_of(study, findings),
         gaps=gaps_of(study, sections, uncompared),
-        settings=_shareable(settings),
+        settings=shareable_settings(settings),
         assumptions=summary.assumptions_of(study),
         inputs=run.inputs,
         metric_labels=summary.metric_labels(study),
@@ -54,7 +54,7 @@ def assemble(study: Study, sections: Sequence[Section], comparison: Comparison |
     return replace(undecided, verdict=verdict_of(undecided))
 
 
-def _now() -> str:
+def now() -> str:
     epoch = os.environ.get("SOURCE_DATE_EPOCH")
     try:
         moment = datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
@@ -63,6 +63,6 @@ def _now() -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _shareable(settings: Settings) -> dict[str, Any]:
+def shareable_settings(settings: Settings) -> dict[str, Any]:
     options = {name: getattr(settings, name) for name in OPTIONS}
     return options | {name: options[name] and Path(options[name]).name for name in ("baseline", "image_root")}

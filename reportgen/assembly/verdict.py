@@ -63,8 +63,9 @@ def _score(report: Report) -> str:
     sentence = f"{subject} {value_of(estimate)}"
     if interval := interval_of(estimate):
         sentence += f" (95% interval {interval})"
-    if headline.trivial is not None:
-        sentence += f", against {beside(headline.trivial, estimate)} for {headline.trivial_name}"
+    to_beat, rival = headline.rival
+    if to_beat is not None:
+        sentence += f", against {beside(to_beat, estimate)} for {rival}"
     if headline.expected is None:
         return f"{sentence}."
     return f"{sentence}. On new data, expect about {show(headline.expected.estimate)}."

@@ -120,6 +120,11 @@ class Headline:
     expected: Expected | None = None
     naive: Naive | None = None
 
+    @property
+    def rival(self) -> tuple[float | None, str]:
+        """The score to beat, and whose it is: a forecast's naive rule, else the trivial model."""
+        return (self.naive.value, self.naive.name) if self.naive else (self.trivial, self.trivial_name)
+
 
 @dataclass(frozen=True)
 class Verdict:

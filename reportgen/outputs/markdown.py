@@ -42,7 +42,7 @@ def _mermaid(report: Report) -> str:
     """The headline metric on each split, beside the baseline's and the trivial predictor's."""
     if (headline := report.headline) is None:
         return ""
-    scores = {"Trivial model": headline.trivial}
+    scores = {"Naive forecast" if headline.naive else "Trivial model": headline.rival[0]}
     if report.comparison and (change := report.comparison.metrics.get(headline.metric)):
         scores[f"Baseline ({split_name(report.comparison.split)})"] = change.baseline
     for name, split in report.splits.items():

@@ -33,7 +33,14 @@ class Encoding:
     def terms(self, table: np.ndarray) -> np.ndarray:
         """Standardised numbers, and an indicator for each common level and gap."""
         numbers = ((table - self.centre) / self.scale)[:, ~self.categorical]
-        parts = [np.nan_to_num(numbers.clip(-FURTHEST, FURTHEST)), np.isnan(table[:, self.gaps])]
+        return self._with_indicators(np.nan_to_num(numbers.clip(-FURTHEST, FURTHEST)), table)
+
+    def unscaled_terms(self, table: np.ndarray) -> np.ndarray:
+        """As `terms`, with the numbers left in their own units."""
+        return self._with_indicators(np.nan_to_num((table - self.centre)[:, ~self.categorical]), table)
+
+    def _with_indicators(self, numbers: np.ndarray, table: np.ndarray) -> np.ndarray:
+        parts = [numbers, np.isnan(table[:, self.gaps])]
         each = max(MOST_TERMS // max(int(self.categorical.sum()), 1), 2)
         parts += [table[:, [column]] == self.marks[column][:each] for column in np.flatnonzero(self.categorical)]
         # The constant keeps the matrix whole where no level is common enough.

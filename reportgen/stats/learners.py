@@ -51,6 +51,14 @@ class Learner:
     parameters: Mapping[str, Any]  # of that class; a linear model's are for standardised numbers and one-hot levels
     predict: Callable[[np.ndarray], np.ndarray]  # a table → numbers, or rows × classes of probabilities
 
+    def refit(self, rows: Examples) -> Learner:
+        """The same kind on other rows, without tuning the rounds again. The label must vary."""
+        if self.kind == "linear":
+            return learn(rows, "linear")
+        rows = replace(rows, weight=rows.weight / rows.weight.mean())
+        with one_thread():
+            return _boosting(rows, Encoding.of(rows.table, rows.categorical), self.parameters["max_iter"])
+
 
 def start_import() -> None:
     """Begins to load scikit-learn, which takes over half a second, so that the wait can overlap other work."""
@@ -64,7 +72,7 @@ def _threads() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _one_thread() -> AbstractContextManager[Any]:
+def one_thread() -> AbstractContextManager[Any]:
     """On tables this small more threads gain little, and they spin while they wait for a busy core."""
     return _threads().limit(limits=1, user_api="openmp")
 
@@ -81,7 +89,7 @@ def learn(rows: Examples, kind: Kind | None = None) -> Learner:
     encoding, trials = Encoding.of(rows.table, rows.categorical), list(_trials(rows))
     if kind == "linear" or not trials or _most_rounds(rows) < FEWEST_ROUNDS:
         return _linear(rows, encoding)
-    with _one_thread():
+    with one_thread():
         losses = _losses_by_round(rows, encoding, trials)
         if kind is None:
             linear = sum(_loss(held, _linear(fitted, encoding).predict(held.table)) for fitted, held in trials)
@@ -184,7 +192,7 @@ class _Booster:
 
     def predict(self, table: np.ndarray) -> np.ndarray:
         method = self.model.predict_proba if self.rows.classes else self.model.predict
-        with _one_thread():
+        with one_thread():
             return self._restored(method(self.encoding.bins(table)))
 
     def losses(self, held: Examples) -> list[float]:

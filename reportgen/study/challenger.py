@@ -27,7 +27,7 @@ MOST_SCORES = 10_000_000  # rows times classes predicted for one split
 
 @dataclass(frozen=True, eq=False)
 class Paired:
-    """The same rows as each model answers them: the first of `study.sampled(split)`, and as a rule all."""
+    """The same rows as each model answers them. The challenger's are the first of `study.sampled`, as a rule all."""
 
     model: Scored
     challenger: Scored
@@ -49,12 +49,17 @@ class Challenger:
 
     @property
     def limits(self) -> str:
-        """A sentence to append where it saw fewer rows or columns than the training split has; else empty."""
+        """A sentence to append where it saw less than the training split has; else empty."""
+        return f" The challenger saw {self.seen}." if self.seen else ""
+
+    @property
+    def seen(self) -> str:
+        """How many of the rows and columns it saw; empty for all."""
         train = self.study.run.splits["train"]
         features = len(train.features.columns) + len(self.study.run.sparse_names)
         parts = [f"{self.rows:,} of {plural(train.rows, 'training row')}"] * (self.rows < train.rows)
         parts += [f"{len(self.columns):,} of {plural(features, 'feature')}"] * (len(self.columns) < features)
-        return f" The challenger saw {' and '.join(parts)}." if parts else ""
+        return " and ".join(parts)
 
     def paired(self, split: str) -> Paired | None:
         """None for a split that is sealed, was not scored, or lacks one of the columns."""
@@ -121,11 +126,14 @@ def _paired(study: Study, challenger: Challenger, split: str) -> Paired | None:
     first = np.arange(min(len(model), MOST_SCORES // max(model.classes, 1)))
     if not len(first):
         return None
-    model = model.take(first)
-    answered = answered_by(
-        model, challenger.learner.predict(table_of(study, split, challenger.columns, positions[first]))
-    )
-    if study.task.has_positive_class and answered.scores is not None:
+    table = table_of(study, split, challenger.columns, positions[first])
+    return matched(model.take(first), challenger.learner.predict(table))
+
+
+def matched(model: Scored, output: np.ndarray) -> Paired:
+    """The model beside another's numbers or probabilities for the same rows."""
+    answered = answered_by(model, output)
+    if model.task.has_positive_class and answered.scores is not None:
         # Calling as many rows positive as the model does keeps the threshold out of the comparison.
         called = np.count_nonzero(model.prediction if np.ptp(model.prediction) else model.label)
         place = np.argsort(np.argsort(-answered.scores, kind="stable"))
@@ -135,6 +143,6 @@ def _paired(study: Study, challenger: Challenger, split: str) -> Paired | None:
 
 def answered_by(rows: Scored, output: np.ndarray) -> Scored:
     if rows.task.has_quantity:
-        return replace(rows, prediction=output)
+        return rows.with_answers(output)
     scores = output[:, 1] if rows.task.has_positive_class else output
     return replace(rows, prediction=rows.task.predict(scores, 0.5), scores=scores, probabilities=True, confidence=None)

@@ -60,6 +60,8 @@ def _confidence(scored: Scored) -> np.ndarray | None:
 def _imitated_confidence(study: Study, split: str, scored: Scored, positions: np.ndarray) -> np.ndarray:
     """The margin of a model that imitates the hard labels, which shows how near the boundary each row lies."""
     names = study.sample.shared(list(study.sample.strongest), split)
+    if not names:
+        return np.zeros(len(scored))
     matrix = terms_of(study, split, names, positions)
     scores = imitate(matrix, scored.prediction, scored.weight, scored.classes, matrix)
     if scores.ndim == 1:

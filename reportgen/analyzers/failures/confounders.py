@@ -75,7 +75,7 @@ def analyze(study: Study) -> Result:
         return Result(finding.title + sample.note(split), finding.advice, blocks, [finding], values)
     if signs := [effect for effect in large if effect.z > 0 and p_of(effect.z) * tests < SIGN_ALPHA]:
         verdict = f"{quote(signs[0].column)} may predict the label beyond the model's score, but that is not proven."
-        return Result(verdict, "Check it on more held-out rows.", values=values, outcome="unclear")
+        return Result(verdict, values=values, outcome="unclear")
     subject = quote(usable[0]) if len(usable) == 1 else f"any of {plural(len(usable), 'context column')}"
     if len(scored) < ENOUGH_ROWS:
         verdict = f"{plural(len(scored), 'row')} are too few to say whether {subject} adds to the model's score."

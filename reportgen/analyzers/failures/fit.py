@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
-from reportgen.analyzers.failures.fit_measures import Fit, Rival, measure_fit
+from reportgen.analyzers.failures.fit_measures import Fit, Rival, measure_fit, rival_of
 from reportgen.core.blocks import Bar, BarChart, Estimate, Rule
 from reportgen.core.record import Record, inline, optional
 from reportgen.core.report import Finding
@@ -14,7 +15,10 @@ from reportgen.stats.intervals import Z95, critical_z, p_of
 from reportgen.stats.trends import ONE_SIDED_Z
 from reportgen.study import Study
 from reportgen.study.leftovers import are_metadata
+from reportgen.study.remedies import own_setting
+from reportgen.study.rivalry import rivalry_of
 from reportgen.tasks.classification import BALANCED_ACCURACY, ROC_AUC
+from reportgen.tasks.metric import Metric
 from reportgen.tasks.regression import R2
 from reportgen.wording import alike, capital, listing, percent, quote, show, split_name
 
@@ -29,7 +33,8 @@ LEAST_LEAD = 0.015  # in the metric itself: a large share of next to no error is
 LEAKS = ("target-leak", "suspect-feature", "encoding-leak", "group-overlap", "hidden-groups", "time-overlap")
 COPIES = ("duplicate-rows", "near-duplicates", "synthetic-rows")
 MISREAD = ("reversed-scores", "permuted-classes", "prediction-mismatch")
-REGULARISERS = "stronger regularisation, early stopping or fewer features"
+CONSTRAIN = "Constrain it with what it has (larger leaves, more neighbours, a penalty), and keep what helps validation."
+SCALE = "The model is nearest neighbours on unscaled columns: standardise them."
 
 
 @dataclass(frozen=True)
@@ -45,18 +50,24 @@ class Values(Record):
     metric: str
     gap: Estimate
     probe: Estimate | None  # the challenger's score
-    p_value: float
+    p_value: float | None
     by_split: dict[str, Estimate] = inline()
     challenger: ChallengerValues | None = optional()
     cause: str | None = optional()
 
 
-def analyze(study: Study) -> Result:
+def analyze(study: Study, leaks: Sequence[Finding]) -> Result:
+    return _judged(study, rival_of(study, rivalry_of(study, leaks)))
+
+
+def _judged(study: Study, rival: Rival | None) -> Result:
+    if "train" not in study.scored and rival:
+        return _by_challenger_alone(study, rival)
     if "train" not in study.scored or not study.held_out:
-        raise Skipped("Supply labels and predictions for both the training and the validation split.")
-    fit = measure_fit(study)
+        raise Skipped("Supply a validation split, and the training split's labels with its features or predictions.")
+    fit = measure_fit(study, rival)
     limits = fit.rival.challenger.limits if fit.rival else ""
-    if finding := _beaten(study, fit) or _large_gap(fit) or _learned_little(study, fit):
+    if finding := _beaten(study, fit) or _large_gap(study, fit) or _learned_little(study, fit):
         title = f"The model {finding.id}s" if finding.severity == "warning" else "The training score is far too kind"
         return Result(finding.title + limits, finding.advice, [_chart(title, fit)], [finding], _values(fit))
     doubt, next_step = _doubt(fit)
@@ -69,24 +80,56 @@ def analyze(study: Study) -> Result:
     )
 
 
+def _by_challenger_alone(study: Study, rival: Rival) -> Result:
+    """Without training predictions, nothing says whether a beaten model is too simple or has memorised."""
+    metric, split = study.task.skill_metric(study.fair), study.search_split
+    held = study.estimate(split, metric)
+    values = Values(metric.name, Estimate(None), rival.held, None, {split: held}, _challenger_values(rival))
+    own, reached = alike(held, rival.held)
+    scores = f"{metric.label} is {own} on {split_name(split)}, where {rival.challenger.name} reaches {reached}"
+    limits = rival.challenger.limits
+    if _wins(study, metric, rival):
+        title = f"A better model exists: {scores}, with {percent(rival.removes(rival.lead.value))} less error."
+        evidence, causes = replace(values, cause="beaten"), (*LEAKS, *COPIES, *MISREAD)
+        advice = _switch(study, rival, "")
+        finding = Finding("underfit", "warning", title, advice, (), evidence, causes, heading="A better model exists")
+        return Result(title + limits, advice, findings=[finding], values=values)
+    supply = "Supply the training predictions too, to see whether the model overfits."
+    return Result(f"{capital(scores)}.{limits}", supply, values=values, outcome="unclear")
+
+
+def _wins(study: Study, metric: Metric, rival: Rival) -> bool:
+    if rival.lead.z <= ONE_SIDED_Z or rival.removes(rival.lead.value) < LARGE_LEAD:
+        return False
+    return rival.lead.value >= study.least_change(metric, 1 - rival.room, LEAST_LEAD)
+
+
+def _switch(study: Study, rival: Rival, fault: str) -> str:
+    """What was measured comes first; then what suits this model, where the `fault` is known."""
+    if rival.scaling_helps:
+        return f"{SCALE} Or switch to {rival.challenger.name}."
+    kind = rival.challenger.learner.kind
+    model = "histogram boosting, or another non-linear model," if kind == "boosting" else rival.challenger.name
+    return f"Switch to {model} on the same features. {fault and own_setting(study, fault, kind)}".strip()
+
+
+def _constrain(study: Study) -> str:
+    return own_setting(study, "overfit", None) or CONSTRAIN
+
+
 def _beaten(study: Study, fit: Fit) -> Finding | None:
     """The challenger is clearly better, and the training rows say which way the model errs."""
     rival = fit.rival
-    if rival is None or rival.lead.z <= ONE_SIDED_Z or rival.removes(rival.lead.value) < LARGE_LEAD:
-        return None
-    if rival.lead.value < study.least_change(fit.metric, fit.held_score, LEAST_LEAD):
+    if rival is None or not _wins(study, fit.metric, rival):
         return None
     # A model that is too simple does not score far higher on its training rows than the challenger does on new ones.
     large = LARGE_GAP[fit.metric]
     memorised = fit.gap.value >= large and fit.gap.value - rival.lead.value >= large / 3
     if memorised or (fit.train_score > rival.train and fit.gap.z > Z95):
-        return _overfit(fit, rival)
+        return _overfit(study, fit, rival)
     removed = percent(rival.removes(rival.lead.value))
     title = f"The model is too simple: {_scores(fit)}, where {_reaches(fit, rival)}, with {removed} less error."
-    if rival.challenger.learner.kind == "boosting":
-        advice = "Try histogram boosting, or another non-linear model with more capacity, on the same features."
-    else:
-        advice = "Try a linear model on standardised features, or give this one more capacity or longer training."
+    advice = _switch(study, rival, "underfit")
     if not study.run.features_declared:
         advice += " If the model did not see some of these columns, name them with --context."
     return _underfit(fit, title, advice, "model too simple", (*LEAKS, *COPIES))
@@ -100,29 +143,34 @@ def _leads_a_little(rival: Rival) -> bool:
     return rival.lead.z > Z95 and rival.lead.value >= LEAST_LEAD and rival.removes(rival.lead.value) >= SMALL_LEAD
 
 
-def _large_gap(fit: Fit) -> Finding | None:
+def _may_do_better(rival: Rival) -> bool:
+    return rival.is_in_plan or _leads_a_little(rival)
+
+
+def _large_gap(study: Study, fit: Fit) -> Finding | None:
     if not _gap_is_large(fit):
         return None
     rival = fit.rival
     if rival is None or (_leads_a_little(rival) and rival.lead.z > ONE_SIDED_Z):
-        return _overfit(fit, rival)
-    if _leads_a_little(rival):
+        return _overfit(study, fit, rival)
+    if _may_do_better(rival):
         title = f"{capital(_scores(fit))}; {_reaches(fit, rival)}, a lead that is short of proof."
-        advice = f"Try {REGULARISERS}, and keep what raises the validation score."
+        advice = _switch(study, rival, "overfit")
     else:
         title = f"{capital(_scores(fit))}, but {rival.challenger.name} does not clearly do better."
         advice = "Quote only held-out scores. The gap alone does not show that regularising would help."
-    return replace(_overfit(fit, None), severity="note", title=title, advice=advice, heading="")
+        advice = SCALE if rival.scaling_helps else advice
+    return replace(_overfit(study, fit, None), severity="note", title=title, advice=advice, heading="")
 
 
-def _overfit(fit: Fit, better: Rival | None) -> Finding:
+def _overfit(study: Study, fit: Fit, better: Rival | None) -> Finding:
     causes = ["target-leak", *(["label-shift"] if fit.metric is R2 else [])]
     if better:
         title = f"The model overfits: {_scores(fit)}; {_reaches(fit, better)}."
-        advice = f"Switch to {better.challenger.name}, or try {REGULARISERS}."
+        advice = _switch(study, better, "overfit")
     else:
         title = f"The model overfits: {_scores(fit)}."
-        advice = f"Try {REGULARISERS}, and keep what raises the validation score."
+        advice = _constrain(study)
         # Rows that differ from the training rows widen the gap of any model; only a better one rules that out.
         causes += ["feature-drift", *MISREAD]
     return Finding("overfit", "warning", title, advice, (), _values(fit), causes, heading="The model overfits")
@@ -138,12 +186,14 @@ def _learned_little(study: Study, fit: Fit) -> Finding | None:
     causes = ("target-leak", "no-better-than-trivial")
     # Hard labels that hardly vary are explained by no column, not even the model's own.
     has_outputs = study.task.has_quantity or study.searched().scores is not None
-    if fit.rival and not (_leads_a_little(fit.rival) or fit.unseen or (has_outputs and are_metadata(study))):
+    if fit.rival and not (_may_do_better(fit.rival) or fit.unseen or (has_outputs and are_metadata(study))):
         title = f"The features seem to carry little: {_scores(fit)}, and {_reaches(fit, fit.rival)}."
         advice = "Look for more informative features first, and check that the labels belong to their rows."
         return _underfit(fit, title, advice, "features carry little", causes)
     title = f"The model learns little even from its training rows: {_scores(fit)}."
     advice = "Add features or feature combinations, give it more capacity, or use a non-linear model."
+    if fit.rival and fit.rival.is_in_plan:
+        advice = _switch(study, fit.rival, "underfit")
     return _underfit(fit, title, advice, "unknown", causes)
 
 
@@ -157,7 +207,7 @@ def _underfit(fit: Fit, title: str, advice: str, cause: str, causes: tuple[str, 
 def _doubt(fit: Fit) -> tuple[str, str]:
     """Why the check has not passed, and what to do about it; empty where it has."""
     rival = fit.rival
-    if rival and _leads_a_little(rival):
+    if rival and _may_do_better(rival):
         return "Another model may do better", f"Try {rival.challenger.name} on the same features."
     if fit.gap.value >= LARGE_GAP[fit.metric]:
         return "The gap is large, but overfitting is not proven", ""
@@ -191,9 +241,12 @@ def _values(fit: Fit) -> Values:
     values = Values(fit.metric.name, fit.gap.estimate, None, p_of(fit.gap.z), {"train": fit.train, fit.split: fit.held})
     if fit.rival is None:
         return values
-    challenger = fit.rival.challenger
-    seen = ChallengerValues(challenger.learner.kind, challenger.rows, len(challenger.columns), fit.rival.lead.estimate)
-    return replace(values, probe=fit.rival.held, challenger=seen)
+    return replace(values, probe=fit.rival.held, challenger=_challenger_values(fit.rival))
+
+
+def _challenger_values(rival: Rival) -> ChallengerValues:
+    challenger = rival.challenger
+    return ChallengerValues(challenger.learner.kind, challenger.rows, len(challenger.columns), rival.lead.estimate)
 
 
 def _chart(title: str, fit: Fit) -> BarChart:
@@ -213,4 +266,7 @@ ANALYZER = Analyzer(
     analyze,
     raises=["overfit", "underfit"],
     needs=[needs.one_answer, needs.predictions],
+    reads_findings=True,
 )
+# Fits nothing, for screening many runs.
+GAP_ALONE = replace(ANALYZER, analyze=lambda study: _judged(study, None), reads_findings=False)

@@ -3,27 +3,33 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.analyzers.failures.slice_blame import blame_of
 from reportgen.analyzers.failures.slice_search import FEWEST_SEARCHED, Found, find_slices
 from reportgen.core.blocks import Bar, BarChart, Block, Estimate, Share, Table
-from reportgen.core.record import Record
+from reportgen.core.record import Record, optional
 from reportgen.core.report import Finding
 from reportgen.stats.binning import ABSENT, OTHER, Bins
 from reportgen.stats.slicing import Condition
 from reportgen.study import Study
-from reportgen.study.challenger import challenge
 from reportgen.study.column_roles import column_roles
 from reportgen.study.difficulty import Difficulty, difficulty_of
 from reportgen.study.giveaways import unused_outcomes
+from reportgen.study.rivalry import Rivalry, rivalry_of
 from reportgen.wording import alike, capital, number, percent, plural, quote, split_name
 
 ENOUGH_ROWS = 300  # with fewer, a tenth of the rows could be guesswork and go unproven
 VISIBLE_GAP = 0.05  # as a share of the score elsewhere; a smaller gap is told in errors instead
+INSPECT = (
+    "Check how that slice's inputs and labels are recorded; then add training rows or features for it, or handle it "
+    "apart."
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class SliceValues(Record):
     metric: str
     slice: Estimate
     rest: Estimate
+    fault: str | None = optional()  # "model" or "data", where the challenger can tell
 
 
 @dataclass(frozen=True)
@@ -51,9 +58,9 @@ class Slice:
     expected: float
 
 
-def analyze(study: Study) -> Result:
+def analyze(study: Study, leaks: Sequence[Finding]) -> Result:
     split, sample, outcomes = study.search_split, study.sample, unused_outcomes(study)
-    names = column_roles(study).fair(sample.shared(sample.features + sample.context, split))
+    names = column_roles(study).fair(sample.shared(sample.features + sample.breakdowns, split))
     names = [name for name in names if name not in outcomes]
     if not names or len(study.sampled(split)[0]) < FEWEST_SEARCHED:
         raise Skipped(f"Supply the features or context columns of at least {FEWEST_SEARCHED} held-out rows.")
@@ -62,12 +69,13 @@ def analyze(study: Study) -> Result:
     slices = [_describe(study, names, each, difficulty) for each in found]
     if found and found[0].proven:
         slices.sort(key=lambda weak: all(study.accepts("weak-slice", column) for column in weak.told.columns))
-        finding, values = _finding(study, slices), Values(split, [weak.told for weak in slices])
+        finding = _finding(study, slices, rivalry_of(study, leaks))
+        values = Values(split, [weak.told for weak in slices])
         return Result(finding.title + sample.note(split), finding.advice, _blocks(study, slices), [finding], values)
     values, rows = Values(split, []), len(difficulty.scored)
     if found:
         verdict = f"{_contrast(study, slices[0])} A search through this many slices could find that by luck."
-        return Result(verdict, "Check that slice on more held-out rows.", values=values, outcome="unclear")
+        return Result(verdict, values=values, outcome="unclear")
     if rows < ENOUGH_ROWS:
         verdict = f"No weak slice was found, but {plural(rows, 'row')} are too few to show any but the largest."
         return Result(verdict, values=values, outcome="unclear")
@@ -142,34 +150,29 @@ def _blocks(study: Study, slices: list[Slice]) -> list[Block]:
     return [chart, table]
 
 
-def _finding(study: Study, slices: list[Slice]) -> Finding:
+def _finding(study: Study, slices: list[Slice], rivalry: Rivalry | None) -> Finding:
     top, causes = slices[0], ["target-leak", "reversed-scores", "permuted-classes", "prediction-mismatch"]
-    if _is_poor_elsewhere_too(study, top):
+    blame = blame_of(study, rivalry, top.members) if rivalry else None
+    if blame and blame.fault != "data" and blame.is_poor_elsewhere:
         causes += ["underfit", "overfit"]
-    if all(column in study.sample.context for column in top.told.columns):
+    is_context = all(column in study.sample.breakdowns for column in top.told.columns)
+    if is_context:
         causes += ["weak-slice", "confounder"]
+    said, advice = "", INSPECT
+    if blame and blame.fault == "model":
+        said = f" The challenger has {percent(round(blame.removes, 2))} less error there, so the model is at fault."
+        advice = f"Switch to {blame.challenger}, or give the model features or terms of its own for that slice."
+    elif blame and blame.fault == "data":
+        said = " The challenger does no better there, which points at the data."
     return Finding(
         "weak-slice",
         "warning",
-        _contrast(study, top),
-        "Check how that slice's inputs and labels are recorded; then add training rows or features for it, or handle "
-        "it apart.",
+        _contrast(study, top) + said,
+        advice,
         list(dict.fromkeys(column for weak in slices for column in weak.told.columns)),
-        top.told,
+        replace(top.told, fault=blame and blame.fault),
         explained_by=causes,
     )
-
-
-def _is_poor_elsewhere_too(study: Study, weak: Slice) -> bool:
-    """Whether the challenger's lead over the model survives without the slice, which makes the slice a symptom."""
-    metric, challenger = study.fair, challenge(study, without=unused_outcomes(study))
-    if challenger is None or (paired := challenger.paired(study.search_split)) is None:
-        return False
-    lead, lead_elsewhere = (
-        metric.sign * (metric.point(rows.challenger) - metric.point(rows.model))
-        for rows in (paired, paired.take(~weak.members[: len(paired.model)]))
-    )
-    return bool(lead_elsewhere > lead / 3 > 0)
 
 
 ANALYZER = Analyzer(
@@ -180,4 +183,5 @@ ANALYZER = Analyzer(
     analyze,
     raises=["weak-slice"],
     needs=[needs.one_answer, needs.predictions],
+    reads_findings=True,
 )

@@ -1,5 +1,13 @@
 """The analyzers that measure the plan's steps."""
 
-from reportgen.analyzers.analyzer import Analyzer
+from reportgen.analyzers.plan import add_column, more_data, offset, probabilities, stronger_model, threshold, unmeasured
 
-ANALYZERS: tuple[Analyzer, ...] = ()
+ANALYZERS = (
+    stronger_model.ANALYZER,
+    more_data.ANALYZER,
+    add_column.ANALYZER,
+    probabilities.ANALYZER,
+    offset.ANALYZER,
+    threshold.ANALYZER,
+    unmeasured.ANALYZER,
+)

@@ -1,0 +1,57 @@
+"""A few lines of scikit-learn that fit a model as the report did."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import compress
+from typing import Any
+
+from reportgen.stats.encoding import LEAST_LEVEL_ROWS, MOST_LEVELS
+from reportgen.study import Study
+from reportgen.study.feature_table import are_categorical
+
+_MODULES = {
+    "HistGradientBoostingClassifier": "ensemble",
+    "HistGradientBoostingRegressor": "ensemble",
+    "LinearDiscriminantAnalysis": "discriminant_analysis",
+    "LogisticRegression": "linear_model",
+    "Ridge": "linear_model",
+    "KNeighborsClassifier": "neighbors",
+    "KNeighborsRegressor": "neighbors",
+}
+_WEIGHTLESS = ("discriminant_analysis", "neighbors")
+
+
+def call_of(estimator: str, parameters: Mapping[str, Any]) -> str:
+    written = (f"{value:.3g}" if isinstance(value, float) else repr(value) for value in parameters.values())
+    return f"{estimator}({', '.join(map('{}={}'.format, parameters, written))})"
+
+
+def recipe_of(study: Study, estimator: str, parameters: Mapping[str, Any], columns: Sequence[str]) -> str:
+    """It leaves `model` fitted on the data frame `X_train` and the labels `y_train`."""
+    module, categorical = _MODULES[estimator], are_categorical(study, "train", columns)
+    levels, numbers = list(compress(columns, categorical)), list(compress(columns, ~categorical))
+    if module == "ensemble":
+        scaling = '"passthrough"'
+        coding = f'OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1, max_categories={MOST_LEVELS})'
+        parameters = {**parameters, "categorical_features": range(len(levels))} if levels else parameters
+    else:
+        scaling = "pipeline.make_pipeline(impute.SimpleImputer(add_indicator=True), preprocessing.StandardScaler())"
+        coding = f'OneHotEncoder(handle_unknown="ignore", min_frequency={LEAST_LEVEL_ROWS}, sparse_output=False)'
+    used = {"compose", "pipeline", module}
+    used |= {"preprocessing"} if levels else set()
+    used |= {"impute", "preprocessing"} if numbers and module != "ensemble" else set()
+    is_weighted = study.run.splits["train"].weight is not None and module not in _WEIGHTLESS
+    lines = [f"from sklearn import {', '.join(sorted(used))}"]
+    lines += ["# Dates are in seconds since 1970."] * (not study.run.date_columns.isdisjoint(columns))
+    lines += ["# X_train is a data frame, with a column for each sparse feature."] * bool(study.run.sparse_names)
+    lines += [
+        "columns = compose.make_column_transformer(",
+        *[f"    (preprocessing.{coding}, {levels!r}),"] * bool(levels),
+        *[f"    ({scaling}, {numbers!r}),"] * bool(numbers),
+        ")",
+        f"learner = {module}.{call_of(estimator, parameters)}",
+        'model = pipeline.Pipeline([("columns", columns), ("learner", learner)])',
+        f"model.fit(X_train, y_train{', learner__sample_weight=w_train' * is_weighted})",
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,66 @@
+"""Switching to the challenger, and scaling the columns of nearest neighbours."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reportgen.analyzers.analyzer import Result
+from reportgen.analyzers.plan import trial
+from reportgen.analyzers.plan.recipes import call_of, recipe_of
+from reportgen.core.plan import Gain, Step
+from reportgen.core.report import Finding
+from reportgen.study import Study
+from reportgen.study.remedies import own_setting, scaling_gain
+from reportgen.study.rivalry import Rivalry, rivalry_of
+from reportgen.study.unscaled import Neighbours
+from reportgen.wording import quote
+
+FIT = ("overfit", "underfit")
+TUNED = ("learning_rate", "max_iter", "max_leaf_nodes", "min_samples_leaf", "C", "alpha")  # worth naming in a sentence
+
+
+def analyze(study: Study, findings: Sequence[Finding]) -> Result:
+    rivalry = rivalry_of(study, findings)
+    if rivalry is None or not rivalry.is_fair:
+        return trial.NOTHING
+    steps = [_switch(study, rivalry, gain, trial.raised(findings, *FIT))] if (gain := rivalry.gain()) else []
+    if scaling := scaling_gain(study, rivalry):
+        steps.append(_scale(study, *scaling))
+    if steps or any(finding.id in FIT and finding.evidence.get("cause") == "model too simple" for finding in findings):
+        return trial.listed(*steps)
+    seen = rivalry.challenger.seen
+    return trial.in_vain(rivalry.challenger.name + (f" (on {seen})" if seen else ""))
+
+
+def _switch(study: Study, rivalry: Rivalry, gain: Gain, fault: Finding | None) -> Step:
+    challenger, learner = rivalry.challenger, rivalry.challenger.learner
+    named = {name: value for name, value in learner.parameters.items() if name in TUNED}
+    columns = "the same features" if learner.kind == "boosting" else "standardised features"
+    how = f"Fit {call_of(learner.estimator, named)} on {columns}.{challenger.limits}"
+    if study.task.has_positive_class and _rests_on_threshold(study, gain):
+        how += " Set its threshold to call as many rows positive as now."
+    if not study.run.features_declared:
+        how += " If your model could not use some of these columns, name them with --context."
+    if fault and (setting := own_setting(study, fault.id, learner.kind)):
+        how += f" {setting}"
+    code = recipe_of(study, learner.estimator, learner.parameters, challenger.columns)
+    return Step("stronger-model", f"Switch to {challenger.name}", how, gain, code, answers=FIT)
+
+
+def _rests_on_threshold(study: Study, gain: Gain) -> bool:
+    metric = study.metric_named(gain.metric, study.search_split, "The plan")
+    return metric.needs(replace(study.searched(), scores=None))
+
+
+def _scale(study: Study, neighbours: Neighbours, gain: Gain) -> Step:
+    how = (
+        f"The predictions are those of {neighbours.count} nearest neighbours on unscaled columns, where "
+        f"{quote(neighbours.widest)} rules the distance. Put a StandardScaler before the model."
+    )
+    estimator = "KNeighborsRegressor" if study.task.has_quantity else "KNeighborsClassifier"
+    code = recipe_of(study, estimator, {"n_neighbors": neighbours.count}, neighbours.columns)
+    return Step("scale-features", "Keep the neighbours, and scale their features", how, gain, code, answers=FIT)
+
+
+ANALYZER = trial.measuring("plan_model", "The plan: a stronger model", analyze)

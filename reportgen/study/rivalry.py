@@ -1,0 +1,178 @@
+"""The challenger against the model, with every leak that was found closed to the challenger."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.core.plan import Gain
+from reportgen.core.report import Finding
+from reportgen.stats.intervals import Z95, Difference
+from reportgen.stats.learners import Kind, fold_codes
+from reportgen.stats.trends import ONE_SIDED_Z
+from reportgen.study.challenger import MOST_ROWS, Challenger, Paired, can_learn, challenge, examples_of, matched
+from reportgen.study.closure import Closure
+from reportgen.study.column_roles import column_roles
+from reportgen.study.gains import gain_of, improvement, is_clear, matters, metrics_for_gain, pooled
+from reportgen.study.giveaways import unused_outcomes
+from reportgen.study.remembered import per_study
+from reportgen.study.study import Study
+from reportgen.study.unscaled import unscaled_neighbours
+from reportgen.tasks.metric import Metric
+from reportgen.tasks.regression import MAE
+from reportgen.wording import split_name
+
+HALF_PROVEN_Z = 1.0  # a lead on validation that other rows may go on to confirm
+FEWEST_NEW_ROWS = 50  # with fewer, the leak's own finding stands for the challenger's lead
+WORTH_A_MODEL = 0.05  # of the error; less does not pay for changing the model
+TRAINING_FOLDS, MOST_TRAINING_ROWS = 3, 4_000  # more rows than this have settled it on validation alone
+
+
+@dataclass(frozen=True)
+class Lead:
+    gain: Difference  # on the fewest splits that show it clearly
+    rows: str  # which those are
+    z: float  # the strongest evidence for it
+
+
+@dataclass(frozen=True, eq=False)
+class Rivalry:
+    challenger: Challenger
+    held: Paired  # on the split that choices are made on
+    test: Paired | None  # where that is another split, and unsealed
+    closures: tuple[Closure, ...]
+    is_fair: bool  # False where a leak touches nearly every held-out row, so that it may be why the challenger wins
+
+    def lead(self, metric: Metric) -> Lead:
+        return _lead(self.challenger.study, self, metric)
+
+    def gain(self) -> Gain | None:
+        """Of switching to the challenger, in the first metric where that is clear and matters."""
+        study = self.challenger.study
+        metrics = metrics_for_gain(study, self.held) if self.is_fair else []
+        # A few extreme labels can blur the RMSE.
+        for metric in metrics + [MAE] * bool(metrics and study.task.has_quantity):
+            lead = self.lead(metric)
+            gain = gain_of(metric, self.held, lead.rows, self.test, lead.gain)
+            if is_clear(gain) and matters(study, metric, gain, WORTH_A_MODEL):
+                return gain
+        return None
+
+
+def closures_of(study: Study, findings: Sequence[Finding]) -> tuple[Closure, ...]:
+    """Accepting a leak says that its columns or its overlap will be there in use too."""
+    return tuple(each.closure for each in findings if isinstance(each.closure, Closure) and not each.accepted)
+
+
+def denied_columns(study: Study, closures: Sequence[Closure]) -> list[str]:
+    return [*unused_outcomes(study), *(name for closure in closures for name in closure.columns)]
+
+
+def rivalry_of(study: Study, findings: Sequence[Finding]) -> Rivalry | None:
+    return _rivalry(study, closures_of(study, findings))
+
+
+@per_study
+def _rivalry(study: Study, closures: tuple[Closure, ...]) -> Rivalry | None:
+    challenger = fair_challenger(study, closures)
+    if not challenger or not (everywhere := challenger.paired(study.search_split)):
+        return None
+    held = on_new_rows(study, study.search_split, everywhere, closures)
+    test = challenger.paired("test") if study.search_split != "test" else None
+    if test and held:
+        test = on_new_rows(study, "test", test, closures) or (None if closures else test)
+    by_rows = any(closure.is_of_rows for closure in closures)
+    return Rivalry(challenger, held or everywhere, test, closures, is_fair=bool(held) or not by_rows)
+
+
+def fair_challenger(
+    study: Study,
+    closures: Sequence[Closure],
+    adding: Sequence[str] = (),
+    most_rows: int = MOST_ROWS,
+    kind: Kind | None = None,
+) -> Challenger | None:
+    denied, roles = denied_columns(study, closures), column_roles(study)
+    # Unscaled neighbours neglect their small columns, however telling, so neglect is no sign that they lacked them.
+    neglected = roles.unseen.difference(roles.giveaways, denied) if roles.unseen and unscaled_neighbours(study) else ()
+    made_up = [closure.made_up["train"] for closure in closures if "train" in closure.made_up]
+    among = ~np.logical_or.reduce(made_up) if made_up else None
+    return challenge(study, without=denied, adding={*neglected, *adding}, among=among, most_rows=most_rows, kind=kind)
+
+
+def on_new_rows(study: Study, split: str, paired: Paired, closures: Sequence[Closure]) -> Paired | None:
+    """Without the rows on which boosting would win by memory; None where too few are left."""
+    rows = paired.model
+    known = np.zeros(len(rows), bool)
+    if rows.group is not None and (groups := study.run.splits["train"].group) is not None:
+        known |= np.isin(rows.group, groups) & (rows.group >= 0)
+    for keys in study.row_keys:
+        if {"train", split} <= keys.codes.keys():
+            codes = keys.codes[split][rows.rows]
+            known |= np.isin(codes, keys.codes["train"]) & np.append(keys.distinctive, False)[codes]
+    for closure in closures:
+        known |= _touched(closure, split, rows.rows)
+    if not known.any():
+        return paired
+    return paired.take(~known) if np.count_nonzero(~known) >= FEWEST_NEW_ROWS else None
+
+
+def _touched(closure: Closure, split: str, rows: np.ndarray) -> np.ndarray:
+    touched = np.zeros(len(rows), bool)
+    if split in closure.made_up:
+        touched |= closure.made_up[split][rows]
+    if split in closure.untouched:
+        return touched | ~closure.untouched[split][rows]
+    if {"train", split} <= closure.keys.keys():
+        keys = closure.keys[split][rows]
+        touched |= np.isin(keys, closure.keys["train"]) & (keys >= 0)
+    if {"train", split} <= closure.times.keys():
+        touched |= ~(closure.times[split][rows] > np.nanmax(closure.times["train"]))
+    return touched
+
+
+@per_study
+def _lead(study: Study, rivalry: Rivalry, metric: Metric) -> Lead:
+    """A lead that validation only half proves is put to more rows. None of them had a part in fitting or tuning."""
+    own, where = improvement(metric, rivalry.held), split_name(study.search_split)
+    if own.estimate.high is None or not HALF_PROVEN_Z < own.z <= ONE_SIDED_Z:
+        return Lead(own, where, own.z)
+    leads, parts = {where: own}, [(own, len(rivalry.held.model))]
+    if training := _on_training_rows(study, rivalry, metric):
+        gain = improvement(metric, training)
+        # Far more than validation shows would be the challenger's memory of related rows.
+        if gain.estimate.high is not None and 0 < gain.value <= own.estimate.high:
+            leads[f"{where} and training folds"] = pooled([*parts, (gain, len(training.model))])
+    if rivalry.test and (gain := improvement(metric, rivalry.test)).estimate.high is not None:
+        leads[f"{where} and test together"] = pooled([*parts, (gain, len(rivalry.test.model))])
+    shown = next((rows for rows, lead in leads.items() if lead.z > Z95), where)
+    return Lead(leads[shown], shown, max(lead.z for lead in leads.values()))
+
+
+def _on_training_rows(study: Study, rivalry: Rivalry, metric: Metric) -> Paired | None:
+    """Only where the model, which has seen these rows, does worse on them than the challenger does on new ones."""
+    train = study.scored.get("train")
+    if train is None or rivalry.closures or study.run.splits["train"].time is not None:
+        return None
+    unseen = metric.estimate(rivalry.held.challenger)
+    best = unseen.high if metric.sign > 0 else unseen.low
+    if best is None or not metric.sign * (best - metric.point(train)) > 0:
+        return None
+    return _out_of_fold(study, rivalry.challenger)
+
+
+@per_study
+def _out_of_fold(study: Study, challenger: Challenger) -> Paired | None:
+    examples, rows = examples_of(study, "train", challenger.columns)
+    model = study.sampled("train")[0]
+    if len(rows) > MOST_TRAINING_ROWS or not np.array_equal(rows, model.rows) or examples.group is None:
+        return None
+    fold = fold_codes(examples.group, TRAINING_FOLDS)
+    output = np.zeros((len(rows), examples.classes) if examples.classes else len(rows))
+    for code in range(TRAINING_FOLDS):
+        if not can_learn(fitted := examples.take(fold != code)) or not (fold == code).any():
+            return None
+        output[fold == code] = challenger.learner.refit(fitted).predict(examples.table[fold == code])
+    return matched(model, output)
