@@ -19,8 +19,9 @@ from benchmarks.real.splitting import honestly
 from benchmarks.real.tables import Table
 
 MODELS = ("shallow-tree", "deep-tree", "unscaled-neighbours", "neighbours", "linear", "forest", "boosting", "blend")
-REFERENCES = ("extra-trees", "slow-boosting", "kernel", "linear", "blend")
+REFERENCES = ("extra-trees", "slow-boosting", "large-forest", "long-boosting", "kernel", "linear", "blend")
 RESAMPLES = 200
+GROUP = "group_id"  # tells the report which rows belong together; no model sees it
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ def _estimator(kind: str, regresses: bool) -> object:
             (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor),
             {"n_estimators": 120, "learning_rate": 0.07, "max_depth": 4, "subsample": 0.6, "max_features": 0.3},
         ),
+        "large-forest": ((ensemble.RandomForestClassifier, ensemble.RandomForestRegressor), {"max_features": 0.4}),
+        "long-boosting": (
+            (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor),
+            {"max_iter": 150, "learning_rate": 0.07, "max_leaf_nodes": 12, "min_samples_leaf": 10, "max_bins": 63},
+        ),
         "kernel": ((svm.SVC, svm.SVR), {"probability": True}),
     }[kind]
     return classes[regresses](**settings, random_state=0)
@@ -90,6 +96,7 @@ def advised_runs(table: Table, folder: Path) -> list[Advised]:
         for model in MODELS:
             (folder / table.name / model).mkdir(parents=True, exist_ok=True)
             for split, frame in runs[model].items():
+                frame = frame.assign(**{GROUP: table.groups}) if table.group else frame
                 frame.to_parquet(folder / table.name / model / f"{split}.parquet", index=False)
         index.write_text(json.dumps([asdict(_judged(table, model, runs)) for model in MODELS]), encoding="utf-8")
     return [Advised(**entry) for entry in json.loads(index.read_text(encoding="utf-8"))]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn import metrics
 
-from benchmarks.real.advised_runs import answered, pipeline_of
+from benchmarks.real.advised_runs import GROUP, answered, pipeline_of
 from benchmarks.real.models import Rows
 
 Frames = Mapping[str, pd.DataFrame]
@@ -19,7 +19,7 @@ ANSWERS = "^(y_score|y_pred|proba_.*)$"
 
 
 def rows_of(frame: pd.DataFrame) -> Rows:
-    return frame.drop(columns=["y_true", *frame.filter(regex=ANSWERS)]), frame["y_true"]
+    return frame.drop(columns=["y_true", GROUP, *frame.filter(regex=ANSWERS)], errors="ignore"), frame["y_true"]
 
 
 def gain_on_test(step: Mapping[str, Any], run: Frames, kind: str, task: str) -> float:

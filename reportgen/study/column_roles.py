@@ -10,7 +10,9 @@ import numpy as np
 from reportgen.stats.association import association, midranks
 from reportgen.stats.binning import ABSENT
 from reportgen.stats.expectation import expected_given
+from reportgen.stats.ridge import fit_ridge
 from reportgen.stats.sweep import ratio
+from reportgen.study.feature_table import terms_of
 from reportgen.study.power import FEWEST_ROWS, power_of
 from reportgen.study.remembered import per_study
 from reportgen.study.residuals import Target, targets_of
@@ -20,6 +22,7 @@ from reportgen.tasks.scored import Scored
 GIVES_AWAY, AT_LEAST = 0.97, 0.9  # a column's power alone, and what the rows must show it to be
 # Shares of a variance: of the output, for a column that it follows; of the residual, for one that it has missed.
 FOLLOWS, MISSED, MISSED_BY_A_SMALL_TREE = 0.01, 0.03, 0.1
+SHAPES, ALL_BUT_IMITATED = 0.1, 0.001  # of what an imitation leaves of the output; and too little left to share out
 BY_LUCK = 20  # over the rows, the share that a column of ten levels explains about once in a thousand tries
 FEW_OUTPUTS = 64  # a model with no more distinct outputs is a small tree, which leaves useful columns unused
 CANDIDATES, MOST_COLUMNS, MOST_CLASSES, MOST_ROWS = 12, 200, 5, 5_000  # the columns are the strongest
@@ -77,7 +80,31 @@ def _seen_and_unseen(study: Study) -> tuple[frozenset[str], frozenset[str]]:
     if unseen.any() and len(np.unique(targets[0].output)) <= FEW_OUTPUTS:
         strength = association(codes, rows.label, rows.classes)
         unseen &= (outright & (missed > MISSED_BY_A_SMALL_TREE)) | (strength > strength[seen].max(initial=0))
+    if unseen.any():
+        unseen &= ~_shape_the_output(study, names, unseen)
     return frozenset(compress(names, seen)), frozenset(compress(names, unseen))
+
+
+def _shape_the_output(study: Study, names: list[str], doubted: np.ndarray) -> np.ndarray:
+    """Which doubted columns an imitation of the output needs beside the others, whether or not it knows the label.
+
+    A model can use a column and still miss its curve. An outcome helps only without the label, and a cause that the
+    model lacked helps only with it.
+    """
+    rows, positions = study.sampled(study.search_split)
+    rows, positions = rows.take(np.arange(min(len(rows), MOST_ROWS))), positions[:MOST_ROWS]
+    targets = targets_of(rows, MOST_CLASSES)
+    output, label = (np.column_stack([getattr(each, side) for each in targets]) for side in ("output", "actual"))
+    others = terms_of(study, study.search_split, list(compress(names, ~doubted)), positions)
+
+    def left(*terms: np.ndarray) -> float:
+        return 1 - fit_ridge(np.hstack([others, *terms]), output).left_out_r2
+
+    shapes, alone, labelled = np.zeros(len(names), bool), left(), left(label)
+    for place in np.flatnonzero(doubted)[:CANDIDATES] if alone > ALL_BUT_IMITATED else ():
+        own = terms_of(study, study.search_split, [names[place]], positions)
+        shapes[place] = left(own) < (1 - SHAPES) * alone and left(own, label) < (1 - SHAPES) * labelled
+    return shapes
 
 
 def _examined(study: Study, split: str, names: list[str]) -> tuple[Scored, np.ndarray]:

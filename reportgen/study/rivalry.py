@@ -15,6 +15,7 @@ from reportgen.stats.trends import ONE_SIDED_Z
 from reportgen.study.challenger import MOST_ROWS, Challenger, Paired, can_learn, challenge, examples_of, matched
 from reportgen.study.closure import Closure
 from reportgen.study.column_roles import column_roles
+from reportgen.study.folds import random_parts
 from reportgen.study.gains import gain_of, improvement, is_clear, matters, metrics_for_gain, pooled
 from reportgen.study.giveaways import unused_outcomes
 from reportgen.study.remembered import per_study
@@ -26,7 +27,7 @@ from reportgen.wording import split_name
 
 HALF_PROVEN_Z = 1.0  # a lead on validation that other rows may go on to confirm
 FEWEST_NEW_ROWS = 50  # with fewer, the leak's own finding stands for the challenger's lead
-WORTH_A_MODEL = 0.05  # of the error; less does not pay for changing the model
+WORTH_A_MODEL = 0.08  # of the error; a smaller lead is often gone on test, and does not pay for changing the model
 TRAINING_FOLDS, MOST_TRAINING_ROWS = 3, 4_000  # more rows than this have settled it on validation alone
 
 
@@ -79,12 +80,25 @@ def _rivalry(study: Study, closures: tuple[Closure, ...]) -> Rivalry | None:
     challenger = fair_challenger(study, closures)
     if not challenger or not (everywhere := challenger.paired(study.search_split)):
         return None
+    if study.task.has_quantity and challenger.learner.kind == "boosting":
+        linear = fair_challenger(study, closures, kind="linear")
+        if linear and (its := linear.paired(study.search_split)) and _wins_both_halves(study, its, everywhere):
+            challenger, everywhere = linear, its
     held = on_new_rows(study, study.search_split, everywhere, closures)
     test = challenger.paired("test") if study.search_split != "test" else None
     if test and held:
         test = on_new_rows(study, "test", test, closures) or (None if closures else test)
     by_rows = any(closure.is_of_rows for closure in closures)
     return Rivalry(challenger, held or everywhere, test, closures, is_fair=bool(held) or not by_rows)
+
+
+def _wins_both_halves(study: Study, linear: Paired, boosting: Paired) -> bool:
+    """Trees cannot follow a trend past the training rows, which training rows cannot show.
+
+    Each half makes the choice for the other, so no row measures a choice that it made.
+    """
+    rows, first = Paired(boosting.challenger, linear.challenger), random_parts(linear.model) % 2 == 0
+    return all(improvement(study.fair, rows.take(half)).z > Z95 for half in (first, ~first))
 
 
 def fair_challenger(

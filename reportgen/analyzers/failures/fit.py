@@ -16,7 +16,7 @@ from reportgen.stats.trends import ONE_SIDED_Z
 from reportgen.study import Study
 from reportgen.study.leftovers import are_metadata
 from reportgen.study.remedies import own_setting
-from reportgen.study.rivalry import rivalry_of
+from reportgen.study.rivalry import WORTH_A_MODEL, rivalry_of
 from reportgen.tasks.classification import BALANCED_ACCURACY, ROC_AUC
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.regression import R2
@@ -27,7 +27,8 @@ LARGE_GAP = {ROC_AUC: 0.10, BALANCED_ACCURACY: 0.12, R2: 0.15}
 LITTLE = {ROC_AUC: 0.13, BALANCED_ACCURACY: 0.10, R2: 0.10}
 # Shares of the model's error. A sound model is seldom beaten by the first; the second is worth a mention; and
 # where the rows cannot rule out the third, or the challenger falls that far behind, the check has shown nothing.
-LARGE_LEAD, SMALL_LEAD, UNSETTLED = 0.15, 0.05, 0.3
+LARGE_LEAD, SMALL_LEAD, UNSETTLED = 0.15, WORTH_A_MODEL, 0.3
+VAST_LEAD = 0.25  # of the error: so costly to miss that 95% confidence will do, which only a few hundred rows allow
 LEAST_LEAD = 0.015  # in the metric itself: a large share of next to no error is not worth a new model
 
 LEAKS = ("target-leak", "suspect-feature", "encoding-leak", "group-overlap", "hidden-groups", "time-overlap")
@@ -99,7 +100,8 @@ def _by_challenger_alone(study: Study, rival: Rival) -> Result:
 
 
 def _wins(study: Study, metric: Metric, rival: Rival) -> bool:
-    if rival.lead.z <= ONE_SIDED_Z or rival.removes(rival.lead.value) < LARGE_LEAD:
+    removed = rival.removes(rival.lead.value)
+    if removed < LARGE_LEAD or rival.lead.z <= (Z95 if removed >= VAST_LEAD else ONE_SIDED_Z):
         return False
     return rival.lead.value >= study.least_change(metric, 1 - rival.room, LEAST_LEAD)
 

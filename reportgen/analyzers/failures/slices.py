@@ -170,7 +170,7 @@ def _finding(study: Study, slices: list[Slice], rivalry: Rivalry | None) -> Find
         _contrast(study, top) + said,
         advice,
         list(dict.fromkeys(column for weak in slices for column in weak.told.columns)),
-        replace(top.told, fault=blame and blame.fault),
+        replace(top.told, fault=blame.fault if blame else None),
         explained_by=causes,
     )
 

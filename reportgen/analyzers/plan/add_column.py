@@ -105,7 +105,7 @@ def _by_correction(column: Column, tries: int, is_proven: bool) -> Step | None:
         if len(other) and (study.task.has_quantity or has_probabilities(other)):
             test = Paired(other, _corrected(study, other, offsets[its_levels], floor))
     gain = _gain(study, held, test, tries, is_proven)
-    return gain and _step(column.name, f"{KNOWN}. The gain is that of {_said(column, offsets)}.", gain)
+    return _step(column.name, f"{KNOWN}. The gain is that of {_said(column, offsets)}.", gain) if gain else None
 
 
 def _offsets(rows: Scored, levels: np.ndarray, floor: float) -> np.ndarray:
@@ -151,7 +151,9 @@ def _said(column: Column, offsets: np.ndarray) -> str:
 def _by_challenger(study: Study, findings: Sequence[Finding], name: str) -> Step | None:
     """For hard labels and raw scores, and for a column that matters only together with others."""
     rivalry = rivalry_of(study, findings)
-    if not rivalry or not rivalry.is_fair or not (wider := fair_challenger(study, rivalry.closures, adding=[name])):
+    if not rivalry or not rivalry.is_fair:
+        return None
+    if not (wider := fair_challenger(study, rivalry.closures, adding=[name], kind=rivalry.challenger.learner.kind)):
         return None
 
     def beside(challenger: Challenger, split: str, without: Paired | None) -> Paired | None:

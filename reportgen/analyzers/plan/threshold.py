@@ -9,12 +9,12 @@ import numpy as np
 
 from reportgen.analyzers.analyzer import Result
 from reportgen.analyzers.plan import trial
-from reportgen.analyzers.quality.cuts import chosen_on, known_cuts, shareable_sweep
 from reportgen.core.plan import Step
 from reportgen.core.report import Finding
-from reportgen.stats.binning import plain
 from reportgen.study import Study
 from reportgen.study.challenger import Paired
+from reportgen.study.cut_steps import steps_of
+from reportgen.study.cuts import chosen_on, known_cuts, written_cut
 from reportgen.study.gains import gain_of, improvement, is_clear
 from reportgen.tasks.binary import COST
 from reportgen.tasks.classification import BALANCED_ACCURACY
@@ -25,22 +25,23 @@ WORTH_MOVING = 0.05  # of the cost in use; less is within what next month's rows
 
 
 def analyze(study: Study, findings: Sequence[Finding]) -> Result:
-    rows, settings, split = study.searched(), study.settings, study.search_split
+    rows, split = study.searched(), study.search_split
     if not study.task.has_positive_class or rows.scores is None or not rows.prevalence.all():
         return trial.NOTHING
     is_priced = rows.prices is not None
-    if not is_priced and (settings.threshold is not None or settings.operate_at):
+    if not is_priced and not _was_left_at_half(study):
         return trial.NOTHING
     rows = _priced(rows)
-    threshold = chosen_on(study, shareable_sweep(study, split)).cheapest
+    threshold = steps_of(study).chosen.cheapest
     held = None
     if COST.point(_cut(rows, threshold)) < (1 - WORTH_MOVING / 2) * COST.point(rows):
         held = trial.cross_fitted(rows, lambda fitted, scored: _cut(rows.take(scored), _cheapest(study, fitted)))
     if held and (is_priced or _suits_both_classes(study, held)):
         gain = gain_of(COST, held, split_name(split), _on_test(study, threshold))
         if is_clear(gain) and gain.share >= WORTH_MOVING:
-            shown = plain(threshold)
-            how = f"Cut the scores at {shown} where the model is used, and pass --threshold {shown}."
+            shown = written_cut(study, threshold)
+            how = f"Cut the scores at {shown} where the model is used, and pass --threshold {shown}"
+            how += " in place of --operate-at." if study.settings.goal else "."
             how += "" if is_priced else " This takes both errors to cost 1; if not, set --cost-fp and --cost-fn."
             # Only the user's own costs make a threshold worth moving before the model is replaced.
             after = () if is_priced else trial.NEW_MODEL
@@ -48,6 +49,12 @@ def analyze(study: Study, findings: Sequence[Finding]) -> Result:
             return trial.listed(Step("move-threshold", title, how, gain, answers=["costly-threshold"], after=after))
     is_moot = trial.raised(findings, "costly-threshold") or len(rows) < trial.FEWEST_ROWS
     return trial.NOTHING if is_moot else trial.in_vain("moving the threshold")
+
+
+def _was_left_at_half(study: Study) -> bool:
+    """Any other threshold was chosen for a goal, which only costs can outweigh."""
+    point = study.operating_point
+    return point is not None and point.source in ("half", "prediction") and point.threshold == 0.5
 
 
 def _priced(rows: Scored) -> Scored:
@@ -61,7 +68,7 @@ def _cut(rows: Scored, threshold: float) -> Scored:
 
 def _cheapest(study: Study, among: np.ndarray) -> float:
     rows = study.searched()
-    return chosen_on(study, rows.reweighted(rows.weight * among).sweep).cheapest
+    return chosen_on(rows, rows.reweighted(rows.weight * among).sweep).cheapest
 
 
 def _suits_both_classes(study: Study, held: Paired) -> bool:
@@ -71,8 +78,10 @@ def _suits_both_classes(study: Study, held: Paired) -> bool:
 
 def _on_test(study: Study, threshold: float) -> Paired | None:
     rows = trial.other_split(study, study.search_split)
+    if rows is None or rows.scores is None:
+        return None
     # Beside the cost in use, the cost at a threshold a few rows away would give those rows' labels away.
-    if rows is None or rows.scores is None or threshold not in known_cuts(study, "test"):
+    if study.settings.redact and threshold not in known_cuts(study, "test"):
         return None
     rows = _priced(rows)
     return Paired(rows, _cut(rows, threshold))

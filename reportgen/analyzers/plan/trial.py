@@ -10,11 +10,11 @@ from scipy.special import softmax
 
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
-from reportgen.analyzers.quality.folds import random_parts
 from reportgen.core.plan import Step
 from reportgen.core.report import Finding
 from reportgen.study import Study
 from reportgen.study.challenger import Paired
+from reportgen.study.folds import random_parts
 from reportgen.tasks.scored import Scored
 
 FEWEST_ROWS = 50  # fewer cannot both fit a correction and judge it

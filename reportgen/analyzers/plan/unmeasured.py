@@ -30,10 +30,10 @@ def analyze(study: Study, findings: Sequence[Finding]) -> Result:
 
 
 def _is_supported(finding: Finding, findings: Sequence[Finding]) -> bool:
-    """A model that is misread, too simple or merely overconfident contradicts good labels too."""
+    """A model that is misread, badly fitted or merely overconfident contradicts good labels too."""
     if finding.id != "suspect-labels" or finding.evidence.get("conflicting_rows"):
         return True
-    is_explained = trial.raised(findings, *trial.MISREAD, "underfit")
+    is_explained = trial.raised(findings, *trial.MISREAD, "underfit", "overfit")
     return bool(finding.evidence.get("beyond_overconfidence")) and not is_explained
 
 

@@ -98,10 +98,10 @@ def judged(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=ROC_
         rival = Rival(challenger, around(held + lead), 1.0, Difference(around(lead), z), 1 - held, metric is R2)
     chance, gap = 0.0 if metric is R2 else 0.5, Difference(around(train - held), 5.0)
     measured = Fit(metric, "val", chance, around(train), around(held), train, held, gap, rival)
-    monkeypatch.setattr(fit, "measure_fit", lambda study: measured)
+    monkeypatch.setattr(fit, "measure_fit", lambda study, rival: measured)
     monkeypatch.setattr(fit, "are_metadata", lambda study: False)
-    run, task = SimpleNamespace(features_declared=True), SimpleNamespace(has_quantity=True)
-    result = fit.analyze(
+    run, task = SimpleNamespace(features_declared=True, params={}), SimpleNamespace(has_quantity=True)
+    result = fit.GAP_ALONE.analyze(
         SimpleNamespace(scored=["train"], held_out=["val"], run=run, task=task, least_change=lambda *given: given[2])
     )
     return " ".join(f"{found.id} {found.severity}" for found in result.findings) or result.outcome
@@ -113,10 +113,13 @@ def judged(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=ROC_
         ({"train": 0.8, "held": 0.8, "lead": 0.031}, "underfit warning"),
         ({"train": 0.8, "held": 0.8, "lead": 0.029}, "unclear"),
         ({"train": 0.8, "held": 0.8, "lead": 0.031, "z": 3}, "unclear"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.051, "z": 2}, "underfit warning"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.049, "z": 2}, "unclear"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.051, "z": 1.9}, "passed"),
         ({"train": 0.98, "held": 0.98, "lead": 0.016}, "underfit warning"),
         ({"train": 0.98, "held": 0.98, "lead": 0.014}, "passed"),
-        ({"train": 0.65, "held": 0.65, "lead": 0.018}, "unclear"),
-        ({"train": 0.65, "held": 0.65, "lead": 0.017}, "passed"),
+        ({"train": 0.65, "held": 0.65, "lead": 0.029}, "unclear"),
+        ({"train": 0.65, "held": 0.65, "lead": 0.027}, "passed"),
         ({"train": 0.8, "held": 0.8, "lead": 0, "z": 0, "margin": 0.061}, "unclear"),
         ({"train": 0.8, "held": 0.8, "lead": 0, "z": 0, "margin": 0.059}, "passed"),
         ({"train": 0.8, "held": 0.8, "lead": -0.1, "z": -5}, "unclear"),
