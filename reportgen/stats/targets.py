@@ -11,7 +11,7 @@ from reportgen.core.goal import Goal
 from reportgen.stats.sweep import Sweep
 
 AS_GOOD = 0.001  # a threshold whose counts or cost are within this share of another's does as well
-SHORT_DIGITS = 4  # significant; a longer threshold is used only where no shorter one does as well
+SHORT_DIGITS, MOST_DIGITS = 3, 5  # significant; more than the first are used only where fewer do not do as well
 _ROUNDING = 1e-12
 
 
@@ -47,7 +47,7 @@ def shorter(threshold: float) -> Iterator[float]:
     if float(f"{threshold:.{SHORT_DIGITS}g}") == threshold:
         return
     leading = math.floor(math.log10(abs(threshold)))
-    for decimals in range(2 - leading, SHORT_DIGITS + 2 - leading):
+    for decimals in range(SHORT_DIGITS - 1 - leading, MOST_DIGITS - leading):
         nearest = round(threshold, decimals)
         yield nearest
         yield round(nearest + math.copysign(10.0**-decimals, threshold - nearest), decimals)

@@ -50,7 +50,16 @@ def steps_of(study: Study) -> Steps:
 
 def _short(study: Study, threshold: float, weighted: Sweep) -> float:
     same, least = same_cut(study, threshold), weighted.errors_at(threshold)
-    return next((short for short in shorter(same) if weighted.errors_at(short) <= least * (1 + AS_GOOD)), same)
+    final = study.scored[study.final_split]
+
+    def moves_few(short: float) -> bool:
+        if final.scores is None:
+            return True
+        called = final.ranking.rows_above[final.ranking.reached(np.array([same, short]))]
+        return bool(np.ptp(called) <= AS_GOOD * len(final))
+
+    as_cheap = (short for short in shorter(same) if weighted.errors_at(short) <= least * (1 + AS_GOOD))
+    return next(filter(moves_few, as_cheap), same)
 
 
 def _round_thresholds(study: Study) -> np.ndarray:

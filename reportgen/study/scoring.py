@@ -138,6 +138,7 @@ def scored_rows(run: Run, name: str, rows: np.ndarray, point: OperatingPoint | N
         group=split.group,
         prices=_prices(run.settings, split) if task.has_positive_class else None,
         ticket=tickets,
+        invalid_class=run.invalid_class,
     )
     if split.confidence is not None and np.isnan(split.confidence[rows]).any():
         scored = replace(scored, confidence=None)

@@ -42,7 +42,9 @@ def share_of(rows: Scored, is_counted: np.ndarray) -> Estimate:
 
 def as_hits(rows: Scored, is_hit: np.ndarray) -> Scored:
     """The same rows, right just where `is_hit`."""
-    return replace(rows, classes=2, label=np.ones(len(rows), np.int8), prediction=is_hit.view(np.int8))
+    return replace(
+        rows, classes=2, label=np.ones(len(rows), np.int8), prediction=is_hit.view(np.int8), invalid_class=None
+    )
 
 
 class Classification(Task):

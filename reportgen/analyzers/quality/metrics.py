@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result
 from reportgen.analyzers.quality.neglected_classes import neglected_classes
-from reportgen.analyzers.quality.per_class import ClassRow, class_charts, class_rows, class_table
+from reportgen.analyzers.quality.per_class import MOST_DRAWN, ClassRow, class_charts, class_rows, class_table
 from reportgen.analyzers.quality.skill import standing_of
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Estimate, Rule, Table
 from reportgen.core.record import Record, optional
@@ -45,16 +45,15 @@ def analyze(study: Study) -> Result:
     standing = standing_of(study)
     findings = [*standing.findings, *(neglected_classes(study) if study.task.has_classes else [])]
 
-    blocks: list[Block] = [_headline_chart(study, folds, standing.words), _metric_table(study)]
-    if folds:
-        blocks.append(_fold_table(study, folds))
+    blocks: list[Block] = [_metric_table(study), *([_fold_table(study, folds)] if folds else [])]
     if classes and study.task.has_classes:
-        blocks += [*class_charts(study, final, classes), class_table(study, classes)]
+        by_class = [*class_charts(study, final, classes), class_table(study, classes)]
+        blocks = [*by_class, *blocks] if len(classes) > MOST_DRAWN else [*blocks, *by_class]
     score = f"{study.headline.label} is {show(study.estimate(study.final_split, study.headline))}"
     return Result(
         f"{standing.words}: {score} on {len(final):,} {split_name(study.final_split)} rows.",
         findings[0].advice if findings else _next_step(study),
-        blocks,
+        [_headline_chart(study, folds, standing.words), *blocks],
         findings,
         Values(study.headline.name, study.trivial, folds or None, classes),
         outcome="passed" if standing.is_proven else "unclear",
@@ -133,8 +132,8 @@ def _fold_table(study: Study, folds: Mapping[str, Fold]) -> Table:
 ANALYZER = Analyzer(
     "metrics",
     "Metrics",
-    "Each interval holds 95% of the time for new rows like these, and counts the rows of one group, or of one streak in "
-    "time, as one draw. A confusion matrix has a row per true class; a good model fills its diagonal.",
+    "Each interval holds 95% of the time for new rows like these, and counts the rows of one group, or of one streak "
+    "in time, as one draw. A confusion matrix has a row per true class; a good model fills its diagonal.",
     analyze,
     raises=["no-better-than-trivial", "misleading-accuracy", "class-never-predicted"],
     needs=[needs.predictions],

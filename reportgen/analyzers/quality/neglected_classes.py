@@ -71,7 +71,7 @@ def _misleading_accuracy(study: Study) -> Finding | None:
         "note" if ranks_well else "warning",
         f"Accuracy of {percent(accuracy)} is about what always answering {quote(study.run.classes[majority])} gives"
         f" ({percent(share)}); the model finds {percent(found.value)} of {missed}.",
-        f"The ranking is usable (ROC AUC {number(auc, 2)}), so move the threshold; --cost-fp and --cost-fn find it."
+        f"The ranking is usable (ROC AUC {number(auc, 2)}), so move the threshold, with --operate-at or your costs."
         if ranks_well
         else "Judge it by recall and precision on the rare rows; reweight them in training or lower the threshold.",
         evidence=MisleadingAccuracy(accuracy, share, found, auc),

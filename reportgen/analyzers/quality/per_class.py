@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.analyzers.failures.small_groups import shown_groups
-from reportgen.core.blocks import Bar, BarChart, Block, Heatmap, Rule, Share, Table
+from reportgen.core.blocks import Bar, BarChart, Block, Cell, Heatmap, Rule, Share, Table
 from reportgen.core.record import Record
 from reportgen.stats.classes import class_scores
 from reportgen.study import Study
@@ -54,7 +54,7 @@ def class_charts(study: Study, scored: Scored, classes: Mapping[str, ClassRow]) 
         return [_confusion_matrix(study, scored)]
     if not scored.loss.any():
         return []
-    confusions = [_confusion_matrix(study, scored)] if scored.classes <= MOST_IN_MATRIX else _pair_chart(study, scored)
+    confusions = [_confusion_matrix(study, scored)] if scored.classes <= MOST_IN_MATRIX else _pair_table(study, scored)
     return [_weakest_chart(study, classes), *confusions]
 
 
@@ -96,13 +96,13 @@ def _weakest_chart(study: Study, classes: Mapping[str, ClassRow]) -> BarChart:
     )
 
 
-def _pair_chart(study: Study, scored: Scored) -> list[Block]:
+def _pair_table(study: Study, scored: Scored) -> list[Block]:
     mistakes, names = _mistakes(scored).ravel(), study.run.classes
     cells, counts = np.unique(scored.cell[~scored.correct], return_counts=True)
     cells = cells[shown_groups(counts, redact=True)] if study.settings.redact else cells
-    bars = [
-        Bar(f"{names[cell // scored.classes]} → {names[cell % scored.classes]}", amount(mistakes[cell]))
+    rows: list[list[Cell]] = [
+        [names[cell // scored.classes], names[cell % scored.classes], amount(mistakes[cell])]
         for cell in cells[np.argsort(-mistakes[cells], kind="stable")[:MOST_BARS]]
     ]
-    axis = f"Errors, of {number(amount(mistakes.sum()))} (true class → predicted)"
-    return [BarChart(_commonest_error(study, scored), axis, bars)] if bars else []
+    title = f"The commonest of {number(amount(mistakes.sum()))} {split_name(study.final_split)} errors"
+    return [Table(title, ["True class", "Predicted as", "Rows"], rows)] if rows else []

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from reportgen.core.blocks import BarChart, Heatmap
+from reportgen.core.blocks import Heatmap
 from reportgen.core.errors import InputError
 from tests.analyzers.quality.support import binary, multiclass, section
 
@@ -44,9 +44,9 @@ def test_many_classes_lead_with_the_weakest_and_the_confused_pairs():
     rows = multiclass(3000, 30, sharpness=8)
     rows["label"][(rows["label"] == 7) & (np.arange(3000) % 3 > 0)] = 21
     blocks = section("metrics", rows).blocks
-    weakest, pairs = [block for block in blocks if isinstance(block, BarChart)][1:]
+    weakest, pairs = blocks[1:3]
     count = ((rows["label"] == 21) & (rows["scores"].argmax(axis=1) == 7)).sum()
-    assert (weakest.bars[0].label, pairs.bars[0].label, pairs.bars[0].value) == ("c7", "c21 → c7", count)
+    assert (weakest.bars[0].label, pairs.rows[0]) == ("c7", ["c21", "c7", count])
     assert "validation" in pairs.title and not any(isinstance(block, Heatmap) for block in blocks)
     assert all(getattr(block, "x_label", "") != "False positive rate" for block in section("curves", rows).blocks)
 
