@@ -63,9 +63,7 @@ def analyze(study: Study) -> Result:
     values = Values(study.search_split, goal.value, cut, {} if cut is None else _answered(study, cut))
     final = values.splits.get(study.final_split)
     is_missed = final is not None and final.accuracy.high is not None and final.accuracy.high < goal.value
-    advice = "" if asked else "Choose another accuracy with --operate-at, as in accuracy=0.99."
-    if is_missed:
-        advice = "The test rows miss the goal. Ask for a margin, or add validation rows."
+    advice = "The test rows miss the goal. Ask for a margin, or add validation rows." if is_missed else ""
     result = Result(_verdict(study, values), advice, [_chart(study, shown, values)], values=values)
     return replace(result, outcome="unclear") if asked and (is_missed or cut is None) else result
 
@@ -130,7 +128,7 @@ ANALYZER = Analyzer(
     "confidence",
     "Accuracy against coverage",
     "Rows below the cut go to a person or a fallback. Confidence is the predicted class's score. The other sections "
-    "still count every row.",
+    "still count every row. --operate-at accuracy=0.99 sets another goal.",
     analyze,
     needs=[needs.classes, needs.predictions],
 )

@@ -54,8 +54,9 @@ def class_charts(study: Study, scored: Scored, classes: Mapping[str, ClassRow]) 
         return [_confusion_matrix(study, scored)]
     if not scored.loss.any():
         return []
-    confusions = [_confusion_matrix(study, scored)] if scored.classes <= MOST_IN_MATRIX else _pair_table(study, scored)
-    return [_weakest_chart(study, classes), *confusions]
+    if scored.classes <= MOST_IN_MATRIX:
+        return [_weakest_chart(study, classes), _confusion_matrix(study, scored)]
+    return [*_pair_table(study, scored), _weakest_chart(study, classes)]
 
 
 def _mistakes(scored: Scored) -> np.ndarray:

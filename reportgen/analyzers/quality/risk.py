@@ -14,7 +14,6 @@ from reportgen.analyzers.quality.stability import Stability, stability_of, stabi
 from reportgen.core.blocks import Cell, Estimate, Share, Table
 from reportgen.core.record import Record
 from reportgen.core.report import MIN_NAMED_ROWS
-from reportgen.stats.binning import plain
 from reportgen.stats.sweep import Sweep
 from reportgen.study import Study
 from reportgen.study.cuts import shown_cut, shown_sweep
@@ -109,7 +108,7 @@ def _ranges(study: Study, bands: Sequence[Band]) -> list[str]:
     cuts = [band.threshold for band in bands if band.threshold is not None]
     digits = next(count for count in range(3, 18) if len({f"{cut:.{count}g}" for cut in cuts}) == len(cuts))
     digits += max(map(abs, cuts)) >= 100  # half points
-    edges = [plain(float(f"{cut:.{digits}g}")) for cut in cuts]
+    edges = [np.format_float_positional(cut, digits, fractional=False, trim="-") for cut in cuts]
     pairs = list(pairwise(edges))
     if study.settings.lower_is_positive:
         return [f"under {edges[0]}", *(f"{low} to {high}" for low, high in pairs), f"over {edges[-1]}"]
@@ -121,15 +120,24 @@ def _band_table(study: Study, split: str, bands: Sequence[Band]) -> Table:
         "Score": list(_ranges(study, bands)),
         "Rows": [band.rows for band in bands],
         "Positives": [band.observed for band in bands],
-        "Expected": [None if band.expected is None else round(band.expected, 1) for band in bands],
+        "Expected": [band.expected for band in bands],
         "Positive rate": [Share(band.rate) for band in bands],
-        "Lift": [round(band.lift, 2) for band in bands],
+        "Lift": [band.lift for band in bands],
         "Positives so far": [Share(band.gain) for band in bands],
     }
     if bands[0].expected is None:
         del columns["Expected"]
     title = f"Score bands on {split_name(split)}, the likeliest positives first"
-    return Table(title, list(columns), list(zip(*columns.values(), strict=True)))
+    return Table(title, list(columns), list(zip(*columns.values(), strict=True)), folded=not _is_for_review(study))
+
+
+def _is_for_review(study: Study) -> bool:
+    """Whether the options are those of a risk model, whose readers come for this table."""
+    settings = study.settings
+    is_ranked_so = study.headline in (GINI, KS)
+    return bool(
+        settings.lower_is_positive or settings.goal or settings.protected or settings.cost_columns or is_ranked_so
+    )
 
 
 ANALYZER = Analyzer(

@@ -111,7 +111,7 @@ def stability_tables(found: Stability) -> list[Table]:
     listed += [(name, found.feature_reference, each) for name, each in list(found.features.items())[:MOST_LISTED]]
     splits = [name for name in ("val", "test") if any(name in indices for *_, indices in listed)]
     rows: list[list[Cell]] = [
-        [name, split_name(reference or ""), *(round(each[s].psi, 3) if s in each else None for s in splits)]
+        [name, split_name(reference or ""), *(each[s].psi if s in each else None for s in splits)]
         for name, reference, each in listed
     ]
     note = f"Under {MOVED} is usually read as stable, and over 0.25 as a large shift."

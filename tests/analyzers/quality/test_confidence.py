@@ -44,7 +44,7 @@ def test_many_classes_lead_with_the_weakest_and_the_confused_pairs():
     rows = multiclass(3000, 30, sharpness=8)
     rows["label"][(rows["label"] == 7) & (np.arange(3000) % 3 > 0)] = 21
     blocks = section("metrics", rows).blocks
-    weakest, pairs = blocks[1:3]
+    pairs, weakest = blocks[1:3]
     count = ((rows["label"] == 21) & (rows["scores"].argmax(axis=1) == 7)).sum()
     assert (weakest.bars[0].label, pairs.rows[0]) == ("c7", ["c21", "c7", count])
     assert "validation" in pairs.title and not any(isinstance(block, Heatmap) for block in blocks)
