@@ -73,7 +73,7 @@ class Split:
     context: pd.DataFrame = field(default_factory=pd.DataFrame)
     sparse: csr_array | None = None  # its columns are `Run.sparse_names`
     shap: pd.DataFrame | None = None  # a column per feature, named without the prefix
-    prices: np.ndarray | None = None  # rows × (false positive, false negative), where a cost is a column
+    prices: np.ndarray | None = None  # rows × (false positive, false negative), where a cost is a column that it has
     protected: pd.DataFrame = field(default_factory=pd.DataFrame)  # the --protected columns, typed as context is
     bounds: np.ndarray | None = None  # rows × (lower, upper) of a predicted interval; NaN where missing
     quantiles: np.ndarray | None = None  # rows × `Run.quantile_levels`; NaN where missing
@@ -110,6 +110,7 @@ class Run:
     probabilities: bool = False  # whether `Split.scores` are probabilities; logits arrive converted
     columns: Mapping[str, str] = field(default_factory=dict)  # role (COLUMN_ROLES) → the column that plays it
     group_count: int = 0
+    group_names: pd.Index = field(default_factory=lambda: pd.Index([]))  # by code; these are row values
     folds: tuple[str, ...] = ()
     time_is_date: bool = False
     date_columns: frozenset[str] = frozenset()  # the features and context that hold seconds since 1970

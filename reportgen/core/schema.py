@@ -13,6 +13,8 @@ FORMAT = 1
 Role = Literal[
     "label", "prediction", "score",
     "id", "group", "time", "text", "weight", "fold", "split", "model",
+    "lower", "upper", "quantile",
+    "image", "embedding", "protected", "cost-fp", "cost-fn",
     "feature", "context", "shap",
     "other-input",  # prose or a path that is not analysed, but tells one example from another
     "left-out",
@@ -28,7 +30,8 @@ ScoreKind = Literal[
     "confidence", "confidence-percent",  # of the predicted class, whichever that is
 ]  # fmt: skip
 # Deciding on one of these overrules a column's other roles.
-SOLE_ROLES = ("label", "prediction", "score", "model", "left-out")
+SOLE_ROLES = ("label", "prediction", "score", "model", "lower", "upper", "quantile", "left-out")
+NO_CLASS = "(no class)"  # what a stray answer is spelled as; with more than two classes, also the last of them
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Use:
     spellings: Mapping[str, str | None] = field(default_factory=dict)
     scores: ScoreKind | None = None  # where this table's are of another kind than the Schema's
     separator: str = ""  # between names that are not in brackets
+    level: float = 0.0  # of a quantile; of a bound, the share of the labels that it should hold, if that is known
     title: str = ""  # the name in the report, if not the column's; of a shap column, its feature
 
 

@@ -7,21 +7,23 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
+import pandas as pd
 
 from reportgen.core.errors import InputError
 from reportgen.core.run import MISSING
-from reportgen.core.schema import Schema, Use
+from reportgen.core.schema import NO_CLASS, Schema, Use
 from reportgen.core.spelling import plain
 from reportgen.inputs import lists, logits
 from reportgen.inputs.column_values import truth_values
 from reportgen.inputs.one_hot import class_column
-from reportgen.inputs.stack import Stack, finite, recoded
+from reportgen.inputs.selection import split_codes
+from reportgen.inputs.stack import Field, Stack, finite, recoded
 from reportgen.tasks import task_named
 from reportgen.wording import quote
 
 OVERFLOW = 3.4e38  # the largest float32, which is also what numpy.nan_to_num makes of its infinity
 MOST_CLASSES = 2_000
-_UNKNOWN = -2
+_UNKNOWN, _STRAY = -2, -3
 
 
 def check_class_count(count: int, place: str) -> None:
@@ -38,6 +40,17 @@ def has_score_per_class(schema: Schema) -> bool:
 
 def has_label_sets(schema: Schema) -> bool:
     return task_named(str(schema.task)).has_label_sets
+
+
+def answer_key(answer: str) -> str:
+    """The same for answers that differ only by case, space or closing punctuation."""
+    return "".join(answer.casefold().split()).rstrip(".!?,;:…。！？")
+
+
+def unanswered(prediction: Field, stack: Stack, schema: Schema) -> np.ndarray:
+    """Marks the empty cells, except in a split that the model was not asked about."""
+    empty, splits = prediction.levels[0] == MISSING, np.concatenate(split_codes(stack, schema))
+    return empty & np.isin(splits, pd.unique(splits[~empty]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +71,7 @@ class AnswerReader:
         self._places = {name: i for i, name in enumerate(schema.classes)}
         self._label = self._answer(schema.having("label"))
         self._prediction = self._answer(schema.having("prediction"))
+        self.strays = self._settle_strays()
         by_kind: dict[str | None, list[Use]] = {}
         for use in schema.having("score"):
             by_kind.setdefault(use.scores or schema.scores, []).append(use)
@@ -75,6 +89,20 @@ class AnswerReader:
         if is_confidence and prediction is not None:
             return Answers(label, prediction, np.choose(prediction + 1, [np.nan, 1 - values[:, 0], values[:, 0]]))
         return Answers(label, prediction, np.ascontiguousarray(values[:, 0]))
+
+    def _settle_strays(self) -> np.ndarray | None:
+        """Makes each answer that is no class a wrong prediction, and marks those rows."""
+        uses, label, prediction = self._schema.having("prediction"), self._label, self._prediction
+        if label is None or prediction is None or not any(NO_CLASS in use.spellings.values() for use in uses):
+            return None
+        strays = prediction == _STRAY
+        if "" in uses[0].spellings:
+            strays |= unanswered(self._stack.column(uses), self._stack, self._schema) & (label != MISSING)
+        if NO_CLASS in self._places:
+            prediction[strays] = self._places[NO_CLASS]
+        else:
+            prediction[strays] = np.where(label[strays] == MISSING, MISSING, 1 - label[strays])
+        return strays
 
     def _answer(self, uses: Sequence[Use]) -> np.ndarray | None:
         if not uses:
@@ -98,6 +126,8 @@ class AnswerReader:
             name = spellings.get(text, text)
             if name is None:
                 return MISSING
+            if name == NO_CLASS != text:
+                return _STRAY
             return self._places.get(name, self._places.get(plain(name), _UNKNOWN))
 
         return place_of
@@ -155,7 +185,7 @@ class AnswerReader:
             values = logits.probabilities(values, exclusive=values.shape[1] > 1 and not has_label_sets(schema))
         elif kind != "raw":
             values.clip(0, 1, out=values)
-        return self._in_class_order(values, scored) if has_score_per_class(schema) and scored else values
+        return self._in_class_order(values, scored, kind) if has_score_per_class(schema) and scored else values
 
     def _of_positive_class(self, values: np.ndarray, scored: tuple[str, ...], kind: str | None) -> np.ndarray:
         negative, positive = self._schema.classes
@@ -168,9 +198,11 @@ class AnswerReader:
         with np.errstate(invalid="ignore"):
             return own - other
 
-    def _in_class_order(self, values: np.ndarray, scored: tuple[str, ...]) -> np.ndarray:
+    def _in_class_order(self, values: np.ndarray, scored: tuple[str, ...], kind: str | None) -> np.ndarray:
         if scored != self._schema.classes:
             ordered = np.zeros((len(values), len(self._places)))  # a class without a column has no probability
+            if kind == "raw":
+                ordered += values.min(axis=1, keepdims=True) - 1
             ordered[:, [self._places[name] for name in scored]] = values
             values = ordered
         values[np.isnan(values).any(axis=1)] = np.nan

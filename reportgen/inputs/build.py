@@ -13,17 +13,23 @@ import pandas as pd
 
 from reportgen.core.errors import InputError, OtherLayout
 from reportgen.core.run import Run, Split, is_present
-from reportgen.core.schema import Role, Schema
-from reportgen.core.settings import COLUMN_ROLES, Settings
+from reportgen.core.schema import NO_CLASS, Role, Schema
+from reportgen.core.settings import Settings
+from reportgen.inputs import extras
 from reportgen.inputs.answers import AnswerReader, has_score_per_class
 from reportgen.inputs.coefficients import read_coefficients
 from reportgen.inputs.column_values import Gaps, Values, stored_form, typed
+from reportgen.inputs.layout.embeddings import embedding_files
 from reportgen.inputs.layout.parts import Part
 from reportgen.inputs.layout.sheets import read_sparse_features, row_count_error
+from reportgen.inputs.options import NAMED_ROLES
+from reportgen.inputs.origin import origin_of
+from reportgen.inputs.params import read_params
 from reportgen.inputs.reading import Tables, read_tables
 from reportgen.inputs.records import side_tables
 from reportgen.inputs.selection import Selection, of_model, select_splits
 from reportgen.inputs.stack import Field, Stack, finite, recoded
+from reportgen.inputs.tables.dates import from_digits
 from reportgen.wording import natural_order, plural, quote, split_name
 
 Frames = dict[tuple[str, str], dict[str, Values]]  # a split and a role → its columns
@@ -39,6 +45,8 @@ def from_tables(tables: Tables, schema: Schema, settings: Settings) -> Run:
     run = _examples(tables, schema, settings) if tables.stack.sheets else Run(settings)
     for kind, found in tables.parts.side.items():
         run = _with_side_table(run, kind, found)
+    if tables.parts.params:
+        run = _with_params(run, tables.parts.params)
     inputs = sorted((file.result() for file in tables.fingerprints), key=lambda file: file.name)
     return replace(run, name=tables.parts.name, inputs=tuple(inputs))
 
@@ -53,7 +61,18 @@ def _with_side_table(run: Run, kind: side_tables.Kind, found: list[Part]) -> Run
     return replace(run, **record)
 
 
+def _with_params(run: Run, part: Part) -> Run:
+    try:
+        return replace(run, params=read_params(part))
+    except InputError as error:
+        if not isinstance(part.value, Path):
+            raise
+        return replace(run, assumptions=(*run.assumptions, f"Not read: {error}"))  # other tools use that name too
+
+
 def _examples(tables: Tables, schema: Schema, settings: Settings) -> Run:
+    if not schema.having("embedding"):
+        schema += embedding_files(tables.stack)
     for use in schema.uses:
         if use.role != "left-out" and use.column not in tables.stack.fields:
             raise InputError(f"The {use.role} column {quote(use.column)} is not in {tables.stack.files}. Add it.")
@@ -62,12 +81,21 @@ def _examples(tables: Tables, schema: Schema, settings: Settings) -> Run:
     rows, folds = _row_values(stack, schema)
     answers = AnswerReader(stack, schema)
     sparse, sparse_names = read_sparse_features(tables.parts, tables.feature_names, settings)
-    group, time = (_column(stack, schema, role) for role in ("group", "time"))
-    time_is_date = time is not None and not time.is_numeric
-    frames, dates, gaps = _frames(stack, schema, selections)
+    group = _column(stack, schema, "group")
+    rows["group"], group_names = group.sorted_levels() if group else (None, pd.Index([]))
+    rows["time"], time_is_date = _times(_column(stack, schema, "time"))
+    files = {part.name for part in tables.parts.all() if isinstance(part.value, Path)}
+    fields = {}
+    for name, selection in selections.items():  # before the frames, which free the columns that they have read
+        own = fields[name] = _answers_in(selection, answers, stack, schema) | _values_in(selection, rows)
+        own |= extras.extras_in(name, selection, own, stack, schema, settings)
+        own["stray_answers"] = extras.stray_answers(answers.strays, selection, stack, schema)
+        own["origin"] = origin_of(selection, stack, schema, files)
+    extras.check_widths({name: own["embeddings"] for name, own in fields.items()})
+    frames, dates, gaps = _frames(stack, schema, selections, free=not tables.is_shared)
     splits, said = {}, [*tables.assumptions, *schema.assumptions, *gaps.sentences()]
     for name, selection in selections.items():
-        own = _answers_in(selection, answers, stack, schema) | _values_in(selection, rows)
+        own = fields[name]
         _check_weights(own.get("weight"), name, schema)
         said += _missing(own, name, sealed=settings.seal_test and name == "test")
         matrix, notes = _sparse_rows(sparse, name, selection, stack)
@@ -89,12 +117,17 @@ def _examples(tables: Tables, schema: Schema, settings: Settings) -> Run:
         splits=splits,
         probabilities=schema.scores not in (None, "raw") and any(s.scores is not None for s in splits.values()),
         columns=dict(_titles(schema)),
-        group_count=len(group.levels[1]) if group else 0,
+        group_count=len(group_names),
+        group_names=group_names,
         folds=folds,
         time_is_date=time_is_date,
         date_columns=dates,
         features_declared=schema.features_declared,
         sparse_names=sparse_names,
+        bounds_level=next((use.level for use in schema.having("lower") if use.level), None),
+        quantile_levels=tuple(use.level for use in extras.quantile_uses(schema)),
+        image_root=extras.image_root(settings, tables.parts.folder) if schema.having("image") else None,
+        invalid_class=len(schema.classes) - 1 if answers.strays is not None and NO_CLASS in schema.classes else None,
         coefficients=read_coefficients(linear, schema, (*stack.names, *sparse_names)) if linear else None,
         left_out=_left_out(stack, schema),
         assumptions=tuple(dict.fromkeys(said)),
@@ -107,7 +140,7 @@ def _column(stack: Stack, schema: Schema, role: Role) -> Field | None:
 
 
 def _titles(schema: Schema) -> Iterator[tuple[str, str]]:
-    for role in COLUMN_ROLES:
+    for role in NAMED_ROLES:
         if uses := schema.having(cast(Role, role)):
             positive = [use for use in uses if use.classes == schema.classes[1:] and not has_score_per_class(schema)]
             use = (positive or uses)[0]
@@ -123,15 +156,17 @@ def _left_out(stack: Stack, schema: Schema) -> dict[str, str]:
 
 def _row_values(stack: Stack, schema: Schema) -> tuple[dict[str, Any], tuple[str, ...]]:
     """By the name of the Split field that they fill; and the folds' names."""
-    roles: tuple[Role, ...] = ("weight", "id", "group", "time", "text", "fold")
-    weight, ids, group, time, text, fold = (_column(stack, schema, role) for role in roles)
+    roles: tuple[Role, ...] = ("weight", "id", "text", "image", "fold")
+    weight, ids, text, image, fold = (_column(stack, schema, role) for role in roles)
+    inputs = [stack.fields[use.column] for use in schema.having("other-input")]
+    if image and not (ids and ids.name == image.name):
+        inputs.append(image)
     values: dict[str, Any] = {
         "weight": weight and _weights(weight),
         "ids": ids and ids.text().str.strip(),
-        "group": group and group.sorted_levels()[0],
-        "time": time and (finite(time.numbers()).astype(np.float64) if time.is_numeric else time.dates()),
+        "images": image and image.text().str.strip(),
         "text": text and text.text(),
-        "other_inputs": _hashes([stack.fields[use.column] for use in schema.having("other-input")]),
+        "other_inputs": _hashes(inputs),
     }
     if fold is None:
         return values, ()
@@ -139,6 +174,15 @@ def _row_values(stack: Stack, schema: Schema) -> tuple[dict[str, Any], tuple[str
     spellings = schema.having("fold")[0].spellings
     folds = sorted((word for word in words if spellings.get(word, word) is not None), key=natural_order)
     return values | {"fold": recoded(codes, pd.Index(folds).get_indexer(words))}, tuple(folds)
+
+
+def _times(column: Field | None) -> tuple[np.ndarray | None, bool]:
+    """And whether they are dates."""
+    if column is None or not column.is_numeric:
+        return column and column.dates(), column is not None
+    numbers = finite(column.numbers()).astype(np.float64)
+    moments = from_digits(numbers)
+    return (numbers, False) if moments is None else (moments, True)
 
 
 def _weights(column: Field) -> np.ndarray:
@@ -202,7 +246,9 @@ def _missing(own: Mapping[str, Any], split: str, sealed: bool) -> Iterator[str]:
             )
 
 
-def _frames(stack: Stack, schema: Schema, selections: Mapping[str, Selection]) -> tuple[Frames, frozenset[str], Gaps]:
+def _frames(
+    stack: Stack, schema: Schema, selections: Mapping[str, Selection], free: bool
+) -> tuple[Frames, frozenset[str], Gaps]:
     """Columns are cut into their splits as they are read, so that no second copy of the whole run is held."""
     frames: Frames = defaultdict(dict)
     dates, gaps = set(), Gaps()
@@ -218,7 +264,7 @@ def _frames(stack: Stack, schema: Schema, selections: Mapping[str, Selection]) -
             for split, selection in selections.items():
                 if selection.has(column):
                     frames[split, use.role][name] = values[selection.rows]
-        if last[use.column] is use:
+        if free and last[use.column] is use:
             column.release()
     return frames, frozenset(dates), gaps
 

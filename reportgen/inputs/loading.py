@@ -15,7 +15,7 @@ from reportgen.core.saved_runs import current
 from reportgen.core.schema import SCHEMA_FILE, Role, Schema
 from reportgen.core.settings import Settings
 from reportgen.inputs.build import from_tables
-from reportgen.inputs.infer.steps import infer_models, infer_schema
+from reportgen.inputs.infer.steps import infer_each_model, infer_models, infer_schema
 from reportgen.inputs.options import with_options
 from reportgen.inputs.reading import read_tables
 from reportgen.inputs.tables.streams import reading
@@ -34,6 +34,18 @@ def list_models(source: Any, settings: Settings) -> tuple[str, ...]:
     with redacting(settings.redact):
         tables = read_tables(source, settings)
         return infer_models(tables, settings) if tables.stack.sheets and not _stored_schema(source) else ()
+
+
+def load_models(source: Any, settings: Settings) -> dict[str, Run]:
+    """Every model of a table that holds several, by its value of --model. The files are read once."""
+    with redacting(settings.redact):
+        tables = read_tables(source, settings)
+        if not tables.stack.sheets or _stored_schema(source):
+            return {}
+        return {
+            str(own.model): from_tables(replace(tables, stack=stack, is_shared=True), schema, own)
+            for schema, stack, own in infer_each_model(tables, settings)
+        }
 
 
 def _load(source: Any, settings: Settings) -> Run:

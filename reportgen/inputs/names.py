@@ -98,6 +98,14 @@ CANDIDATE_MODEL = _any(
     r"(config|model|estimator|algorithm|method|classifier|prompt|run|experiment|checkpoint)(_(name|id|type|version))?",
     r"object|epoch|seed",
 )
+GENERATED = _any(r"((model|llm|gpt|raw)_)?(output|response|answer|completion|generation|generated_text)")
+PROMPT = _any(r"(system_)?prompt(_(name|id|version|template))?|llm")
+EMBEDDING = _any(r"(.+_)?(embeddings?|embeds?|embs?)(_vector)?")
+COORDINATE = re.compile(r"((?:.+_)?(?:embeddings?|embed|emb))_?(?:dim_?)?(\d+)")
+SERIES = _any(
+    r"(series|time_series|ts|store|shop|sku|item|product|ticker|symbol|station|sensor|meter)(_?(id|name|nbr))?"
+)
+PERIOD = _any(r"day|week|month|quarter|period|year_month|(forecast|target|week|order|sales?)_(date|start|time)")
 QUERY = _any(r"qid|query(_id)?|srch_id")
 RELEVANCE = _any(r"rel|relevance(_label|_grade)?")
 
@@ -106,6 +114,8 @@ NAMED_ROW_INDEX = _any(r"((row|sample|example|data(set)?|orig(inal)?|source|test
 DOUBTFUL_ROW_INDEX = _any(NAMED_ROW_INDEX.pattern, r"x|1|c0|c1|column1")
 IDENTIFIER = _any(r"(.+_)?(id|ids|uuid|guid)|id2")
 PATH = _any(r"(.+_)?(path|filepath|file_?name|fname|url|uri)|file")
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp")
+NOT_THE_INPUT = _any(r"(.+_)?(mask|heatmap|cam|gradcam|saliency|overlay|thumb|thumbnail)(_.+)?")
 DERIVED = _any(
     r"((log|sample|ce|per_sample)_?)?loss|nll|(is_|was_)?(correct|incorrect|wrong|misclassified)|is_error",
     r"((abs|absolute|squared|sq|pct|percent)_?)?(err|error|resid|residuals?)|error_type|std_err|is_(tp|fp|tn|fn)",

@@ -14,13 +14,13 @@ from reportgen.core.spelling import label_key
 from reportgen.inputs.answers import has_score_per_class
 from reportgen.wording import listing, quote
 
-ROW_ROLES = ("id", "group", "time", "text", "weight", "fold")
+ROW_ROLES = ("id", "group", "time", "text", "weight", "fold", "image")
+NAMED_ROLES = tuple(dict.fromkeys((*COLUMN_ROLES, *ROW_ROLES)))  # each has an option that names its one column
+COST_ROLES: tuple[Role, ...] = ("cost-fp", "cost-fn")
 Resolver = Callable[[str, str], str]  # an option and the name given to it → the column
 
 
-def named_by_options(
-    settings: Settings, roles: Sequence[str] = COLUMN_ROLES, resolve: Resolver | None = None
-) -> Schema:
+def named_by_options(settings: Settings, roles: Sequence[str] = NAMED_ROLES, resolve: Resolver | None = None) -> Schema:
     given = [(role, name) for role in roles if (name := getattr(settings, role)) is not None]
     given += [(option, name) for option in ("context", "drop") for name in getattr(settings, option)]
     named = list(dict.fromkeys((option, resolve(option, name) if resolve else name) for option, name in given))
@@ -55,7 +55,45 @@ def with_options(schema: Schema, settings: Settings, resolve: Resolver | None = 
         return use.role not in roles and not (use.column in columns and use.role in ("feature", "context", "left-out"))
 
     schema = replace(schema, uses=tuple(filter(stays, schema.uses))) + Schema(tuple(named))
-    return schema if settings.positive is None else _with_positive(schema, settings.positive)
+    if settings.positive is not None:
+        schema = _with_positive(schema, settings.positive)
+    kept = tuple(use for use in schema.uses if use.role not in ("protected", *COST_ROLES))
+    schema = replace(schema, uses=kept)
+    schema += cost_columns(schema, settings, resolve) + protected_columns(schema, settings, resolve)
+    return schema + low_scores(schema, settings)
+
+
+def cost_columns(schema: Schema, settings: Settings, resolve: Resolver | None) -> Schema:
+    costs = zip(COST_ROLES, (settings.cost_fp, settings.cost_fn), strict=True)
+    return _beside_other_roles(schema, [(role, cost) for role, cost in costs if isinstance(cost, str)], resolve)
+
+
+def protected_columns(schema: Schema, settings: Settings, resolve: Resolver | None) -> Schema:
+    return _beside_other_roles(schema, [("protected", name) for name in settings.protected], resolve)
+
+
+def _beside_other_roles(schema: Schema, named: list[tuple[Role, str]], resolve: Resolver | None) -> Schema:
+    answers = {use.column for role in ("label", "prediction", "score") for use in schema.having(role)}
+    uses = {}
+    for role, name in named:
+        column = resolve(role.replace("-", "_"), name) if resolve else name
+        if column in answers:
+            raise InputError(f"{quote(column)} is this run's label or output, so --{role} cannot name it.")
+        uses[column, role] = Use(column, role, f"named by --{role}")
+    return Schema(tuple(uses.values()))
+
+
+def low_scores(schema: Schema, settings: Settings) -> Schema:
+    """Under --lower-is-positive the score is the negative class's, and so is turned round when it is read."""
+    if not settings.lower_is_positive:
+        return Schema()
+    uses = schema.having("score")
+    is_lone = len({use.classes for use in uses}) == 1 and len(uses[0].classes) < 2 and uses[0].form != "pairs"
+    if not is_lone or not schema.classes or has_score_per_class(schema) or str(schema.scores).startswith("confidence"):
+        raise InputError(
+            "--lower-is-positive needs two classes and one column of scores. Name that with --score, or remove it."
+        )
+    return Schema(tuple(replace(use, classes=schema.classes[:1]) for use in uses))
 
 
 def named_class(wanted: str, classes: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ from reportgen.core.settings import Settings
 from reportgen.core.table_files import part_files
 from reportgen.inputs.layout import arrays
 from reportgen.inputs.layout.discovery import discover
+from reportgen.inputs.layout.embeddings import with_embeddings
 from reportgen.inputs.layout.parts import Part, Parts
 from reportgen.inputs.layout.sheets import read_sheets
 from reportgen.inputs.notes import Notes
@@ -30,6 +31,7 @@ class Tables:
     feature_names: tuple[str, ...] | None = None
     coefficients: Table | None = None
     assumptions: tuple[str, ...] = ()
+    is_shared: bool = False  # by several models' runs, so that building one may not free its columns
 
 
 def read_tables(source: Any, settings: Settings) -> Tables:
@@ -45,7 +47,8 @@ def read_tables(source: Any, settings: Settings) -> Tables:
         if kind in ("classes", "feature_names")
     }
     notes = Notes()
-    stack = Stack(read_sheets(parts, lists.get("feature_names"), settings, notes))
+    sheets = read_sheets(parts, lists.get("feature_names"), settings, notes)
+    stack = Stack(with_embeddings(sheets, parts, settings, notes))
     limits.check("rows", stack.rows, "The run")
     linear = parts.found.get((None, "coefficients"))
     return Tables(

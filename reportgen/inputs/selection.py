@@ -10,7 +10,7 @@ from reportgen.core.errors import InputError
 from reportgen.core.run import MISSING, SPLIT_NAMES
 from reportgen.core.schema import Schema, Use
 from reportgen.inputs.layout.parts import both
-from reportgen.inputs.stack import Field, Stack, recoded
+from reportgen.inputs.stack import Column, Field, Stack, recoded
 from reportgen.wording import quote
 
 _UNKNOWN = -2
@@ -25,6 +25,14 @@ class Selection:
     def has(self, column: Field | None) -> bool:
         return column is not None and column.parts[self.sheet] is not None
 
+    def of(self, column: Field) -> tuple[Column, slice | np.ndarray]:
+        """For a column that it has: its own sheet's, and its rows in that column's table."""
+        part, start = column.parts[self.sheet], sum(column.sizes[: self.sheet])
+        assert part is not None
+        rows = self.rows
+        own = slice(rows.start - start, rows.stop - start) if isinstance(rows, slice) else rows - start
+        return part, own if part.order is None else part.order[own]
+
 
 def of_model(stack: Stack, schema: Schema) -> Stack:
     """Only the chosen model's rows, and the tables that name no model."""
@@ -32,8 +40,9 @@ def of_model(stack: Stack, schema: Schema) -> Stack:
     for use in schema.having("model"):
         column = stack.fields[use.column]
         codes, words = column.levels
-        others = np.array([*(use.spellings.get(word, word) is None for word in words), False])
-        kept &= ~others[codes]
+        own = [code for code, word in enumerate(words.tolist()) if use.spellings.get(word, word) is not None]
+        if len(own) < len(words):
+            kept &= np.isin(codes, [MISSING, *own], kind="sort")  # which compares directly, for so few
     return stack if kept.all() else stack.only(kept)
 
 

@@ -58,6 +58,15 @@ class Sheet:
         }
         return Sheet(self.name, split, len(rows), columns, set(self.feature_columns), set(self.model_inputs))
 
+    def cut_out(self, rows: np.ndarray) -> Sheet:
+        """A part with tables of its own, for rows that are read without the others."""
+        if len(rows) == self.rows:
+            return self
+        orders = {column.table: column.order for column in self.columns.values()}
+        tables = {table: table.taken(rows if order is None else order[rows]) for table, order in orders.items()}
+        columns = {name: Column(tables[column.table], column.name) for name, column in self.columns.items()}
+        return replace(self, rows=len(rows), columns=columns)
+
 
 @dataclass(frozen=True, eq=False)
 class Field:
@@ -237,7 +246,7 @@ class Stack:
     def only(self, kept: np.ndarray) -> Stack:
         """The rows marked; a sheet with none of them is gone."""
         pieces = zip(self.sheets, np.split(kept, np.cumsum(self.sizes)[:-1]), strict=True)
-        return Stack([sheet.part(sheet.split, np.flatnonzero(own)) for sheet, own in pieces if own.any()])
+        return Stack([sheet.cut_out(np.flatnonzero(own)) for sheet, own in pieces if own.any()])
 
     @property
     def files(self) -> str:

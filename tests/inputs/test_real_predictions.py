@@ -24,7 +24,7 @@ FIGURES = [
     ("run_hugging_face/top1_intgold.jsonl", {}, {"accuracy": 0.9325}),
     ("run_hugging_face/allscores.jsonl", {}, {"accuracy": 0.9325}),
     ("run_hugging_face/trainer", {}, {"accuracy": 0.945}),
-    ("run_prompts/emotion.jsonl", {"model": "v2"}, {"accuracy": 0.3417}),
+    ("run_prompts/emotion.jsonl", {"model": "v2"}, {"accuracy": 0.35}),  # with “fear.” as fear
 ]
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.core.errors import InputError
-from reportgen.core.schema import Schema, ScoreKind
+from reportgen.core.schema import NO_CLASS, Schema, ScoreKind
 from reportgen.core.settings import Settings
 from reportgen.core.spelling import label_key
 from reportgen.inputs import names, values
@@ -39,7 +39,7 @@ def set_scores_apart(evidence: Evidence) -> Schema:
 def settle_classes(evidence: Evidence) -> Schema:
     found = read_classifier(evidence)
     is_multiclass = len(found.classes) > 2 or (evidence.settings.task == "multiclass" and len(found.classes) == 2)
-    top_only = _is_top_probability(evidence, found, is_multiclass)
+    top_only = not evidence.settings.lower_is_positive and _is_top_probability(evidence, found, is_multiclass)
     if is_multiclass:
         decided = _multiclass(evidence, found, top_only)
     else:
@@ -80,7 +80,9 @@ def _multiclass(evidence: Evidence, found: Classifier, top_only: bool) -> Schema
     ):
         raise _not_binary(settings, found)
     said = f"There are {len(found.classes):,} classes, so the task is multiclass classification."
-    return Schema(task="multiclass", classes=found.classes, assumptions=() if settings.task else (said,))
+    has_strays = any(NO_CLASS in use.spellings.values() for use in evidence.decided.having("prediction"))
+    classes = (*found.classes, NO_CLASS) if has_strays else found.classes
+    return Schema(task="multiclass", classes=classes, assumptions=() if settings.task else (said,))
 
 
 def _not_binary(settings: Settings, found: Classifier) -> InputError:
@@ -120,7 +122,7 @@ def _with_class_of_score(evidence: Evidence, found: Classifier) -> Classifier:
     high = found.classes[int(numbers[known & (predicted == 1)].mean() > numbers[known & (predicted == 0)].mean())]
     pair = conventional_pair(found.classes)
     positive = _named_positive(evidence, found) or (pair[1] if pair else None)
-    if high == positive:
+    if high == positive or (positive is not None and evidence.settings.lower_is_positive):
         return found
     reading = reading_of(scores.columns[0].name)
     if positive is None or (reading.kind == "probability" and reading.subject and not evidence.is_chosen("score")):
@@ -136,7 +138,8 @@ def _with_class_of_score(evidence: Evidence, found: Classifier) -> Classifier:
 def _binary(evidence: Evidence, found: Classifier, top_only: bool) -> Schema:
     said = []
     if (positive := _named_positive(evidence, found)) is None:
-        positive, sentence = _default_positive(replace(found, scores=None) if top_only else found)
+        scored = replace(found, scores=None) if top_only else found
+        positive, sentence = _default_positive(scored, evidence.settings.lower_is_positive)
         said.append(sentence)
     classes = conventional_pair(found.classes) or found.classes
     negative = next((name for name in classes if name != positive), f"not {positive}")
@@ -157,10 +160,12 @@ def _named_positive(evidence: Evidence, found: Classifier) -> str | None:
     return name if is_other else named_class(name, classes)
 
 
-def _default_positive(found: Classifier) -> tuple[str, str]:
+def _default_positive(found: Classifier, is_low: bool) -> tuple[str, str]:
     scores, pair = found.scores, conventional_pair(found.classes)
     if scores and len(scores.classes) == 1:
         own = scores.classes[0]
+        if is_low and (others := [name for name in pair or found.classes if name != own]):
+            return others[0], why_positive(others[0], f"low values of {scores.title} point to it")
         if not pair or (scores.reason == NAMED_AFTER_CLASS and own.casefold() in scores.columns[0].name.casefold()):
             return own, why_positive(own, f"{scores.title} is its score")
     if not pair and found.vocabulary.numbered and len(found.classes) == 2:
@@ -168,7 +173,7 @@ def _default_positive(found: Classifier) -> tuple[str, str]:
     if not pair and scores and not scores.classes:
         raise Unsettled(
             f"{scores.columns[0].place} is one class's score, and the labels ({shown(found.classes)}) do not say "
-            "whose. Name the class that high scores point to with --positive."
+            f"whose. Name the class that {'low' if is_low else 'high'} scores point to with --positive."
         )
     (_, positive), sentence = default_pair({name: found.truth.counts.get(name, 0) for name in found.classes})
     return positive, sentence

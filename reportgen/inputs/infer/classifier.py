@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.core.errors import InputError
-from reportgen.core.schema import Schema, Use
+from reportgen.core.schema import NO_CLASS, Schema, Use
 from reportgen.inputs import lists, names, values
 from reportgen.inputs.answers import check_class_count
 from reportgen.inputs.evidence import Evidence, assume
@@ -43,11 +43,13 @@ class Classifier:
 
     def spelled(self, evidence: Evidence, classes: Sequence[str]) -> Schema:
         """Says what every cell of the label, the prediction and the scores means."""
-        known, uses = set(classes), list[Use]()
+        known, uses = {*classes, NO_CLASS}, list[Use]()
         for own in filter(None, (evidence.decided.having("label"), evidence.decided.having("prediction"))):
             name_of = _namer(self.vocabulary, own[0].spellings)
             meanings = ((text, name_of(text)) for text in sorted(class_column(evidence.stack, own).levels[1]))
             spellings = {t: name if name in known else None for t, name in meanings if t != name or name not in known}
+            if "" in own[0].spellings:  # an empty cell is no level
+                spellings[""] = own[0].spellings[""]
             uses += [replace(use, spellings=spellings) for use in own]
         if self.scores is None:
             return Schema(tuple(uses))
@@ -61,7 +63,7 @@ def read_classifier(evidence: Evidence) -> Classifier:
     ignored = vocabularies.placeholders(truth, listed)
     truth = truth.without(ignored)
     if prediction:
-        prediction = prediction.without({*ignored, *vocabularies.failed_predictions(truth, prediction)})
+        prediction = prediction.without({NO_CLASS, *ignored, *vocabularies.failed_predictions(truth, prediction)})
     scores, spare = find_scores(evidence, vocabulary, _seen(truth, prediction), listed, prediction)
     if not (prediction or scores):
         raise no_predictions(evidence)
@@ -104,10 +106,10 @@ def _class_columns(evidence: Evidence) -> tuple[Vocabulary, ClassColumn, ClassCo
     meanings = {label: evidence.decided.having("label")[0].spellings}
     if prediction:
         meanings[prediction] = evidence.decided.having("prediction")[0].spellings
-    for column in meanings:
-        check_class_count(len(column.levels[1]), f"{column.place},")
+    for column, own in meanings.items():
+        check_class_count(len(column.levels[1]) - len(own), f"{column.place},")
     spellings = [word for column, own in meanings.items() for word in vocabularies.by_frequency(column, own)]
-    vocabulary = Vocabulary(spellings, evidence.listed_classes)
+    vocabulary = Vocabulary([word for word in spellings if word != NO_CLASS], evidence.listed_classes)
     truth, *predicted = (ClassColumn.of(column, _namer(vocabulary, own)) for column, own in meanings.items())
     return vocabulary, truth, next(iter(predicted), None)
 

@@ -10,6 +10,9 @@ from reportgen.core.schema import Form, Role, Schema, Use
 from reportgen.inputs import names
 from reportgen.inputs.column_values import stored_form
 from reportgen.inputs.evidence import BY_NAME, Evidence, assume
+from reportgen.inputs.infer.costs import is_plainly_used
+from reportgen.inputs.infer.series import SERIES
+from reportgen.inputs.options import COST_ROLES
 from reportgen.inputs.stack import Field, Stack
 from reportgen.inputs.tables.table import Table
 from reportgen.inputs.values import ENOUGH_ROWS, FEW_LEVELS
@@ -28,7 +31,7 @@ def declared_features(stack: Stack, terms: Collection[str]) -> frozenset[str]:
 
 
 def _names_levels(column: Field, wanted: set[str]) -> bool:
-    if not column.is_text and column.head(200).nunique() > FEW_LEVELS:
+    if column.is_vectors or (not column.is_text and column.head(200).nunique() > FEW_LEVELS):
         return False
     spellings = ("{}_{}", "{}={}", "{}{}", "{}[T.{}]", "{}.{}", "{}: {}")
     levels = {level for part in column.given for level in part.table.head(part.name, 2000).unique()[:FEW_LEVELS]}
@@ -55,10 +58,25 @@ def find_features(evidence: Evidence) -> Schema:
         else:
             uses.append(Use(name, "context", "not among the model's features"))
     said = _sentence(sources, {use.role for use in uses})
-    shared = {use.column for use in decided.uses if use.role in ("group", "time") and use.column in evidence.declared}
-    uses += [*(Use(name, "feature", named) for name in sorted(shared)), *decided.having("context")]
+    shared = {use.column for use in decided.uses if _is_also_feature(use, evidence, bool(sources))}
+    shared -= {use.column for role in ("context", "left-out") for use in decided.having(role)}
+    reason = named if sources else "beside its other role"
+    uses += [*(Use(name, "feature", reason) for name in sorted(shared)), *decided.having("context")]
     typed = tuple(replace(use, form=_form(stack.fields[use.column])) for use in uses)
     return Schema(typed, features_declared=bool(sources)) + said
+
+
+def _is_also_feature(use: Use, evidence: Evidence, are_declared: bool) -> bool:
+    if use.role not in ("group", "time", *COST_ROLES):
+        return False
+    column = evidence.seen(use.column)
+    if use.column in evidence.declared:
+        return True
+    if use.role not in COST_ROLES and use.reason != SERIES:
+        return False
+    if are_declared:
+        return evidence.stack.is_feature_file_column(column)
+    return is_plainly_used(column, evidence) if use.role in COST_ROLES else len(column.levels[1]) <= FEW_LEVELS
 
 
 def _sentence(sources: list[str], roles: set[Role]) -> Schema:

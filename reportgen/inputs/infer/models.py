@@ -43,9 +43,10 @@ def pick_columns(evidence: Evidence) -> Schema:
     return _pick(evidence, models, f"{evidence.stack.files} has", "Or name its columns with --prediction or --score.")
 
 
-def model_names(evidence: Evidence) -> tuple[str, ...]:
+def several_models(evidence: Evidence) -> dict[str, Schema]:
+    """The decisions that pick each model, by its name; none where there is only one."""
     models = models_in_rows(evidence)[0] or models_in_columns(evidence)[0]
-    return tuple(models) if len(models) > 1 else ()
+    return models if len(models) > 1 else {}
 
 
 def _wanted(evidence: Evidence) -> str | None:

@@ -24,6 +24,14 @@ def find_row_roles(evidence: Evidence) -> Schema:
     return found
 
 
+def find_id(evidence: Evidence) -> Schema:
+    """In a table of several models, the ids only differ once one model is picked."""
+    if evidence.has("id") or not evidence.has("model"):
+        return Schema()
+    role, patterns, accept, reason = _RULES[-1]
+    return claim(evidence.find(role, patterns, _filled_and(accept)), role, reason)
+
+
 def _filled_and(accept: Test) -> Test:
     return lambda column: not column.is_empty and accept(column)
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from reportgen.core.errors import InputError
 from reportgen.core.schema import Schema
@@ -10,13 +11,24 @@ from reportgen.core.settings import Settings
 from reportgen.inputs.coefficients import feature_names
 from reportgen.inputs.dialects import DIALECTS
 from reportgen.inputs.evidence import Evidence
-from reportgen.inputs.infer import classification, features, label_sets, models, prediction, splits
+from reportgen.inputs.infer import (
+    classification,
+    features,
+    intervals,
+    label_sets,
+    media,
+    models,
+    prediction,
+    series,
+    splits,
+)
+from reportgen.inputs.infer.free_answers import settle_answers
 from reportgen.inputs.infer.label import find_label
 from reportgen.inputs.infer.left_out import find_left_out
 from reportgen.inputs.infer.multilabel import settle_multilabel
 from reportgen.inputs.infer.quantities import settle_regression
-from reportgen.inputs.infer.row_roles import find_row_roles
-from reportgen.inputs.options import named_by_options
+from reportgen.inputs.infer.row_roles import find_id, find_row_roles
+from reportgen.inputs.options import cost_columns, low_scores, named_by_options, protected_columns
 from reportgen.inputs.reading import Tables
 from reportgen.inputs.stack import Stack
 from reportgen.inputs.unsettled import SeveralModels, Unsettled
@@ -28,6 +40,19 @@ def _named_by_options(evidence: Evidence) -> Schema:
     return named_by_options(evidence.settings, resolve=evidence.stack.resolve)
 
 
+def _costs(evidence: Evidence) -> Schema:
+    return cost_columns(evidence.decided, evidence.settings, evidence.stack.resolve)
+
+
+def _protected(evidence: Evidence) -> Schema:
+    """Last, so that these columns are whatever they would have been without the option."""
+    return protected_columns(evidence.decided, evidence.settings, evidence.stack.resolve)
+
+
+def _low_scores(evidence: Evidence) -> Schema:
+    return low_scores(evidence.decided, evidence.settings)
+
+
 def _when(task: str | None, step: Step) -> Step:
     """None stands for a task that is not decided yet."""
     return lambda evidence: step(evidence) if evidence.decided.task == task else Schema()
@@ -35,6 +60,7 @@ def _when(task: str | None, step: Step) -> Step:
 
 _EXAMPLES: tuple[Step, ...] = (
     _named_by_options,
+    media.find_embeddings,
     *(dialect.recognise for dialect in DIALECTS),
     features.find_attributions,
     find_row_roles,
@@ -42,19 +68,30 @@ _EXAMPLES: tuple[Step, ...] = (
     label_sets.find_marked_labels,
     find_label,
     label_sets.settle_listed_labels,
+    _costs,
+    _when(None, intervals.set_intervals_apart),
     _when(None, prediction.set_other_targets_apart),
 )
 _MODELS: tuple[Step, ...] = (models.pick_rows, models.pick_columns)
 _OUTPUTS: tuple[Step, ...] = (
+    find_id,
     _when("multilabel", settle_multilabel),
     _when(None, prediction.find_prediction),
+    _when(None, intervals.find_centre),
     _when(None, settle_regression),
+    _when("regression", intervals.settle_intervals),
+    _when("regression", series.find_periods),
+    _when("regression", series.find_series),
     _when(None, classification.set_scores_apart),
+    _when(None, settle_answers),
     _when(None, classification.settle_classes),
+    _low_scores,
     splits.pool_folds,
     splits.settle_folds,
+    media.find_images,
     find_left_out,
     features.find_features,
+    _protected,
 )
 
 
@@ -65,7 +102,16 @@ def infer_schema(tables: Tables, settings: Settings) -> tuple[Schema, Stack]:
 
 
 def infer_models(tables: Tables, settings: Settings) -> tuple[str, ...]:
-    return models.model_names(_take(_evidence(tables, settings), _EXAMPLES))
+    return tuple(models.several_models(_take(_evidence(tables, settings), _EXAMPLES)))
+
+
+def infer_each_model(tables: Tables, settings: Settings) -> Iterator[tuple[Schema, Stack, Settings]]:
+    """What `infer_schema` gives under each value of --model, without repeating what the models share."""
+    shared = _take(_evidence(tables, settings), _EXAMPLES)
+    for name, picked in models.several_models(shared).items():
+        own = replace(shared, settings=replace(settings, model=name)).given(picked)
+        evidence = _take(own, [models.pick_columns] if picked.having("model") else [], _OUTPUTS)
+        yield evidence.decided, evidence.stack, evidence.settings
 
 
 def _evidence(tables: Tables, settings: Settings) -> Evidence:

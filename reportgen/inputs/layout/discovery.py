@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -26,6 +27,7 @@ from reportgen.inputs.tables.table import read_header
 from reportgen.wording import listing
 
 _NO_PARTS = (".", "~$", "_", "reportgen-schema.json")
+PARAMS_FILE = "params.json"
 LOG_DEPTH = 4  # runs/classify/train/results.csv
 CROWDED = 200  # a subfolder with more entries holds data, not logs
 
@@ -49,8 +51,8 @@ def _find(source: Any, settings: Settings) -> Parts:
         raise InputError(f"{source} does not exist.{did_you_mean(path.name, near)} Point at a table or a run's folder.")
     path = Path(os.path.abspath(path))
     if path.is_dir() and not is_table_file(current(path)):
-        return replace(_from_folder(current(path), settings), name=path.name or "model")
-    return _lone(Part(path.name, current(path)), stem(path), settings)
+        return replace(_from_folder(current(path), settings), name=path.name or "model", folder=path)
+    return replace(_lone(Part(path.name, current(path)), stem(path), settings), folder=path.parent)
 
 
 def _add_class_names(parts: Parts) -> None:
@@ -82,17 +84,19 @@ def _from_mapping(source: Mapping[Any, Any], settings: Settings) -> Parts:
         is_path = isinstance(value, str | os.PathLike)
         part = Part(Path(value).name, current(Path(value))) if is_path else Part(str(title), value)
         keyed = key_of(str(title), _is_lone_array(part, settings))
-        if kind := side_tables.kind_of_name(str(title)):
+        if title == "params":
+            parts.params = part
+        elif kind := side_tables.kind_of_name(str(title)):
             parts.side[kind].append(part)
         elif keyed and keyed[1]:
             parts.add(keyed[0], part)
         elif split_of(str(title)):
             raise InputError(f"{title!r} is a {type(value).__name__}, not a table. Pass a frame or a path.")
         else:
-            known = [*SPLIT_NAMES, "predictions", "features", "coefficients", "classes", *side_tables.KINDS]
+            known = [*SPLIT_NAMES, "predictions", "features", "coefficients", "classes", "params", *side_tables.KINDS]
             raise InputError(
                 f"{title!r} is not a part of a run.{did_you_mean(str(title), known)} The parts are {', '.join(known)}, "
-                "and a split's name followed by _features, _labels, _probs or _logits."
+                "and a split's name followed by _features, _labels, _probs, _logits or _embeddings."
             )
     if not parts.has_examples() and not parts.side:
         raise InputError("The run holds no predictions. Pass at least one split, such as {'val': frame}.")
@@ -127,7 +131,11 @@ def _from_folder(folder: Path, settings: Settings) -> Parts:
         part = Part(path.relative_to(folder).as_posix(), path)
         title = f"{path.parent.relative_to(folder).as_posix()}/{stem(path)}"
         keyed = key_of(title, _is_lone_array(part, settings)) if _is_readable(part, title) else None
-        if kind := side_tables.kind_of_file(Path(folder.name, part.name), partial(_header, part, settings)):
+        if keyed and keyed[0][1] == "embeddings" and _holds_predictions(_header(part, settings), settings):
+            keyed = None  # val_with_embeddings.parquet
+        if part.name == PARAMS_FILE:
+            parts.params = part
+        elif kind := side_tables.kind_of_file(Path(folder.name, part.name), partial(_header, part, settings)):
             parts.side[kind].append(part)
         elif keyed and _is_summary(part, title, settings):
             continue
@@ -213,12 +221,22 @@ def files_in(folder: Path, depth: int) -> Iterator[Path]:
     if depth < LOG_DEPTH and len(entries) > CROWDED:
         return
     for path in entries:
-        if not os.access(path, os.R_OK) and path.is_dir():
+        if _is_image(path.name) or (path.is_dir() and (not os.access(path, os.R_OK) or _holds_only_images(path))):
             continue
         if path.is_file() or (path.is_dir() and is_table_file(path)):
             yield path
         elif path.is_dir() and depth > 1:
             yield from files_in(path, depth - 1)
+
+
+def _is_image(name: str) -> bool:
+    return name.lower().endswith(names.IMAGE_SUFFIXES)
+
+
+def _holds_only_images(folder: Path) -> bool:
+    """Or is crowded with them. Looking at each of a data set's files would take longer than the report."""
+    with os.scandir(folder) as entries:
+        return all(_is_image(entry.name) for entry in islice(entries, CROWDED + 1))
 
 
 def _is_readable(part: Part, title: str) -> bool:

@@ -19,6 +19,7 @@ FILE_WORDS = {
     "logits": "logits",
     **dict.fromkeys(("predictions", "prediction", "preds", "pred", "predicted"), "predictions"),
     **dict.fromkeys(("labels", "label", "targets", "target", "true", "y"), "labels"),
+    **dict.fromkeys(("embeddings", "embedding", "embeds", "embs", "emb"), "embeddings"),
 }
 FILLER_WORDS = frozenset(("set", "data", "df", "split", "out", "of", "fold", "folds", "cv", "with", "snappy"))
 NAME_LISTS = {
@@ -36,6 +37,8 @@ def key_of(title: str, is_array: bool) -> tuple[Key, bool] | None:
     words = _words(title)
     split = split_among(words)
     said = {FILE_WORDS[word] for word in words if word in FILE_WORDS}
+    if "embeddings" in said:
+        said.discard("features")  # X_val_emb.npy
     kind = next((kind for kind in FILE_WORDS.values() if kind in said), None)
     if not (split or kind):
         return None

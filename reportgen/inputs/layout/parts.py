@@ -34,6 +34,8 @@ class Parts:
     name: str = "model"
     found: dict[Key, Part] = field(default_factory=dict)
     side: dict[side_tables.Kind, list[Part]] = field(default_factory=lambda: defaultdict(list))
+    params: Part | None = None
+    folder: Path | None = None  # the run's own, or the one that its only table lies in
 
     def add(self, key: Key, part: Part) -> None:
         if key in self.found:
@@ -46,6 +48,7 @@ class Parts:
     def all(self) -> list[Part]:
         """Each file once, though an archive may hold both the examples and the classes."""
         every = [*self.found.values(), *(part for parts in self.side.values() for part in parts)]
+        every += [self.params] if self.params else []
         return list({(part.name, id(part.value)): part for part in every}.values())
 
 

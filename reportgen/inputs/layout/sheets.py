@@ -39,7 +39,7 @@ def read_sheets(parts: Parts, feature_names: tuple[str, ...] | None, settings: S
             for sheet in sheets:
                 attach(sheet, table, settings, by_order=len(sheets) == 1, features=True)
         else:
-            sheets = [piece for sheet in sheets for piece in _by_split(sheet, settings)]
+            sheets = [piece for sheet in sheets for piece in by_split(sheet, settings)]
             sheet = _sheet_of(split, sheets, table)
             attach(sheet, table, settings, by_order=True, features=True)
             sheet.model_inputs.update(sheet.feature_columns & set(table.columns))
@@ -117,7 +117,7 @@ def _has_only_probabilities_somewhere(parts: Parts) -> bool:
     return any(kind == "probs" and (split, "logits") not in parts.found for split, kind in parts.found)
 
 
-def _by_split(sheet: Sheet, settings: Settings) -> list[Sheet]:
+def by_split(sheet: Sheet, settings: Settings) -> list[Sheet]:
     """A sheet per value of the split column, so that each can take its own split's features."""
     patterns = (
         (names.exactly(names.normal(settings.split)),) if settings.split else (*names.SPLIT, *names.DOUBTFUL_SPLIT)

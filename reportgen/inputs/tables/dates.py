@@ -12,6 +12,7 @@ _DAY = r"\d{1,2}(st|nd|rd|th)?"
 _NUMERIC = r"^(?P<first>\d{1,2})[-/.](?P<second>\d{1,2})[-/.](?P<year>\d{4}|\d\d)(?P<rest>$|[ T,].*)"
 _DATE = (
     rf"(?i)^(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{{4}}|\d\d)|\d{{4}}-(0[1-9]|1[0-2])|\d{{8}}T\d+Z?"
+    r"|\d{4}[- ]?q[1-4]"
     rf"|([a-z]+,? )?({_DAY}[-/. ]+{_MONTH}[-/, ]+|{_MONTH}[- ]{_DAY}[-, ]+)(\d{{4}}|\d\d)|{_MONTH}[- ]\d{{4}})"
     r"($|(T|,? +(at )?)\d\d?(:\d\d| ?[ap]m).{0,24}$)"
 )
@@ -19,6 +20,27 @@ _DATE = (
 
 def look_like_dates(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.match_substring_regex(cells, _DATE)
+
+
+def without_quarters(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """2024Q2 as its first day."""
+    if pc.any(pc.match_substring(pc.drop_null(cells).slice(0, 1), "q", ignore_case=True)).as_py():
+        for quarter, month in enumerate(("01", "04", "07", "10"), start=1):
+            cells = pc.replace_substring_regex(cells, rf"(?i)^(\d{{4}})[- ]?q{quarter}$", rf"\1-{month}-01")
+    return cells
+
+
+def from_digits(numbers: np.ndarray) -> np.ndarray | None:
+    """Where every number is a day such as 20240131, or every one a month such as 202401."""
+    known = numbers[~np.isnan(numbers)]
+    if not len(known) or (known != np.floor(known)).any():
+        return None
+    for layout, first, last in (("%Y%m%d", 1900_01_01, 2100_12_31), ("%Y%m", 1900_01, 2100_12)):
+        if first <= known.min() and known.max() <= last:
+            codes, distinct = pd.factorize(numbers)
+            moments = _seconds(pd.Index([f"{number:.0f}" for number in distinct]), layout)
+            return None if np.isnan(moments).any() else np.append(moments, np.nan)[codes]
+    return None
 
 
 def possible_orders(cells: pa.ChunkedArray) -> list[str]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from reportgen.core.settings import Settings, did_you_mean
 from reportgen.core.table_files import FORMATS, format_suffix, part_files
 from reportgen.inputs.tables import delimited, limits
 from reportgen.inputs.tables.documents import read_rows
+from reportgen.inputs.tables.places import Locator, Places, delimited_lines, json_lines
 from reportgen.inputs.tables.streams import check_archive, check_encoding
 from reportgen.inputs.tables.survey import survey_json
 from reportgen.wording import listing, quote
@@ -31,6 +33,7 @@ class Columns:
     decimal: str | None = "point"  # what 1.234 means where no other cell settles it
     as_written: Callable[[int], pa.ChunkedArray] | None = None  # the text of a column that was parsed as numbers
     spacers: bool = False  # whether an empty row is layout, as in a sheet, rather than an example without values
+    locate: Locator = Places
 
 
 def from_path(path: Path, name: str, settings: Settings) -> Columns:
@@ -62,9 +65,9 @@ def from_frame(frame: Any, name: str) -> Columns:
     if isinstance(frame, pd.Series):
         frame = frame.to_frame("value" if frame.name is None else frame.name)
     if isinstance(frame, dict | list) or (isinstance(frame, np.ndarray) and frame.dtype.names):
-        frame = pd.DataFrame(frame)
+        return _from_pandas(pd.DataFrame(frame))
     if isinstance(frame, pd.DataFrame):
-        return _from_pandas(frame)
+        return replace(_from_pandas(frame), locate=partial(Places, "index", listed=frame.index))
     if hasattr(frame, "collect"):
         frame = frame.collect()
     if not hasattr(frame, "__arrow_c_stream__") or not hasattr(frame, "columns"):
@@ -135,7 +138,9 @@ def is_spark_vector(kind: pa.DataType) -> bool:
 def _from_delimited(path: Path, name: str, settings: Settings) -> Columns:
     layout, cells = delimited.read_columns(delimited.find_layout(path, name, settings.encoding))
     decimal = None if layout.separator == ";" else "point"
-    return Columns(layout.header, cells, decimal, lambda position: delimited.read_as_written(layout, position), True)
+    as_written = lru_cache(maxsize=4)(partial(delimited.read_as_written, layout))  # each model's rows ask again
+    locate = partial(delimited_lines, replace(layout, open=None), len(cells[0]))
+    return Columns(layout.header, cells, decimal, as_written, spacers=True, locate=locate)
 
 
 def _from_parquet(path: Path, name: str, settings: Settings) -> Columns:
@@ -188,6 +193,12 @@ def _from_json(path: Path, name: str, settings: Settings) -> Columns:
 
 
 def _from_json_lines(path: Path, name: str, settings: Settings) -> Columns:
+    columns = _parse_json_lines(path, name, settings)
+    rows = len(columns.cells[0]) if columns.cells else 0
+    return replace(columns, locate=partial(json_lines, path, settings.encoding, rows))
+
+
+def _parse_json_lines(path: Path, name: str, settings: Settings) -> Columns:
     import pyarrow.json
 
     check_encoding(settings.encoding)
@@ -210,10 +221,12 @@ def _from_workbook(path: Path, name: str, settings: Settings) -> Columns:
                     hint = did_you_mean(settings.sheet, book.sheet_names)
                     raise InputError(f"{name} has no sheet {settings.sheet!r}.{hint} Correct --sheet.")
                 visible = [settings.sheet]
-            sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False).to_python() for title in visible}
+            opened = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in visible}
+            sheets = {title: sheet.to_python() for title, sheet in opened.items()}
     except CalamineError as error:
         raise ValueError(error) from error
-    rows = _table_sheet(sheets, name)
+    title = _table_sheet(sheets, name)
+    rows, (empty_above, _) = sheets[title], opened[title].start or (0, 0)
     position = delimited.header_position([[str(cell) for cell in row] for row in rows[: delimited.SAMPLE_ROWS]])
     body = np.array(rows[position:], dtype=object)[1:]
     body[body == ""] = None
@@ -221,17 +234,18 @@ def _from_workbook(path: Path, name: str, settings: Settings) -> Columns:
         [_cell_text(cell) for cell in rows[position]],
         [to_arrow(pd.Series(column, dtype=object)) for column in body.T],
         spacers=True,
+        locate=partial(Places, "sheet row", empty_above + position + 2),
     )
 
 
-def _table_sheet(sheets: dict[str, list[list[Any]]], name: str) -> Sequence[Sequence[Any]]:
+def _table_sheet(sheets: dict[str, list[list[Any]]], name: str) -> str:
     tables = [title for title, rows in sheets.items() if len(rows) > 1 and len(rows[0]) > 1]
     if len(tables) > 1:
         raise InputError(f"{name} has tables on the sheets {listing([*map(quote, tables)])}. Choose one with --sheet.")
-    rows = sheets[tables[0]] if tables else max(sheets.values(), key=len, default=[])
-    if not rows:
+    title = tables[0] if tables else max(sheets, key=lambda title: len(sheets[title]), default="")
+    if not sheets.get(title):
         raise InputError(f"{name} is empty. Write the table again, with a header row and a row per example.")
-    return rows
+    return title
 
 
 def _reader(path: Path) -> Callable[[Path, str, Settings], Columns]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import unicodedata
 from collections import Counter
@@ -65,7 +66,9 @@ class Table:
                     "Rename or remove all but one; if the first row holds values, add a header row."
                 )
         self.columns = tuple(self._positions)
-        self._filled = _filled_rows(source.cells) if source.spacers and kept is None else kept
+        # The source's row for each of the table's; None where they are the same.
+        self.kept = _filled_rows(source.cells) if source.spacers and kept is None else kept
+        self.locate = source.locate
         self._cells = {
             column: numerals.unwrapped(self._without_blank_rows(source.cells[i]))
             for column, i in self._positions.items()
@@ -83,9 +86,19 @@ class Table:
         return Table(self.name, replace(self._source, spacers=False), self._settings)
 
     def without_rows(self, rows: list[int]) -> Table:
-        kept = np.ones(len(self._source.cells[0]), dtype=bool) if self._filled is None else self._filled.copy()
-        kept[np.flatnonzero(kept)[rows]] = False
-        return Table(self.name, self._source, self._settings, kept)
+        kept = np.arange(self.rows) if self.kept is None else self.kept
+        return Table(self.name, self._source, self._settings, np.delete(kept, rows))
+
+    def taken(self, rows: np.ndarray) -> Table:
+        """These rows alone, so that reading a column takes time in proportion to them."""
+        # Taking from several chunks would join them first, each time.
+        self._cells = {c: _joined(cells) for c, cells in self._cells.items()}
+        own = copy.copy(self)
+        own._source = replace(self._source, cells=list(self._source.cells))
+        own._cells = {column: cells.take(rows) for column, cells in self._cells.items()}
+        own._parsed = {c: values[rows] for c, values in self._parsed.items() if values is not None}
+        own.kept, own.rows = rows if self.kept is None else self.kept[rows], len(rows)
+        return own
 
     def release(self, column: str) -> None:
         """Frees a column of numbers that will not be read again."""
@@ -100,7 +113,7 @@ class Table:
     def error(self, column: str, row: int, problem: str) -> InputError:
         """`row` counts from 0; `problem` continues the sentence after the cell's value and gives the remedy."""
         value = _to_strings(self._cells[column].slice(int(row), 1))[0].as_py()
-        row = int(row if self._filled is None else np.flatnonzero(self._filled)[row])
+        row = int(row if self.kept is None else self.kept[row])
         shown = "an empty cell" if value in (None, "") else private(repr(shorten(str(value))))
         return InputError(f"{self.name}, column {quote(column)}, data row {row + 1:,}: {shown} {problem}")
 
@@ -174,6 +187,10 @@ class Table:
         texts = pc.utf8_trim_whitespace(_to_strings(cells.slice(start, rows)))
         return pd.Series(texts.filter(pc.not_equal(texts, "")).to_pandas(), dtype="str")
 
+    def mentions(self, column: str, text: str) -> bool:
+        cells = self._cells[column]
+        return _is_string(cells) and bool(pc.any(pc.match_substring(cells, text)).as_py())
+
     def has_leading_zeros(self, column: str) -> bool:
         cells = self._cells[column].slice(0, SAMPLE)
         return _is_string(cells) and bool(pc.any(pc.match_substring_regex(cells, r"^0\d\d+$")).as_py())
@@ -194,7 +211,7 @@ class Table:
         """Seconds since 1970 as float64, NaN where missing."""
         if pa.types.is_temporal(self._cells[column].type):
             return dates.seconds(self._cells[column])
-        cells = numerals.present(self._strings(column))
+        cells = dates.without_quarters(numerals.present(self._strings(column)))
         moments = dates.from_iso(cells)
         others = np.flatnonzero(np.isnan(moments))
         spelled = cells.take(others)
@@ -210,7 +227,7 @@ class Table:
         return moments
 
     def _without_blank_rows(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
-        return cells if self._filled is None else cells.filter(self._filled)
+        return cells if self.kept is None else cells.take(self.kept)
 
     def _strings(self, column: str) -> pa.ChunkedArray:
         cells = self._cells[column]
@@ -271,6 +288,12 @@ def _composed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return sources.to_arrow(cells.to_pandas().str.normalize("NFC"))
 
 
+def _joined(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if cells.num_chunks == 1:
+        return cells
+    return pa.chunked_array([_large(cells) if _is_string(cells) else cells.combine_chunks()])
+
+
 def _large(cells: pa.ChunkedArray) -> pa.Array:
     return cells.cast(pa.large_string()).combine_chunks()
 
@@ -299,10 +322,10 @@ def _blank(cells: pa.ChunkedArray) -> np.ndarray:
 
 
 def _filled_rows(columns: list[pa.ChunkedArray]) -> np.ndarray | None:
-    """Which rows hold anything; None where all do."""
+    """The rows that hold anything; None where all do."""
     blank = np.ones(len(columns[0]) if columns else 0, dtype=bool)
     for cells in columns:
         blank &= _blank(cells)
         if not blank.any():
             return None
-    return ~blank
+    return np.flatnonzero(~blank)

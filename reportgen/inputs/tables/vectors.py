@@ -27,7 +27,8 @@ def is_vectors(table: Table, column: str) -> bool:
 
 def vectors(table: Table, column: str) -> np.ndarray:
     """Rows × values; NaN for a missing row."""
-    cells = table.cells(column).combine_chunks()
+    chunks = table.cells(column)
+    cells = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()  # which would copy even one
     if is_spark_vector(cells.type):
         return _spark_vectors(table, column, cells)
     try:

@@ -78,7 +78,7 @@ def test_whole_number_targets():
 
 
 @pytest.mark.parametrize(
-    ("truth", "guess"), [(["cat", "dog"], [0, 1]), ([1, 2, 3], [0, 1, 2]), ([-1, 1], [0, 1]), (["a", "b"], ["A", "b"])]
+    ("truth", "guess"), [(["cat", "dog"], [0, 1]), ([1, 2, 3], [0, 1, 2]), ([-1, 1], [0, 1]), (["a", "b"], ["x", "y"])]
 )
 def test_predictions_in_another_vocabulary_are_refused(truth, guess):
     assert "is not among the labels" in refusal(pd.DataFrame({"y_true": truth, "y_pred": guess}))
