@@ -178,8 +178,10 @@ def _row_values(stack: Stack, schema: Schema) -> tuple[dict[str, Any], tuple[str
 
 def _times(column: Field | None) -> tuple[np.ndarray | None, bool]:
     """And whether they are dates."""
-    if column is None or not column.is_numeric:
-        return column and column.dates(), column is not None
+    if column is None:
+        return None, False
+    if not column.is_numeric:
+        return column.dates(), True
     numbers = finite(column.numbers()).astype(np.float64)
     moments = from_digits(numbers)
     return (numbers, False) if moments is None else (moments, True)

@@ -132,7 +132,7 @@ def test_what_becomes_of_other_columns(frame):
     assert list(run.splits["val"].features) == ["group", "birth_date", "weight"]
     assert run.splits["val"].features["birth_date"][1] == 86400
     assert list(run.left_out) == ["index", "order_id", "loss", "entropy", "label_name"]
-    assert set(run.columns) == {"label", "score", "id"}
+    assert set(run.columns) == {"label", "score", "id", "image"}
 
 
 @pytest.mark.parametrize("option", ["label", "group", "context", "drop"])

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from reportgen.core.schema import Schema
+from reportgen.core.schema import Schema, Use
 from reportgen.inputs import names, values
 from reportgen.inputs.evidence import Evidence, assume, claim, leave_out
 from reportgen.inputs.stack import Field
@@ -80,7 +80,7 @@ def settle_intervals(evidence: Evidence) -> Schema:
     )
     holding = [stem for stem, family in families.items() if prediction.column in (c.name for c in family.columns)]
     family = next((families[stem] for stem in (*holding, *own, "") if stem in families), _Family())
-    uses = []
+    uses: list[Use] = []
     if family.lower:
         level = max(family.lower)
         uses += claim(family.lower[level], "lower", "by its name, and it lies below the other", level=level).uses

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -111,16 +112,20 @@ def _may_hold_rows(cells: pa.ChunkedArray, layout: Layout) -> bool:
     return len(broken) > 0 and (separators >= len(layout.header) - 1 or "\n" in cells[-1].as_py())
 
 
+def row_reader(text: io.TextIOWrapper, layout: Layout, strict: bool = False) -> Any:
+    """Python's reader of the rows below the header. Unlike Arrow's, it counts lines."""
+    return csv.reader(
+        itertools.islice(text, layout.skipped_lines, None),
+        delimiter=layout.separator,
+        quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
+        strict=strict,
+    )
+
+
 def _first_fault(layout: Layout) -> InputError | None:
     """Arrow reads blocks in parallel, and so cannot say on which line a row went wrong."""
     with open_text(layout.path, layout.encoding) as text:
-        lines = itertools.islice(text, layout.skipped_lines, None)
-        reader = csv.reader(
-            lines,
-            delimiter=layout.separator,
-            quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
-            strict=True,
-        )
+        reader = row_reader(text, layout, strict=True)
         line = 0
         try:
             for row in reader:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from reportgen.inputs.tables.delimited import Layout
+from reportgen.inputs.tables.delimited import Layout, row_reader
 from reportgen.inputs.tables.streams import open_bytes, open_text
 
 BLOCK_BYTES = 1 << 20
@@ -38,10 +36,7 @@ def delimited_lines(layout: Layout, rows: int) -> Places:
         return Places("line", layout.skipped_lines + 1)
     starts, line = [], 0
     with open_text(layout.path, layout.encoding) as text:
-        quoting = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
-        reader = csv.reader(
-            itertools.islice(text, layout.skipped_lines, None), delimiter=layout.separator, quoting=quoting
-        )
+        reader = row_reader(text, layout)
         for row in reader:
             if len(row) == len(layout.header):  # any other is blank
                 starts.append(layout.skipped_lines + line + 1)

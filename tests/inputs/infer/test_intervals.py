@@ -61,7 +61,7 @@ def test_levels_in_the_tails(names):
     "features",
     [
         {"low": MIDDLE - 5, "high": MIDDLE + 5},
-        {"temp": MIDDLE, "temp_lower": MIDDLE - 5, "temp_upper": MIDDLE + 5},
+        {"temp": MIDDLE[::-1], "temp_lower": MIDDLE[::-1] - 5, "temp_upper": MIDDLE[::-1] + 5},
         {"q1": MIDDLE - 5, "q2": MIDDLE, "q3": MIDDLE + 5},
         {"q10": RNG.normal(100, 9, 60), "q90": RNG.normal(100, 9, 60)},
         {"p50": RNG.random(60) * 1e3 + 1e4, "p95": RNG.random(60) * 1e3 + 2e4},
