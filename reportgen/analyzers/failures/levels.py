@@ -79,7 +79,7 @@ def analyze(study: Study) -> Result:
     tables = {name: levels for name in names[:MOST_COLUMNS] if (levels := _levels(study, scored, name))}
     # The levels of a column that restates the label differ for any model.
     judged = {name: tables[name] for name in column_roles(study).fair(list(tables))}
-    gaps = [found for levels in judged.values() if (found := _weakest(study, scored, levels))]
+    gaps = [found for levels in judged.values() if (found := weakest(study, scored, levels))]
     gaps.sort(key=lambda found: (study.accepts("weak-slice", found.level.column), -found.z))
     weak = [found for found in gaps if found.z > critical_z(sum(map(len, judged.values())) / 2)]
     blocks: list[Block] = [_chart(study, tables[found.level.column], found) for found in weak[:1]]
@@ -118,7 +118,7 @@ def _levels(study: Study, scored: Scored, column: str) -> list[Level]:
     return levels
 
 
-def _weakest(study: Study, scored: Scored, levels: list[Level]) -> Weakness | None:
+def weakest(study: Study, scored: Scored, levels: list[Level]) -> Weakness | None:
     metric, overall = study.fair, study.estimate(study.search_split, study.fair)
     sign = metric.sign
     judged = [level for level in levels if FEWEST_JUDGED <= len(level.rows) <= len(scored) - FEWEST_JUDGED]
@@ -191,7 +191,7 @@ def _chart(study: Study, levels: list[Level], weak: Weakness) -> BarChart:
     )
 
 
-def _share_of_errors(scored: Scored, level: Level) -> float:
+def share_of_errors(scored: Scored, level: Level) -> float:
     loss = scored.weight * scored.loss ** (2 if scored.task.has_quantity else 1)
     return float(loss[level.members].sum() / (loss.sum() or 1.0))
 
@@ -199,14 +199,14 @@ def _share_of_errors(scored: Scored, level: Level) -> float:
 def _contrast(study: Study, scored: Scored, weak: Weakness) -> str:
     level = weak.level
     name = level.name if study.sample.bins[level.column].ordered else quote(level.name)
-    size = f"{plural(len(level.rows), 'row')}, {percent(_share_of_errors(scored, level))} of the error"
+    size = f"{plural(len(level.rows), 'row')}, {percent(share_of_errors(scored, level))} of the error"
     scores = ", against ".join(alike(weak.own, weak.rest))
     return f"Where {quote(level.column)} is {name} ({size}), {study.fair.label} is {scores} elsewhere."
 
 
 def _finding(study: Study, scored: Scored, weak: list[Weakness]) -> Finding:
     top, level = weak[0], weak[0].level
-    share = _share_of_errors(scored, level)
+    share = share_of_errors(scored, level)
     return Finding(
         "weak-slice",
         "warning",

@@ -11,6 +11,7 @@ from reportgen.analyzers.analyzer import Analyzer, Result
 from reportgen.analyzers.quality.neglected_classes import neglected_classes
 from reportgen.analyzers.quality.per_class import MOST_DRAWN, ClassRow, class_charts, class_rows, class_table
 from reportgen.analyzers.quality.skill import standing_of
+from reportgen.analyzers.quality.weak_fold import weak_fold
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Estimate, Rule, Table
 from reportgen.core.record import Record, optional
 from reportgen.core.report import MIN_NAMED_ROWS
@@ -44,6 +45,7 @@ def analyze(study: Study) -> Result:
     classes = class_rows(study, final) if study.run.classes else None
     standing = standing_of(study)
     findings = [*standing.findings, *(neglected_classes(study) if study.task.has_classes else [])]
+    findings += weak_fold(study, list(folds)) if folds else []
 
     blocks: list[Block] = [_metric_table(study), *([_fold_table(study, folds)] if folds else [])]
     if classes and study.task.has_classes:
@@ -135,6 +137,6 @@ ANALYZER = Analyzer(
     "Each interval holds 95% of the time for new rows like these, and counts the rows of one group, or of one streak "
     "in time, as one draw. A confusion matrix has a row per true class; a good model fills its diagonal.",
     analyze,
-    raises=["no-better-than-trivial", "misleading-accuracy", "class-never-predicted"],
+    raises=["no-better-than-trivial", "misleading-accuracy", "class-never-predicted", "weak-slice"],
     needs=[needs.predictions],
 )
