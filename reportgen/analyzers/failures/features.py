@@ -12,13 +12,13 @@ from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
 from reportgen.analyzers.failures.coefficients import Term, coefficient_tables, shared_terms, sign_sentences, terms_of
 from reportgen.analyzers.failures.reliance import Reliance, reliance_chart, reliance_of, shareable
-from reportgen.analyzers.failures.small_groups import parts_few
 from reportgen.core.blocks import Bar, BarChart, Block, Share, Table, Text
 from reportgen.core.record import Record, optional
 from reportgen.core.run import Coefficients
 from reportgen.stats.binning import is_numeric
 from reportgen.stats.correlation import correlations
 from reportgen.study import Study
+from reportgen.study.small_groups import parts_few
 from reportgen.wording import listing, number, percent, plural, quote
 
 MOST_DRAWN, MOST_LISTED = 12, 100

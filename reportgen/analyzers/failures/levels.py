@@ -8,22 +8,21 @@ import numpy as np
 
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
-from reportgen.analyzers.failures.small_groups import shown_groups
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Estimate, Rule, Share, Table
 from reportgen.core.record import Record, inline
 from reportgen.core.report import Finding
-from reportgen.stats.intervals import Z95, critical_z, difference, p_of
+from reportgen.stats.intervals import Z95, critical_z, p_of
 from reportgen.stats.sweep import ratio
 from reportgen.study import Study
 from reportgen.study.column_roles import column_roles
+from reportgen.study.small_groups import shown_groups
+from reportgen.study.weak_levels import LARGE_RISE, Evidence, Level, Weakness, share_of_errors, weakest
 from reportgen.tasks import label_of
 from reportgen.tasks.classification import ACCURACY
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
 from reportgen.wording import alike, capital, listing, percent, plural, quote, split_name
 
-LARGE_DROP, LARGE_RISE = 0.07, 0.3  # in a score, and as a share of an error
-FEWEST_JUDGED = 20  # rows in a level, and outside it; the intervals do not hold with fewer
 ENOUGH_ROWS = 100  # unless a level and the rest both have this many, even a far lower score would go unproven
 MOST_COLUMNS, MOST_DRAWN = 20, 12
 
@@ -38,35 +37,6 @@ class LevelValues(Record):
 @dataclass(frozen=True)
 class Values(Record):
     by_column: dict[str, list[LevelValues]] = inline()
-
-
-@dataclass(frozen=True)
-class Evidence(Record):
-    level: str
-    rows: int
-    share_of_errors: float
-    p_value: float
-    metric: str
-    slice: Estimate
-    rest: Estimate
-
-
-@dataclass(frozen=True, eq=False)
-class Level:
-    column: str
-    name: str
-    members: np.ndarray  # per scored row
-    rows: Scored
-    headline: Estimate
-    fair: Estimate
-
-
-@dataclass(frozen=True, eq=False)
-class Weakness:
-    level: Level
-    own: Estimate
-    rest: Estimate
-    z: float
 
 
 def analyze(study: Study) -> Result:
@@ -116,26 +86,6 @@ def _levels(study: Study, scored: Scored, column: str) -> list[Level]:
         fair = headline if study.headline is study.fair else study.fair.estimate(rows)
         levels.append(Level(column, bins.name(code), members, rows, headline, fair))
     return levels
-
-
-def weakest(study: Study, scored: Scored, levels: list[Level]) -> Weakness | None:
-    metric, overall = study.fair, study.estimate(study.search_split, study.fair)
-    sign = metric.sign
-    judged = [level for level in levels if FEWEST_JUDGED <= len(level.rows) <= len(scored) - FEWEST_JUDGED]
-    if not judged:
-        return None
-    level = min(judged, key=lambda level: sign * difference(level.fair, overall).z)
-    sides = [level.rows, scored.take(~level.members)]
-    if scored.task.has_classes and not scored.task.has_positive_class:
-        # An average over classes compares only where both sides have the same ones.
-        common = (sides[0].class_rows > 0) & (sides[1].class_rows > 0)
-        sides = [side.take(common[side.label]) for side in sides]
-    own, rest = (metric.estimate(side) for side in sides)
-    if own.value is None or rest.value is None:
-        return None
-    gap = difference(own, rest)
-    large = -sign * gap.value >= (LARGE_RISE * rest.value if metric.is_loss else LARGE_DROP)
-    return Weakness(level, own, rest, -sign * gap.z) if large else None
 
 
 def _rates(rows: Scored) -> dict[str, float]:
@@ -189,11 +139,6 @@ def _chart(study: Study, levels: list[Level], weak: Weakness) -> BarChart:
         "dots",
         [] if overall is None else [Rule("x", overall, "all rows")],
     )
-
-
-def share_of_errors(scored: Scored, level: Level) -> float:
-    loss = scored.weight * scored.loss ** (2 if scored.task.has_quantity else 1)
-    return float(loss[level.members].sum() / (loss.sum() or 1.0))
 
 
 def _contrast(study: Study, scored: Scored, weak: Weakness) -> str:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analyzers.failures.small_groups import shown_groups
 from reportgen.core.blocks import Estimate
 from reportgen.core.record import Record, inline
 from reportgen.core.report import MIN_NAMED_ROWS
@@ -15,6 +14,7 @@ from reportgen.stats.intervals import critical_z, p_of
 from reportgen.stats.level_means import LevelMeans, level_means
 from reportgen.study import Study
 from reportgen.study.protected import Levels, protected_levels
+from reportgen.study.small_groups import shown_groups
 from reportgen.tasks.parity import FEWEST_OF_A_CLASS, FEWEST_ROWS, compared
 from reportgen.tasks.scored import Scored
 

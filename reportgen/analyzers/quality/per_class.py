@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analyzers.failures.small_groups import shown_groups
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Heatmap, Rule, Share, Table
 from reportgen.core.record import Record
 from reportgen.stats.classes import class_scores
 from reportgen.study import Study
+from reportgen.study.small_groups import shown_groups
 from reportgen.tasks.scored import Scored
 from reportgen.wording import amount, number, quote, split_name
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from reportgen.analyzers.failures.levels import Evidence, Level, share_of_errors, weakest
 from reportgen.core.report import Finding
 from reportgen.stats.intervals import critical_z, p_of
 from reportgen.study import Study
+from reportgen.study.weak_levels import Evidence, Level, share_of_errors, weakest
 from reportgen.wording import alike, quote
 
 # Of the other folds' lead over the trivial model. Folds differ by less for innocent reasons: each has its own fit,
