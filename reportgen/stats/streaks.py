@@ -36,7 +36,7 @@ def streak_length(sums: np.ndarray, bar: float) -> float:
     # first lag sets a floor, raised for its own bias (4 / count) and its uncertainty.
     pairs = correlation[::2] + correlation[1::2]
     summed = 2 * np.minimum.accumulate(np.maximum(pairs, 0)).sum() - 1
-    first = min(correlation[1] * (1 + 7 / count), 0.99)
+    first = min(correlation[1] * (1 + 9 / count), 0.99)
     return float(max(summed, (1 + first) / (1 - first), 1.0))
 
 

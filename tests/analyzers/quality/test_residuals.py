@@ -21,3 +21,10 @@ def test_redaction_keeps_one_outliers_error_back():
     rows["label"][0] += 40
     assert section("residuals", rows).values.outlier_share_of_error > 0.9
     assert section("residuals", rows, redact=True).values.outlier_share_of_error is None
+
+
+def test_the_scatter_keeps_every_outlier():
+    val = regression(5000)
+    val["prediction"][::420] += 30
+    drawn = section("residuals", val).blocks[1].series[0].y
+    assert len(drawn) == 400 and sum(value > 25 for value in drawn) == 12
