@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -31,33 +31,37 @@ class Calendar:
     origin: float
     step: float
     is_date: bool
-    skips_weekends: bool = False
+    first_weekday: int | None = None  # of working days: the origin's place in its week, from 0
 
     def periods(self, time: np.ndarray) -> np.ndarray:
         period = np.floor((time - self.origin) / self.step + 0.25).astype(np.int64)
-        if not self.skips_weekends:
+        if self.first_weekday is None:
             return period
-        weeks, weekday = np.divmod(period + int(_weekday(self.origin)), 7)
+        weeks, weekday = np.divmod(period + self.first_weekday, 7)
         return 5 * weeks + weekday
 
     @property
     def unit(self) -> str:
-        return "working day" if self.skips_weekends else _NAMES.get(self.step, "period") if self.is_date else "period"
+        if self.first_weekday is not None:
+            return "working day"
+        return _NAMES.get(self.step, "period") if self.is_date else "period"
 
     @property
     def seasons(self) -> tuple[int, ...]:
         if not self.is_date:
             return USUAL_SEASONS
-        if self.skips_weekends:
+        if self.first_weekday is not None:
             return 5, 5 * 52
         cycles = (DAY, WEEK) if self.step < DAY else (WEEK, 52 * WEEK, 12 * MONTH)
         lengths = [cycle / self.step for cycle in cycles]
         return tuple(round(length) for length in lengths if length > 1.5 and math.isclose(length, round(length)))
 
 
-def _weekday(time: np.ndarray | float) -> np.ndarray:
-    """Monday is 0."""
-    return (np.floor_divide(time, DAY) + 3) % 7
+def _first_weekday(days: np.ndarray) -> int | None:
+    """Where two days in a row never occur. Which two they are depends on the country and the time zone."""
+    occurring = set((days % 7).tolist())
+    starts = [start for start in range(7) if occurring == {(start + day) % 7 for day in range(5)}]
+    return -starts[0] % 7 if starts and len(days) > 5 else None
 
 
 def calendar_of(moments: np.ndarray, steps: np.ndarray, is_date: bool) -> Calendar | None:
@@ -71,8 +75,8 @@ def calendar_of(moments: np.ndarray, steps: np.ndarray, is_date: bool) -> Calend
     months = round(step / MONTH)
     if months and step % WEEK and abs(step - months * MONTH) <= SAME_STEP * MONTH:
         step = months * MONTH
-    skips_weekends = step == DAY and len(moments) > 5 and bool((_weekday(moments) < 5).all())
-    return Calendar(float(moments[0]), step, is_date, skips_weekends)
+    calendar = Calendar(float(moments[0]), step, is_date)
+    return replace(calendar, first_weekday=_first_weekday(calendar.periods(moments))) if step == DAY else calendar
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,7 +35,7 @@ def streak_length(sums: np.ndarray, bar: float) -> float:
     # Geyer's sum stops at the first pair of lags that is not positive. On a short series it stops too soon, so the
     # first lag sets a floor, raised for its own bias (4 / count) and its uncertainty.
     pairs = correlation[::2] + correlation[1::2]
-    summed = 2 * np.minimum.accumulate(np.maximum(pairs, 0)).sum() - 1
+    summed = 2 * pairs[np.logical_and.accumulate(pairs > 0)].sum() - 1
     first = min(correlation[1] * (1 + 9 / count), 0.99)
     return float(max(summed, (1 + first) / (1 - first), 1.0))
 

@@ -32,7 +32,9 @@ def test_events_are_no_forecast_but_keep_the_scores_that_are_defined():
 
 def test_new_series_are_no_forecast():
     frame = stores()
-    assert study_of({"train": frame[frame.shop < "s3"], "val": frame[frame.shop >= "s3"]}, group="shop").timeline is None
+    assert (
+        study_of({"train": frame[frame.shop < "s3"], "val": frame[frame.shop >= "s3"]}, group="shop").timeline is None
+    )
     assert study_of({"val": frame.assign(fold=frame.shop.str[1].astype(int) % 3)}, group="shop").timeline is None
 
 

@@ -7,8 +7,10 @@ from reportgen.analyzers.quality import (
     coverage,
     curves,
     disparities,
+    forecast,
     label_sets,
     metrics,
+    ranges,
     residuals,
     risk,
     thresholds,
@@ -16,6 +18,8 @@ from reportgen.analyzers.quality import (
 
 ANALYZERS = (
     metrics.ANALYZER,
+    forecast.ANALYZER,
+    ranges.ANALYZER,
     label_sets.ANALYZER,
     coverage.ANALYZER,
     class_mapping.ANALYZER,

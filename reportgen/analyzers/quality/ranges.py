@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import rel_entr
@@ -82,7 +82,10 @@ def _claims(study: Study, split: str) -> Iterator[Claim]:
     if rows.bounds is not None and len(known := rows.take(~np.isnan(rows.bounds).any(axis=1))):
         assert known.bounds is not None
         within = (known.bounds[:, 0] <= known.label) & (known.label <= known.bounds[:, 1])
-        yield _claim(split, None, nominal_coverage(study.run, split), known, within)
+        claim = _claim(split, None, nominal_coverage(study.run, split), known, within)
+        # Whole-number bounds on a count cannot help holding more than their share.
+        inside = known.mean(within & (known.label[:, None] != known.bounds).all(axis=1))
+        yield replace(claim, z=0.0) if inside <= claim.target <= claim.observed else claim
     if rows.quantiles is None or study.run.splits[split].quantiles is None:
         return
     known = rows.take(~np.isnan(rows.quantiles).any(axis=1))

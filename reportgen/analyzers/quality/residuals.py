@@ -94,14 +94,14 @@ def _pattern(scored: Scored) -> tuple[str, str]:
     is_constant = bias != 0 and len(scored) > 1 and not spread.error
     if (is_constant or abs(spread.z(bias)) > critical_z()) and bias**2 > LARGE_PATTERN * scored.mean(residual**2):
         words = f"Predictions run {number(abs(bias))} too {'low' if bias > 0 else 'high'} on average"
-        return words, "Correct the offset, and look for a shift between the training rows and these."
+        return words, "Look for a shift between the training rows and these."
     # A residual that follows the prediction means that the predictions are stretched or squeezed.
     centred, residual = scored.prediction - scored.mean(scored.prediction), residual - bias
     covariance, spread = scored.clusters.spread_of_mean(centred * residual)
     is_large = covariance**2 > LARGE_PATTERN * scored.mean(centred**2) * scored.mean(residual**2)
     if is_large and abs(spread.z(covariance)) > critical_z():
         words = "Predictions stay too close to the mean" if covariance > 0 else "Predictions are too extreme"
-        return words, "Regress the label on the prediction over held-out rows, and adjust the regularisation."
+        return words, "Adjust the regularisation."
     return "Predictions show no clear bias", ""
 
 

@@ -20,6 +20,7 @@ from reportgen.core.run import Split, is_present, weights_of
 from reportgen.stats.intervals import Clusters, critical_z, difference, p_of, symmetric_interval, wilson
 from reportgen.stats.shares import distribution_z, effective_rows, moved_share, share_z
 from reportgen.study import Study
+from reportgen.study.naive import best_naive
 from reportgen.tasks.calibration import prior_corrected
 from reportgen.tasks.classification import ACCURACY, LOG_LOSS
 from reportgen.tasks.metric import Metric
@@ -30,6 +31,7 @@ LARGE_CHANGE, LARGE_RATIO, SMALLEST_CHANGE = 0.05, 1.5, 0.005
 LARGE_MOVE = 0.25  # of a regression label's standard deviation
 MOST_CLASSES_DRAWN = 6
 LEFT_BEHIND_Z = 2.5  # for a forecast's bias, once the label's own move is proven
+FAR_BEHIND = 3.0  # times the naive rule's error; a bias that keeps growing is one long streak, which no test can prove
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,8 @@ def _is_expected(study: Study, shift: Shift) -> bool:
     if (rows := study.scored.get(shift.target.split)) is None or _model_follows(study, shift):
         return True
     missed, spread = rows.clusters.spread_of_mean(rows.label - rows.prediction)
+    if (rule := best_naive(study, shift.target.split)) and abs(missed) > FAR_BEHIND * rule.rows.mean(rule.rows.loss):
+        return False
     return bool(spread.error) and abs(spread.z(missed)) < LEFT_BEHIND_Z
 
 

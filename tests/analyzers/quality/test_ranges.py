@@ -33,7 +33,9 @@ def test_coverage_and_pinball_loss_match_scikit_learn():
     val, quantiles = stated(LEVELS, width=0.7)
     weight = np.random.default_rng(1).uniform(0.5, 2, 4000)
     study, label = with_quantiles(val | {"weight": weight}, quantiles), val["label"]
-    each = [mean_pinball_loss(label, q, alpha=a, sample_weight=weight) for a, q in zip(LEVELS, quantiles.T, strict=True)]
+    each = [
+        mean_pinball_loss(label, q, alpha=a, sample_weight=weight) for a, q in zip(LEVELS, quantiles.T, strict=True)
+    ]
     within = (quantiles[:, 0] <= label) & (label <= quantiles[:, 2])
     assert study.estimate("val", PINBALL_LOSS).value == pytest.approx(np.mean(each))
     assert study.estimate("val", COVERAGE).value == pytest.approx(np.average(within, weights=weight))
@@ -64,7 +66,10 @@ def test_few_rows_settle_nothing():
 
 def test_one_quantile_can_be_off_while_the_bounds_hold():
     val, quantiles = stated(LEVELS)
-    assert "50% quantile lies above 73%" in analyze(with_quantiles(val, quantiles + [0, 0.6, 0])).findings[0].title
+    assert (
+        "50% quantile lies above 73%"
+        in analyze(with_quantiles(val, quantiles + np.array([0, 0.6, 0]))).findings[0].title
+    )
 
 
 def test_counts_that_equal_their_quantile_are_no_fault():

@@ -37,7 +37,7 @@ def test_calendars_trends_and_lags_are_expected_to_move(periods):
     frame = with_weather(with_calendar(walk(periods, drift=0.5)))
     result = drifted(frame.assign(lag=frame.y_true.shift(28), square=frame.e**2))
     assert result.outcome == "passed" and not result.findings
-    assert {"a", "b", "e", "lag"} <= set(result.values["moving_with_time"])
+    assert {"a", "b", "square", "lag"} <= set(result.values["moving_with_time"])
 
 
 def test_a_classifier_split_in_time_expects_its_calendar_to_move_and_nothing_else():
