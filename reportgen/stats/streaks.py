@@ -17,6 +17,7 @@ BLOCK_IN_STREAKS = 4  # a block this many streaks long misses an eighth of the v
 # A short series hides streaks that matter, so a hint of them is enough in a forecast. Other rows need proof.
 HINT_Z, PROOF_Z = 1.0, 3.3
 LONGER_LAGS = (4, 16)  # a slow wander under much noise shows only in the sum over many lags
+BATCH = 7
 # Over fewer periods a streak cannot be told from a series' own level, so each series counts as a draw as well.
 PERIODS_TO_STAND_ALONE = 30
 
@@ -37,7 +38,14 @@ def streak_length(sums: np.ndarray, bar: float) -> float:
     pairs = correlation[::2] + correlation[1::2]
     summed = 2 * pairs[np.logical_and.accumulate(pairs > 0)].sum() - 1
     first = min(correlation[1] * (1 + 9 / count), 0.99)
-    return float(max(summed, (1 + first) / (1 - first), 1.0))
+    return float(max(summed, (1 + first) / (1 - first), _in_batches(centred), 1.0))
+
+
+def _in_batches(centred: np.ndarray) -> float:
+    """Noise or a weekly pattern can end the sum early; the means of neighbouring values are rid of both."""
+    means = centred[: len(centred) // BATCH * BATCH].reshape(-1, BATCH).mean(axis=1)
+    length = streak_length(means, PROOF_Z) if len(means) >= FEWEST_FOR_STREAKS else 1.0
+    return length * BATCH * float(means.var() / centred.var()) if length > 1 else 1.0
 
 
 @dataclass(frozen=True, eq=False)
