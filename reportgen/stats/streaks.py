@@ -17,7 +17,7 @@ BLOCK_IN_STREAKS = 4  # a block this many streaks long misses an eighth of the v
 # A short series hides streaks that matter, so a hint of them is enough in a forecast. Other rows need proof.
 HINT_Z, PROOF_Z = 1.0, 3.3
 LONGER_LAGS = (4, 16)  # a slow wander under much noise shows only in the sum over many lags
-BATCH = 7
+BATCH, FAR_LONGER = 7, 1.5  # the length from batches is the noisier, so it counts only where it is this much longer
 # Over fewer periods a streak cannot be told from a series' own level, so each series counts as a draw as well.
 PERIODS_TO_STAND_ALONE = 30
 
@@ -36,9 +36,10 @@ def streak_length(sums: np.ndarray, bar: float) -> float:
     # Geyer's sum stops at the first pair of lags that is not positive. On a short series it stops too soon, so the
     # first lag sets a floor, raised for its own bias (4 / count) and its uncertainty.
     pairs = correlation[::2] + correlation[1::2]
-    summed = 2 * pairs[np.logical_and.accumulate(pairs > 0)].sum() - 1
+    summed = 2 * np.minimum.accumulate(np.maximum(pairs, 0)).sum() - 1
     first = min(correlation[1] * (1 + 9 / count), 0.99)
-    return float(max(summed, (1 + first) / (1 - first), _in_batches(centred), 1.0))
+    length, batched = float(max(summed, (1 + first) / (1 - first), 1.0)), _in_batches(centred)
+    return batched if batched > FAR_LONGER * length else length
 
 
 def _in_batches(centred: np.ndarray) -> float:
