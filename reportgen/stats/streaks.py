@@ -16,7 +16,7 @@ FEWEST_BLOCKS = 5  # with fewer, Student's t leaves no test any power
 BLOCK_IN_STREAKS = 4  # a block this many streaks long misses an eighth of the variance, which is then added back
 # A short series hides streaks that matter, so a hint of them is enough in a forecast. Other rows need proof.
 HINT_Z, PROOF_Z = 1.0, 3.3
-LONGER_LAGS = (4, 16)  # a slow wander under much noise shows only in the sum over many lags
+LONGER_LAGS, LONGER_Z = (4, 16), 2.0  # a slow wander under much noise shows only in the sum over many lags
 BATCH, FAR_LONGER = 7, 1.5  # the length from batches is the noisier, so it counts only where it is this much longer
 # Over fewer periods a streak cannot be told from a series' own level, so each series counts as a draw as well.
 PERIODS_TO_STAND_ALONE = 30
@@ -31,7 +31,7 @@ def streak_length(sums: np.ndarray, bar: float) -> float:
     covariance = np.fft.irfft(power)[: count // 4 * 2]
     correlation = covariance / covariance[0] + 1 / count  # centring alone pulls each one down by this much
     longer = [correlation[1 : lags + 1].sum() * math.sqrt(count / lags) for lags in LONGER_LAGS]
-    if correlation[1] * math.sqrt(count) < bar and max(longer) < max(bar, 2.0):
+    if correlation[1] * math.sqrt(count) < bar and max(longer) < max(bar, LONGER_Z):
         return 1.0
     # Geyer's sum stops at the first pair of lags that is not positive. On a short series it stops too soon, so the
     # first lag sets a floor, raised for its own bias (4 / count) and its uncertainty.
@@ -45,7 +45,7 @@ def streak_length(sums: np.ndarray, bar: float) -> float:
 def _in_batches(centred: np.ndarray) -> float:
     """Noise or a weekly pattern can end the sum early; the means of neighbouring values are rid of both."""
     means = centred[: len(centred) // BATCH * BATCH].reshape(-1, BATCH).mean(axis=1)
-    length = streak_length(means, PROOF_Z) if len(means) >= FEWEST_FOR_STREAKS else 1.0
+    length = streak_length(means, LONGER_Z) if len(means) >= FEWEST_FOR_STREAKS else 1.0
     return length * BATCH * float(means.var() / centred.var()) if length > 1 else 1.0
 
 
