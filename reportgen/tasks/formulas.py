@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,8 +35,13 @@ def _require_both_classes(scored: Scored) -> None:
 
 
 def row_mean(scored: Scored, values: np.ndarray) -> Linearised:
+    return replace(_mean_error(scored, values), trials=scored.clusters.count)
+
+
+def _mean_error(scored: Scored, values: np.ndarray) -> Linearised:
+    """An error's interval needs no count of draws, which is slow to get for rows in time."""
     mean = scored.mean(values)
-    return Linearised(mean, lambda: (values - mean) / scored.total, scored.clusters.count)
+    return Linearised(mean, lambda: (values - mean) / scored.total)
 
 
 def _of_cells(scored: Scored, value: float, slopes: np.ndarray, trials: float) -> Linearised:
@@ -176,11 +181,11 @@ def ece(scored: Scored) -> Linearised:
 
 
 def mse(scored: Scored) -> Linearised:
-    return row_mean(scored, scored.loss**2)
+    return _mean_error(scored, scored.loss**2)
 
 
 def mae(scored: Scored) -> Linearised:
-    return row_mean(scored, scored.loss)
+    return _mean_error(scored, scored.loss)
 
 
 def unexplained_variance(scored: Scored) -> Linearised:

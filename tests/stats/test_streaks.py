@@ -25,8 +25,10 @@ def test_a_streak_is_as_long_as_theory_says(correlation):
 
 def test_a_slow_wander_under_noise_is_seen():
     rng = np.random.default_rng(0)
-    errors = 0.2 * streaky.errors(rng, 0.98, 3000, ONE) + rng.normal(size=3000)
-    assert streak_length(errors, PROOF_Z) > 2.5
+    samples = [0.2 * streaky.errors(rng, 0.98, 3000, ONE) + rng.normal(size=3000) for _ in range(20)]
+    assert (
+        np.median([streak_length(errors, PROOF_Z) for errors in samples]) > 3
+    )  # in truth 4.8; the first lag gives 1.1
 
 
 def test_the_standard_error_agrees_with_newey_and_west():
