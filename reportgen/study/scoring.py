@@ -81,7 +81,8 @@ def operating_point(run: Run, usable: Mapping[str, np.ndarray], searched: str) -
         return None
     split, rows, has_threshold = run.splits[searched], usable[searched], task_named(run.task).has_threshold
     if goal := run.settings.goal:
-        check_goal(goal, run, task_named(run.task), split)
+        for name in dict.fromkeys([searched, *(name for name in usable if name != "train")]):
+            check_goal(goal, run, task_named(run.task), run.splits[name])
         if has_threshold:
             chosen = required_threshold(_sweep(split, rows), goal, searched)
             return OperatingPoint("goal", chosen, chosen)

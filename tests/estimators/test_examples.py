@@ -23,6 +23,7 @@ def run_example(tmp_path, monkeypatch):
     ("name", "page", "section"),
     [
         ("breast_cancer", "breast_cancer.html", "thresholds"),
+        ("scorecard", "scorecard.html", "disparities"),
         ("digits", "digits.html", "learning_curve"),
         ("diabetes", "diabetes.html", "validation_curve"),
         ("tuning", "random_search.html", "nested_cv"),

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analyzers.failures.reliance import shareable
-from reportgen.core.blocks import Cell, Share, Table
+from reportgen.analyzers.failures.reliance import Reliance, shareable
+from reportgen.core.blocks import Cell, Table
 from reportgen.core.record import Record
 from reportgen.core.run import Coefficients
 from reportgen.stats.correlation import correlations
@@ -39,9 +39,9 @@ class Term(Record):
         return self.inflation is not None and self.inflation >= INFLATED
 
 
-def terms_of(study: Study, model: Coefficients, shares: Mapping[str, float]) -> list[Term]:
+def terms_of(study: Study, model: Coefficients, reliance: Reliance | None) -> list[Term]:
     """The coefficients that are not zero, the most important first, or else the largest."""
-    weights = model.weights
+    weights, shares = model.weights, reliance.shares if reliance else {}
     if study.run.task and study.task.has_positive_class and weights.shape[1] == 2:
         weights = np.diff(weights)
     column = np.abs(weights).argmax(axis=1)
@@ -50,11 +50,15 @@ def terms_of(study: Study, model: Coefficients, shares: Mapping[str, float]) -> 
     order = order[largest[order] != 0][:MOST_CHECKED].tolist()
     if weights.shape[1] > 1:
         return [Term(model.names[i], float(largest[i]), study.run.classes[column[i]]) for i in order]
-    checked = _checked(study, {model.names[i]: float(largest[i]) for i in order})
+    # Coefficients may point at either class. Reproducing the scores settles which.
+    verified = reliance.linear if reliance else None
+    is_same = verified is not None and verified.names == model.names
+    is_reversed = bool(verified.weights[:, 0] @ largest < 0) if verified and is_same else None
+    checked = _checked(study, {model.names[i]: float(largest[i]) for i in order}, is_reversed)
     return [checked.get(model.names[i]) or Term(model.names[i], float(largest[i])) for i in order]
 
 
-def _checked(study: Study, coefficients: Mapping[str, float]) -> dict[str, Term]:
+def _checked(study: Study, coefficients: Mapping[str, float], is_reversed: bool | None) -> dict[str, Term]:
     """The terms that are numeric columns. A level's sign depends on the level that it is measured from."""
     if not (described := study.sample.described):
         return {}
@@ -70,8 +74,10 @@ def _checked(study: Study, coefficients: Mapping[str, float]) -> dict[str, Term]
     np.fill_diagonal(among, 1 + 1e-9)
     inverse = np.linalg.inv(among)
     signs = np.sign([coefficients[name] for name in names])
-    # Coefficients may point at either class, so they are read the way round that agrees with a refit.
-    is_reversed = study.task.has_positive_class and signs @ np.linalg.solve(among + 0.01 * np.eye(len(own)), own) < 0
+    if is_reversed is None:  # so they are read the way round that agrees with a ridge fit
+        is_reversed = (
+            study.task.has_positive_class and signs @ np.linalg.solve(among + 0.01 * np.eye(len(own)), own) < 0
+        )
     is_clear = np.abs(own) >= max(LEAST_RELATION, critical_z(len(names)) / len(rows) ** 0.5)
     contradicts = is_clear & (signs * own * (-1 if is_reversed else 1) < 0)
     np.fill_diagonal(among, 0)
@@ -110,7 +116,7 @@ def sign_sentences(terms: Sequence[Term]) -> list[str]:
     return sentences
 
 
-def coefficient_tables(study: Study, terms: Sequence[Term], shares: Mapping[str, float]) -> list[Table]:
+def coefficient_tables(study: Study, terms: Sequence[Term]) -> list[Table]:
     allowed = shared_terms(study, terms) if study.settings.redact else terms
     chosen = {term.feature for term in sorted(allowed, key=lambda term: not term.contradicts)[:MOST_LISTED]}
     if not (listed := [term for term in allowed if term.feature in chosen]):
@@ -119,13 +125,12 @@ def coefficient_tables(study: Study, terms: Sequence[Term], shares: Mapping[str,
         "Feature": [term.feature for term in listed],
         "Class": [term.of_class for term in listed],
         "Coefficient": [term.coefficient for term in listed],
-        "Importance": [Share(shares.get(term.feature, 0.0)) if shares else None for term in listed],
         "Correlation with the label": [term.correlation for term in listed],
         "Variance inflation": [None if term.inflation is None else min(term.inflation, 1000.0) for term in listed],
         "Caution": [_caution(term) for term in listed],
     }
     columns = {name: cells for name, cells in columns.items() if any(cells)}
-    notes = ["The coefficients are as the model holds them, in the units of its inputs."]
+    notes = ["The coefficients are as the model holds them, in the units of its inputs after any scaling."]
     notes += ["Each feature's largest is shown."] * ("Class" in columns)
     notes += [f"These are the first {len(listed)}."] * (len(listed) < len(terms))
     table = Table(

@@ -54,7 +54,8 @@ def analyze(study: Study) -> Result:
     sample, model, reliance = study.sample, study.run.coefficients, reliance_of(study)
     if not sample.described and model is None and reliance is None:
         raise Skipped("Supply the features, or the model's coefficients.")
-    terms = terms_of(study, model, reliance.shares if reliance else {}) if model else []
+    model = model or (reliance.linear if reliance else None)  # a pipeline's are known only to its explainer
+    terms = terms_of(study, model, reliance) if model else []
     parts = [
         _importance(study, reliance),
         _coefficients(study, model, terms, reliance) if model else Part(),
@@ -91,7 +92,7 @@ def _coefficients(study: Study, model: Coefficients, terms: Sequence[Term], reli
     shared, zero = shared_terms(study, terms), int(np.count_nonzero(~model.weights.any(axis=1)))
     sentences = sign_sentences(shared)
     blocks = [] if reliance else _coefficient_chart(study, model)
-    blocks += coefficient_tables(study, terms, reliance.shares if reliance else {})
+    blocks += coefficient_tables(study, terms)
     if zero:
         sentences.append(
             f"{zero:,} of {len(model.names):,} coefficients are exactly zero, so those features are unused."

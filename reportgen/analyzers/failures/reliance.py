@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.core.blocks import Bar, BarChart
+from reportgen.core.run import Coefficients
 from reportgen.study import Study
 from reportgen.study.attribution.importance import importance
 from reportgen.study.attribution.sources import searched_source
@@ -21,14 +22,14 @@ LEAST_DRAWN = 0.01  # the chart is in whole percents
 class Reliance:
     shares: Mapping[str, float]  # largest first
     method: str
-    rows: int
+    linear: Coefficients | None  # as checked against the scores
 
 
 def reliance_of(study: Study) -> Reliance | None:
     if not study.scored or (explainer := searched_source(study).explainer) is None:
         return None
-    shares, rows = importance(explainer, study.searched(), len(study.sample.features))
-    return Reliance(shares, explainer.method, rows) if shares else None
+    shares = importance(explainer, study.searched(), len(study.sample.features))
+    return Reliance(shares, explainer.method, explainer.linear) if shares else None
 
 
 def shareable(study: Study, names: Iterable[str]) -> list[str]:

@@ -64,6 +64,8 @@ def _misleading_accuracy(study: Study) -> Finding | None:
     if found.high >= 0.5 and not never_tries:
         return None
     ranks_well = any(_ranks_well(study.estimate(name, ROC_AUC)) for name in study.held_out or ["train"])
+    if ranks_well and study.settings.goal and study.task.has_threshold:
+        return None  # only the threshold would be at fault, and the user chose it
     missed = f"{quote(study.run.classes[1 - majority])} rows" if scored.classes == 2 else "the other classes' rows"
     auc = study.estimate(study.search_split, ROC_AUC).value
     return Finding(

@@ -14,7 +14,7 @@ from reportgen.study import Study
 from reportgen.study.cuts import written_cut
 from reportgen.tasks.binary import PRECISION, RECALL, SPECIFICITY
 from reportgen.tasks.classification import share_of
-from reportgen.wording import capital, percent, plural, show, split_name
+from reportgen.wording import capital, listing, percent, plural, show, split_name
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,10 @@ def goal_table(found: Operated) -> Table:
 def goal_verdict(study: Study, found: Operated, threshold: float) -> str:
     final = found.splits[study.final_split]
     chosen = f"A threshold of {written_cut(study, threshold)} meets {found.goal} on {split_name(study.search_split)}."
-    gives = (
-        f"recall is {show(final.recall)} and precision {show(final.precision)}, from {plural(final.alerts, 'alert')}"
-    )
+    rates = [f"{name} is {show(final[name])}" for name in ("recall", "precision") if final[name].value is not None]
+    gives = listing([*rates, f"the model raises {plural(final.alerts, 'alert')}"])
     if study.final_split == study.search_split:
-        return f"{chosen} There {gives}; that is optimistic, as the same rows chose it."
+        return f"{chosen} There, {gives}; that is optimistic, as the same rows chose it."
     return f"{chosen} On test, {gives}."
 
 

@@ -181,6 +181,7 @@ def _table(study: Study, results: Mapping[str, Rules]) -> Table:
         ["Rule", "Split", "Threshold", "False positives", "False negatives", "Precision", "Recall", "Cost"],
         rows,
         note=note + " For redaction, only thresholds at least ten rows apart are shown." * study.settings.redact,
+        folded=bool(study.settings.goal),
     )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.core.run import Coefficients
 from reportgen.tasks.scored import Scored
 
 MOST_CELLS = 2_000_000  # rows times features explained in one go
@@ -42,7 +43,7 @@ class Explainer:
     explain: Callable[[Scored], Attribution]
     most_rows: int = 0  # how many it can explain cheaply; 0 if only the rows shown
     fidelity: float | None = None  # a surrogate's R² against the model's scores
-    from_zero: bool = False  # some features are measured from zero, and not from a typical row
+    linear: Coefficients | None = None  # the model, where it is linear, pointing the way of the run's scores
 
 
 def affordable_rows(slots: int) -> int:

@@ -15,16 +15,16 @@ MOST_ROWS = 5_000
 DEAR_CELLS, FEWEST_DEAR_ROWS, MOST_DEAR_ROWS = 4_000, 20, 200
 
 
-def importance(explainer: Explainer, scored: Scored, features: int) -> tuple[dict[str, float], int]:
-    """The shares, largest first and without the zeros, and the rows that they were measured on."""
+def importance(explainer: Explainer, scored: Scored, features: int) -> dict[str, float]:
+    """The shares, largest first and without the zeros."""
     dear = int(np.clip(DEAR_CELLS // max(features, 1), FEWEST_DEAR_ROWS, MOST_DEAR_ROWS))
     rows = scored.sample(min(explainer.most_rows, MOST_ROWS) or dear)
     is_contrast = has_class_outputs(rows)
     attribution = explainer.explain(_against_runner_up(rows) if is_contrast else rows)
-    sizes = _mean_sizes(attribution, rows.weight / rows.total, explainer.from_zero and not is_contrast)
+    sizes = _mean_sizes(attribution, rows.weight / rows.total, explainer.linear is not None and not is_contrast)
     shares = ratio(sizes, sizes.sum())
     order = [index for index in np.argsort(-shares, kind="stable") if shares[index] > 1e-12]
-    return {attribution.names[index]: float(shares[index]) for index in order}, len(rows)
+    return {attribution.names[index]: float(shares[index]) for index in order}
 
 
 def _against_runner_up(rows: Scored) -> Scored:

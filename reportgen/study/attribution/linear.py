@@ -69,4 +69,4 @@ def linear_explainer(
     )
     if model.intercept is None:
         reference += " No intercept was given, so it was inferred from the predictions."
-    return Explainer("exact linear contributions", match.units, reference, explain, most_rows, from_zero=True)
+    return Explainer("exact linear contributions", match.units, reference, explain, most_rows, linear=model)

@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
+import reportgen
 from reportgen.analyzers.failures.features import ANALYZER
 from reportgen.analyzers.failures.reliance import whole_percents
 from reportgen.assembly.sections import section_of
@@ -77,3 +80,19 @@ def test_closely_correlated_inputs_are_told_of_with_or_without_coefficients(clos
     verdict = features_of(linear(closeness, weights), weights).verdict
     assert ("too correlated" in verdict) == said and "contradict" not in verdict
     assert ("Closely correlated" in features_of(linear(closeness, weights)).verdict) == said
+
+
+def test_signs_are_not_turned_round_to_suit_the_labels():
+    table = linear(0.2, {"first": 1.0, "twin": 1.0, "other": 0.1})
+    weights = {"first": -1.0, "twin": -1.0, "other": 0.1}
+    found = features_of(table.assign(y_score=expit(table[list(weights)] @ list(weights.values()))), weights)
+    assert {term["feature"] for term in found.values["coefficients"] if term["contradicts"]} == {"first", "twin"}
+
+
+def test_a_pipelines_coefficients_are_tabled():
+    table = linear(0.95, WEIGHTS, rows=600)
+    X, y = table[list(WEIGHTS)], table.y_true
+    model = make_pipeline(StandardScaler(), LogisticRegression(C=100)).fit(X, y)
+    terms = reportgen.from_estimator(model, val=(X, y)).sections["features"].values["coefficients"]
+    found = {term["feature"]: term["coefficient"] for term in terms}
+    assert found == pytest.approx(dict(zip(WEIGHTS, model[-1].coef_[0], strict=True)))

@@ -63,6 +63,11 @@ def test_a_goal_that_cannot_be_met_says_why(rows, options, message):
         study_of(rows, **options)
 
 
+def test_a_test_split_without_scores_cannot_be_scored_at_the_goal():
+    with pytest.raises(InputError, match="the test split has none"):
+        study_of(binary(), test={"label": np.arange(9) % 2, "prediction": np.ones(9, int)}, operate_at="recall=0.9")
+
+
 def test_a_goal_that_test_clearly_misses_is_unclear():
     test = binary(seed=1)
     found = section("thresholds", binary(), test=test | {"scores": test["scores"] / 2}, operate_at="recall=0.9")
