@@ -32,13 +32,14 @@ Key = tuple[str, str]  # where a column comes from ("other", "input" or "answer"
 class Layout:
     """Collects the splits. A column is stored under its own name unless another has taken that."""
 
-    def __init__(self, predictor: Predictor, meaning: Meaning, settings: Settings) -> None:
+    def __init__(self, predictor: Predictor, meaning: Meaning, settings: Settings, embedded: bool) -> None:
         self._predictor, self._meaning, self._settings = predictor, meaning, settings
+        self._embedded = embedded
         self._stored: dict[Key, str] = {}
         self._taken: set[str] = set()
         self._uses: dict[tuple[str, Role], Use] = {}
         self._tables: dict[str, dict[str, Any]] = {}
-        self._sparse: dict[str, Any] = {}
+        self._arrays: dict[str, Any] = {}
         self._notes: list[str] = []
 
     def add(self, name: str, split: Data, transformed: Any, answer: Answer) -> None:
@@ -63,7 +64,7 @@ class Layout:
         self._add_answers(table, split, answer)
 
     def parts(self) -> dict[str, Any]:
-        return {name: pd.DataFrame(table, copy=False) for name, table in self._tables.items()} | self._sparse
+        return {name: pd.DataFrame(table, copy=False) for name, table in self._tables.items()} | self._arrays
 
     def schema(self) -> Schema:
         meaning = self._meaning
@@ -97,9 +98,16 @@ class Layout:
     def _inputs(self, split: str, X: Any, transformed: Any) -> tuple[dict[str, Any], dict[str, Any], Any]:
         """The dense features, the columns that a transformer drops, and the raw text with its name."""
         predictor = self._predictor
+        if self._embedded:
+            self._arrays[f"{split}_embeddings"] = X
+            self._notes.append(
+                "X looks like embeddings, so its columns are not examined one by one. Pass feature_names if they are "
+                "features."
+            )
+            return {}, {}, None
         if is_text(X):
             if sparse.issparse(transformed) and (words := predictor.names_of(X, transformed)):
-                self._sparse |= {f"{split}_features": transformed, "feature_names": words}
+                self._arrays |= {f"{split}_features": transformed, "feature_names": words}
             return {}, {}, (self._settings.text or "text", pd.Series(np.asarray(X, dtype=object)))
         if is_frame(X):
             (used, text), frame = used_columns(predictor, X), to_pandas(X)
@@ -116,7 +124,7 @@ class Layout:
         if not self._fits(len(names), "sparse columns" if sparse.issparse(X) else "columns"):
             return {}, {}, None
         if sparse.issparse(X):
-            self._sparse |= {f"{split}_features": X, "feature_names": names}
+            self._arrays |= {f"{split}_features": X, "feature_names": names}
             return {}, {}, None
         frame = pd.DataFrame(np.asarray(X).reshape(len(X), -1), columns=names, copy=False)
         return dict(frame.infer_objects().items()), {}, None

@@ -16,6 +16,7 @@ from reportgen.custom import USER_CODE
 from reportgen.estimators.columns import as_fitted
 from reportgen.estimators.conversion import Layout
 from reportgen.estimators.data import Data, is_text, read_split, with_label
+from reportgen.estimators.embeddings import is_embedding
 from reportgen.estimators.explain import ModelExplainer
 from reportgen.estimators.history import history_of
 from reportgen.estimators.meaning import Meaning, meaning_of
@@ -54,12 +55,15 @@ def load_estimator(
     # Nothing may depend on the answers for a sealed split, not even the list of classes.
     unsealed = [key for key in asked if key != "test" or not settings.seal_test] or ["test"]
     meaning = meaning_of(predictor.adapter, data, [asked[key][1] for key in unsealed], settings)
-    layout = Layout(predictor, meaning, settings)
+    embedded = feature_names is None and all(is_embedding(split.X) for split in explained.values())
+    layout = Layout(predictor, meaning, settings, embedded)
     for key, split in explained.items():
         layout.add(key, split, *asked[key])
     parts = layout.parts()
     weighs_words = is_text(split.X) and "feature_names" in parts
-    if weighs_words or not predictor.steps:  # otherwise the coefficients are not those of the run's features
+    if weighs_words or not (
+        predictor.steps or embedded
+    ):  # otherwise the coefficients are not those of the run's features
         parts["coefficients"] = coefficients_of(predictor.final, predictor.names_of(split.X, asked[key][0]), meaning)
     del asked
     if search is not None:
@@ -71,7 +75,8 @@ def load_estimator(
     if log := predictor.adapter.log():
         parts["history"], notes = history_of(log, run)
         run = _with_history(run, parts["history"], notes)
-    explain = None if meaning.task.has_label_sets else _Guarded(ModelExplainer(predictor, meaning, explained, run))
+    explains = not (embedded or meaning.task.has_label_sets)
+    explain = _Guarded(ModelExplainer(predictor, meaning, explained, run)) if explains else None
     return Loaded(replace(run, name=name, explain=explain, params=params), parts, data, meaning)
 
 
