@@ -133,9 +133,9 @@ def amount(value: float) -> str:
 def explorer_steps(explorer: ThresholdExplorer) -> list[dict[str, Any]]:
     """Everything shown at each threshold, so that the script works out nothing but the cost."""
     steps = [_step(explorer, *map(float, at)) for at in zip(explorer.thresholds, explorer.tp, explorer.fp, strict=True)]
-    if explorer.priced_fp is not None and explorer.priced_fn is not None:
-        for step, fp, fn in zip(steps, explorer.priced_fp, explorer.priced_fn, strict=True):
-            step.update(fp=float(fp), fn=float(fn))
+    for name, priced in {"fp": explorer.priced_fp, "fn": explorer.priced_fn}.items():
+        for step, cost in zip(steps, () if priced is None else priced, strict=False):
+            step[name] = float(cost)
     return steps
 
 

@@ -18,6 +18,7 @@ from reportgen.study.once import once
 MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 30_000, 3_000, 5_000_000
 SPARSE_COLUMNS = 300  # the most frequent stand for a sparse matrix
 TEXT_LENGTH = "text length (characters)"
+LENGTH_CUTS = (0.1, 0.4, 0.7, 0.9)  # both extremes stand apart, and the middle levels have rows enough to judge
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +99,8 @@ class FeatureSample:
         for name in self.features + self.breakdowns:
             pieces = [split.columns[name] for split in self.splits.values() if name in split.columns]
             found[name] = find_bins(pieces, MIN_NAMED_ROWS, name in self._run.date_columns)
+            if name == TEXT_LENGTH and self._adds_length:
+                found[name] = _coarser(found[name], pd.concat(pieces))
         # A word's weight depends on the rows that the vectoriser was fitted on; whether it occurs does not.
         sparse = next((split.columns for split in self.splits.values() if set(self._sparse) <= set(split.columns)), {})
         words = [name for name in self._sparse if sparse[name].min() == 0 and sparse[name].median() == 0]
@@ -129,6 +132,13 @@ class FeatureSample:
 
 def _lengths(texts: pd.Series) -> pd.Series:
     return pd.Series(texts.astype("string").str.len().to_numpy(float, na_value=np.nan))
+
+
+def _coarser(bins: Bins, lengths: pd.Series) -> Bins:
+    if bins.names or bins.edges is None or not len(bins.edges):
+        return bins
+    gaps = np.abs(bins.edges[:, None] - lengths.quantile(LENGTH_CUTS).to_numpy())
+    return Bins(edges=np.unique(bins.edges[gaps.argmin(axis=0)]))
 
 
 def _frequent_columns(run: Run) -> dict[str, int]:

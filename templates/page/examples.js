@@ -37,7 +37,7 @@ function addSorting(table, examples) {
   });
 }
 
-// Rows with pictures or neighbours are tall, so all but the first few wait for a click, a search or a sort.
+// Rows with texts, pictures or neighbours are tall, so all but the first few wait for a click, a search or a sort.
 function addFolding(block, examples) {
   const later = examples.slice(6);
   if (!later.length) return;

@@ -27,13 +27,18 @@ class Explained:
     records: Sequence[WorstRow]
     causes: CauseGroups | None = None
 
+    @property
+    def has_neighbours(self) -> bool:
+        return self.records[0].neighbours is not None
+
 
 def explained(study: Study, errors: Scored, worst: Scored, examples: Examples, records: list[WorstRow]) -> Explained:
     """`examples` and `records` list the rows `worst`."""
     name = study.search_split
-    rows = [replace(example, picture=picture_of(study, name, example.row)) for example in examples.rows]
-    if (strays := study.run.splits[name].stray_answers) is not None:
-        rows = [replace(e, prediction=f"{quote(strays[e.row])} (no class)") if e.row in strays else e for e in rows]
+    rows = [
+        replace(e, picture=picture_of(study, name, e.row), prediction=_stray_answer(study, e.row) or e.prediction)
+        for e in examples.rows
+    ]
     if (near := error_neighbours(study, errors, worst)) is None:
         return Explained(replace(examples, rows=rows), records)
 
@@ -65,6 +70,13 @@ def with_confused_pairs(study: Study, errors: Scored, how_wrong: np.ndarray, kin
             errors, how_wrong, np.flatnonzero(among), MOST_TEXTS if split.images is None else MOST_PICTURES
         )
         name = f"{quote(pair.label)} taken for {quote(pair.prediction)}, {plural(pair.errors, 'row')}"
-        groups.append((name, [glimpse_of(study, split.name, row) for row in errors.rows[places]]))
+        groups.append(
+            (name, [glimpse_of(study, split.name, row, _stray_answer(study, row)) for row in errors.rows[places]])
+        )
     tables = [replace(block, folded=True) for block in kinds.blocks if isinstance(block, Table)]
     return [Gallery("The commonest mistakes", groups), *tables]
+
+
+def _stray_answer(study: Study, row: int) -> str:
+    strays = study.run.splits[study.search_split].stray_answers
+    return f"{quote(strays[row])} (no class)" if strays is not None and row in strays.index else ""

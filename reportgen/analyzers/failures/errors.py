@@ -15,15 +15,18 @@ from reportgen.analyzers.failures.error_views import explained, with_confused_pa
 from reportgen.core.blocks import Examples, Text
 from reportgen.core.record import Record, inline, optional
 from reportgen.core.report import Finding
-from reportgen.core.run import Run
+from reportgen.core.run import Run, Split
 from reportgen.study import Study
 from reportgen.study.attribution import worst
 from reportgen.study.attribution.explainer import Attribution, Explainer, has_class_outputs
 from reportgen.study.attribution.sources import Mismatch, Source, searched_source
+from reportgen.study.examples import can_be_seen
 from reportgen.tasks.scored import Scored
 from reportgen.wording import number, percent, plural, quote, split_name
 
 READ_THE_ROWS = "Read the worst rows for a pattern that a new feature would capture."
+LOOK_AT_THE_ROWS = "Look for what the worst rows have in common, and check their labels."
+SUPPLY_TRAINING = "To see each error's nearest training rows and likely cause, supply the training rows with {}."
 
 
 @dataclass(frozen=True)
@@ -74,11 +77,10 @@ def analyze(study: Study) -> Result:
     kinds = by_kind(run, split.name, errors, scored, redact)
     features = by_feature(errors, shown, attribution, source.explainer)
     title = f"The {plural(len(shown), f'worst {split_name(split.name)} error')}"
-    method = _method(study, source, attribution)
     examples = Examples(title, listed.examples(), _score_label(run, scored), order)
     seen = explained(study, errors, shown, examples, listed.records())
-    causes = seen.causes
-    next_step = "" if redact else READ_THE_ROWS
+    causes, method = seen.causes, _method(study, source, attribution, seen.has_neighbours)
+    next_step = "" if redact else LOOK_AT_THE_ROWS if _is_raw(split) else READ_THE_ROWS
     if causes:
         next_step = causes.remedy
     elif features.leader:
@@ -107,11 +109,18 @@ def analyze(study: Study) -> Result:
     )
 
 
-def _method(study: Study, source: Source, attribution: Attribution | None) -> str:
+def _is_raw(split: Split) -> bool:
+    """Whether the model read texts, images or embeddings, so that there are no features to ask for."""
+    return (can_be_seen(split) or split.embeddings is not None) and not len(split.features.columns)
+
+
+def _method(study: Study, source: Source, attribution: Attribution | None, has_neighbours: bool) -> str:
     if source.explainer is None or attribution is None:
-        # Pixels and an embedding's coordinates are no features to ask for.
         split = study.run.splits[study.search_split]
-        return source.note if source.mismatch or (split.embeddings is None and split.images is None) else ""
+        if source.mismatch or not _is_raw(split):
+            return source.note
+        needed = "text" if split.text is not None and split.embeddings is None else "embeddings"
+        return "" if has_neighbours or study.settings.redact else SUPPLY_TRAINING.format(f"their {needed}")
     explainer, start = source.explainer, attribution.reference
     towards = study.task.towards(study.run.classes)
     text = f"Attributions: {explainer.method}, in {explainer.units}, towards {towards}. {explainer.reference}"
@@ -156,7 +165,8 @@ ANALYZER = Analyzer(
     "errors",
     "Worst errors",
     "Errors are grouped by kind and, where it can be told, by the feature that pushed hardest towards the wrong "
-    "answer. A contribution shows what the model relied on, not what causes the outcome.",
+    "answer. A contribution shows what the model relied on, not what causes the outcome. A likely cause rests on the "
+    "ten nearest training rows, and is a lead to check.",
     analyze,
     raises=("coefficients-mismatch",),
     needs=[needs.predictions],

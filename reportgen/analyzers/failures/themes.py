@@ -18,7 +18,7 @@ from reportgen.core.report import MIN_NAMED_ROWS, Finding
 from reportgen.stats.words import Words
 from reportgen.study import Study
 from reportgen.study.examples import can_be_seen, glimpse_of
-from reportgen.wording import capital, listing, percent, plural, quote, split_name
+from reportgen.wording import capital, listing, percent, plural, quote, shorten, split_name
 
 ENOUGH_ROWS = 300  # with fewer, a theme of a tenth of the rows could be wrong half the time and go unconfirmed
 # A word names a theme if this share of its texts hold it, and this many times the share of other texts.
@@ -66,7 +66,8 @@ def analyze(study: Study) -> Result:
     if themes:
         finding = _finding(study, searched, themes[0], told[0])
         blocks = _blocks(study, searched, themes, told)
-        return Result(f"{finding.title} The search read {rows}.", finding.advice, blocks, [finding], values, members)
+        sampled = f" Measured on a sample of {rows}." * (len(searched.rows) < 0.9 * len(study.searched()))
+        return Result(finding.title + sampled, finding.advice, blocks, [finding], values, members)
     if len(searched.rows) < ENOUGH_ROWS:
         verdict = f"No theme was found, but {rows} are too few to confirm any but the largest."
         return Result(verdict, values=values, private_values=members, outcome="unclear")
@@ -155,7 +156,8 @@ def _blocks(study: Study, searched: Searched, themes: list[Theme], told: list[Th
 
 
 def _typical_errors(study: Study, searched: Searched, theme: Theme) -> list[Glimpse]:
-    rows, split, classes = searched.rows, study.run.splits[study.search_split], study.run.classes
+    rows, split = searched.rows, study.run.splits[study.search_split]
+    classes = [shorten(name, 32) for name in study.run.classes]
     places = np.flatnonzero(theme.members & ~rows.correct)
     if searched.vectors is not None:
         places = places[np.argsort(-searched.vectors[places] @ searched.vectors[theme.members].sum(axis=0))]

@@ -40,8 +40,9 @@ def test_redact_hides_the_answers():
     assert finding_of(report) and "bliss" not in json.render(report) + html.render(report, static=True)
 
 
-@pytest.mark.parametrize(("prompt", "macro_f1", "strays"), [("v1", 0.5580, 0), ("v2", 0.3006, 7), ("v3", 0.4605, 32)])
+@pytest.mark.parametrize(("prompt", "macro_f1", "strays"), [("v1", 0.5580, 0), ("v2", 0.3045, 6), ("v3", 0.4605, 32)])
 def test_real_prompts(real_data, prompt, macro_f1, strays):
+    """From scikit-learn, over the four true classes. One answer to v2 is "fear.", which counts as "fear"."""
     report = reportgen.build(real_data / "run_prompts" / "emotion.jsonl", model=prompt)
     assert report.headline.estimate.value == pytest.approx(macro_f1, abs=5e-5)
     assert (finding.evidence["invalid"] if (finding := finding_of(report)) else 0) == strays
