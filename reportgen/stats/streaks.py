@@ -18,8 +18,9 @@ BLOCK_IN_STREAKS = 4  # a block this many streaks long misses an eighth of the v
 HINT_Z, PROOF_Z = 1.0, 3.3
 LONGER_LAGS, LONGER_Z = (4, 16), 2.0  # a slow wander under much noise shows only in the sum over many lags
 BATCH, FAR_LONGER = 7, 1.5  # the length from batches is the noisier, so it counts only where it is this much longer
-# Over fewer periods a streak cannot be told from a series' own level, so each series counts as a draw as well.
-PERIODS_TO_STAND_ALONE = 30
+# Over fewer periods a streak cannot be told from a series' own level, so each series counts as a draw as well,
+# if there are enough of them to leave a test any power.
+PERIODS_TO_STAND_ALONE, FEWEST_SERIES = 30, 10
 
 
 def streak_length(sums: np.ndarray, bar: float) -> float:
@@ -68,8 +69,10 @@ class Streaks(Clusters):
 
     @cached_property
     def _timeless(self) -> Clusters:
-        stands_alone = self.is_series and self._moments >= PERIODS_TO_STAND_ALONE
-        return Clusters(None if stands_alone else self.group, self.weight)
+        grouped = Clusters(self.group, self.weight)
+        if self.is_series and (self._moments >= PERIODS_TO_STAND_ALONE or grouped.count < FEWEST_SERIES):
+            return Clusters(None, self.weight)
+        return grouped
 
     @cached_property
     def _centred_errors(self) -> np.ndarray:

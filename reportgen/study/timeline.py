@@ -72,6 +72,11 @@ class Timeline:
         later = (self.moment > ends[self.series])[~self.is_training]
         return bool(later.sum() >= IN_ORDER * len(later))
 
+    def dated(self, split: str, rows: Scored) -> tuple[np.ndarray, np.ndarray]:
+        """Which of the rows have a time, and their places in the arrays."""
+        place = self.places[split][rows.rows]
+        return np.flatnonzero(place >= 0), place[place >= 0]
+
     def placed(self, split: str, rows: Scored) -> Scored:
         """The rows with their moments, and with their scales where a series' rows have an order."""
         if split not in self.places:

@@ -6,7 +6,7 @@ import statsmodels.api as sm
 
 from benchmarks import streaky
 from reportgen.stats.intervals import Clusters
-from reportgen.stats.streaks import PERIODS_TO_STAND_ALONE, PROOF_Z, Streaks, streak_length
+from reportgen.stats.streaks import PROOF_Z, Streaks, streak_length
 from reportgen.tasks.regression import RMSE
 
 ONE, APART, TOGETHER = streaky.PANELS.values()
@@ -67,9 +67,9 @@ def test_only_proven_streaks_change_the_count_of_draws():
     assert (np.diff(streaks(strong).codes) >= 0).all()
 
 
-@pytest.mark.parametrize(("periods", "draws"), [(PERIODS_TO_STAND_ALONE - 1, 3), (PERIODS_TO_STAND_ALONE, 90)])
-def test_over_few_periods_each_series_is_a_draw(periods, draws):
-    assert streaks(np.random.default_rng(0).normal(size=3 * periods), 3).count == draws
+@pytest.mark.parametrize(("periods", "series", "draws"), [(29, 10, 10), (30, 10, 300), (29, 9, 261)])
+def test_over_few_periods_each_series_is_a_draw(periods, series, draws):
+    assert streaks(np.random.default_rng(0).normal(size=series * periods), series).count == draws
 
 
 def test_the_order_of_the_rows_does_not_matter():

@@ -81,7 +81,7 @@ def naive_contest(rows: Scored, metric: Metric, rule: NaiveRule) -> Contest | No
     """On the rows that the rule answers. Shuffled answers lose to it, so they need no test of their own."""
     rows = rows.take(rule.answered)
     model, to_beat = metric.estimate(rows), metric.point(rule.rows)
-    if model.value is None or math.isnan(to_beat) or (rows.label == rows.label[0]).all():
+    if model.value is None or math.isnan(to_beat) or not (rows.loss.any() or rule.rows.loss.any()):
         return None
     z, is_behind = _paired_z(rows, rule.rows, metric, model), metric.sign * (model.value - to_beat) < 0
     plainly_worse = metric.is_loss and model.value >= PLAINLY_WORSE * to_beat

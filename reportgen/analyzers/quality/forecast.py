@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result
-from reportgen.analyzers.quality.forecast_parts import course_chart, period_table, series_scores, series_table
-from reportgen.analyzers.quality.forecast_parts import worst_periods as find_worst_periods
+from reportgen.analyzers.quality.forecast_periods import course_chart, period_table, worst_periods
+from reportgen.analyzers.quality.forecast_series import series_scores, series_table
 from reportgen.core.blocks import Block, Cell, Estimate, Figures, Share
 from reportgen.core.record import Record
 from reportgen.stats.intervals import symmetric_interval
@@ -15,7 +16,7 @@ from reportgen.study import Study
 from reportgen.study.naive import NaiveRule, best_naive
 from reportgen.tasks.regression import MAE, MASE, WAPE
 from reportgen.tasks.scored import Scored
-from reportgen.wording import number, percent, plural, split_name
+from reportgen.wording import number, percent, plural, quote, split_name
 
 MOST_LISTED = 5
 
@@ -37,7 +38,7 @@ def analyze(study: Study) -> Result:
         raise NotApplicable("It needs held-out rows that come one to a period.")
     rows, rule = study.scored[split], best_naive(study, split)
     bias = symmetric_interval(*rows.clusters.spread_of_mean(rows.prediction - rows.label))
-    series, periods = series_scores(study, line), find_worst_periods(study, line)[:MOST_LISTED]
+    series, periods = series_scores(study, line), worst_periods(study, line, MOST_LISTED)
     values = Values(
         split,
         line.calendar.unit,
@@ -49,15 +50,20 @@ def analyze(study: Study) -> Result:
     )
 
     sentences = [_against_naive(values), _lean(rows, bias)]
-    behind = sum(each.relative_mae is not None and each.relative_mae > 1 for each in series)
+    behind = sum(each.relative_mae is not None and each.relative_mae > 1 for each in series.values())
     if len(series) > 1 and behind:
         where = split_name(study.search_split)
         sentences.append(f"On {where}, the naive rule is closer for {behind:,} of {len(series):,} series.")
-    blocks: list[Block] = [_figures(study, bias), *course_chart(study, line), *period_table(study, line, periods)]
-    worst = series[:MOST_LISTED] if len(series) > 1 else []
+    blocks: list[Block] = [_figures(study, bias), *course_chart(study, line, "Actual against forecast")]
+    worst = list(series.values())[:MOST_LISTED] if len(series) > 1 else []
+    if worst and not study.settings.redact:
+        blocks += course_chart(study, line, f"The worst series, {quote(worst[0].series)}", next(iter(series)))
+    blocks += period_table(study, periods)
     blocks += [series_table(study, worst)] if worst else []
     listed = {"worst_periods": list[object](periods), "worst_series": list[object](worst)}
-    return Result(" ".join(filter(None, sentences)), "", blocks, values=values, private_values=listed)
+    step = "" if rule else "Supply more rows, with the training rows and their times."
+    outcome: Literal["informs", "unclear"] = "informs" if rule else "unclear"
+    return Result(" ".join(sentences), step, blocks, values=values, private_values=listed, outcome=outcome)
 
 
 def _relative_mae(rows: Scored, rule: NaiveRule | None) -> float | None:
@@ -68,7 +74,7 @@ def _relative_mae(rows: Scored, rule: NaiveRule | None) -> float | None:
 
 def _against_naive(values: Values) -> str:
     if values.naive is None:
-        return f"No naive rule can look {plural(values.horizon, values.period)} ahead: supply the earlier rows too."
+        return f"Too few rows have a label from {plural(values.horizon, values.period)} before to score a naive rule."
     if values.relative_mae is None:
         return f"The naive rule, {values.naive}, makes no error."
     ratio = values.relative_mae
@@ -82,11 +88,11 @@ def _against_naive(values: Values) -> str:
 
 def _lean(rows: Scored, bias: Estimate) -> str:
     assert bias.value is not None and bias.low is not None and bias.high is not None
-    if bias.low <= 0 <= bias.high:
-        return "They show no clear bias."
+    if bias.low <= 0 <= bias.high or len(rows) < 2:
+        return "The forecasts show no clear bias."
     level = rows.mean(rows.label)
     share = f" ({percent(abs(bias.value) / level)})" if level > 0 and rows.label.min() >= 0 else ""
-    return f"They run {number(abs(bias.value))}{share} too {'high' if bias.value > 0 else 'low'}."
+    return f"The forecasts run {number(abs(bias.value))}{share} too {'high' if bias.value > 0 else 'low'}."
 
 
 def _figures(study: Study, bias: Estimate) -> Figures:
@@ -94,14 +100,14 @@ def _figures(study: Study, bias: Estimate) -> Figures:
     figures: list[tuple[str, Cell]] = [("WAPE", Share(study.estimate(split, WAPE).value))]
     if MASE.needs(study.scored[split]):
         figures.append(("MASE", study.estimate(split, MASE)))
-    return Figures([*figures, ("Bias (forecast minus actual)", bias)])
+    return Figures([*figures, ("Bias", bias)])
 
 
 ANALYZER = Analyzer(
     "forecast",
     "Forecast",
     "WAPE is the total error as a share of the total actual. MASE divides each error by its series' usual change in "
-    "training, so series of any size count alike; under 1 is less than that change.",
+    "training, so series of any size count alike; under 1 is less than that change. Bias is forecast minus actual.",
     analyze,
     needs=[needs.quantity, needs.predictions],
 )
