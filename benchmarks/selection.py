@@ -47,7 +47,8 @@ SCENARIOS = {
     "accuracy": Scenario(ACCURACY, rows=2000),
     "RMSE": Scenario(RMSE, rows=300),
     "groups of 5 rows": Scenario(rows=5000, group_size=5),
-    "3 seeds each": Scenario(good=4, seeds=3),
+    "2 seeds each": Scenario(good=4, rows=4000, seeds=2),
+    "5 seeds each": Scenario(good=4, seeds=5),
 }
 
 
@@ -73,7 +74,7 @@ def _noises(scenario, noise, random):
 
 
 def trial(scenario, random):
-    """Whether the truly best is tied, the share of poor ones that are, and the winner's luck: true, and as estimated."""
+    """Whether the truly best is tied, the share of poor ones that are, and the winner's luck, true and estimated."""
     qualities = [GOOD] * scenario.good + [POOR] * 2
     runs = _runs(scenario, np.concatenate([_noises(scenario, each, random) for each in qualities]), random)
     entrants = [Entrant("", Candidate.of(Study(run), (), run.classes)) for run in runs]

@@ -13,7 +13,8 @@ A_PATH = "(a path)"
 LONGEST = 120  # characters of a value in a sentence
 _SECRET_NAME = re.compile(
     r"passw(or)?d|passphrase|secret|credential|apikey|authorization|webhook|connection_string"
-    r"|(^|_)(pwd|pass|auth|bearer|cookies?|dsn|pat|sas|signature)(_|$)|(^|_)keys?(_id)?$"
+    r"|(^|_)(pwd|pass|auth|bearer|cookies?|dsn|pat|sas|signature)(_|$)"
+    r"|(?<!sort_)(?<!label_)(?<!text_)(?<!metric_)(?<!input_)(?<!target_)(?<![a-z])keys?(_id)?$"
     # A tokenizer's pad_token is a setting, and so is max_tokens.
     r"|(?<!pad_)(?<!eos_)(?<!bos_)(?<!unk_)(?<!sep_)(?<!cls_)(?<!mask_)(?<!per_)token$"
 )

@@ -25,6 +25,9 @@ from reportgen.tasks.binary import COST, RECALL, SPECIFICITY
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
 
+# Taken strictly, two or three seeds show their variance so poorly that no gap, however wide, would be clear.
+LEAST_SEED_DF = 5.0
+
 
 @dataclass(frozen=True, eq=False)
 class Contender:
@@ -165,7 +168,9 @@ def _against(one: Contender, best: Contender) -> Tested:
 
 def _with_seeds(of_rows: Spread, *contenders: Contender) -> Spread:
     """With Satterthwaite's degrees of freedom, since a few seeds show their own variance poorly."""
-    parts = [(each.seed_variance, len(each.scores) - 1.0) for each in contenders if each.seed_variance]
+    parts = [
+        (each.seed_variance, max(len(each.scores) - 1.0, LEAST_SEED_DF)) for each in contenders if each.seed_variance
+    ]
     if not parts:
         return of_rows
     parts.append((of_rows.error**2, of_rows.df))
