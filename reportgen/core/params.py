@@ -26,7 +26,7 @@ _SECRET_VALUE = re.compile(
 _LONG_WORD = re.compile(r"[A-Za-z\d+]{20,}")  # with digits among its letters, it is a key or a hash
 _PATH_NAME = re.compile(r"(?<!name_or)(^|_)(path|dir|directory|folder|root|file|filename|ur[il]|host|hostname)s?$")
 # An address, or a relative path. "org/model" is a model's name on a hub.
-_PATH_VALUE = re.compile(r"://|^\.{1,2}[\\/]|\w[\\/][^\s\\/]+[\\/]|\w[\\/][^\s\\/]+\.[a-z]\w{1,10}$")
+_PATH_VALUE = re.compile(r"://|^\.{1,2}[\\/]|^[\w.-]+[\\/]([^\\/]+[\\/]|[^\\/]+\.[a-z]\w{1,10}$)")
 
 
 def shareable(params: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,7 +59,7 @@ def words_of(name: str) -> str:
 
 
 def _looks_secret(text: str) -> bool:
-    is_random = any(len(re.findall(r"\d+", word)) >= 3 for word in _LONG_WORD.findall(text))
+    is_random = any(len(re.findall(r"\d+", word)) >= 4 for word in _LONG_WORD.findall(text))
     return is_random or _SECRET_VALUE.search(text) is not None
 
 

@@ -74,11 +74,13 @@ def read_entrants(sources: Sources, settings: Settings, given: Mapping[str, Any]
     fixed = with_one_cut(fixed)
     loaded: list[_Loaded] = []
     for name, source in sources.named.items():
-        first = next((each.run for each in loaded if isinstance(each.run, Run)), None)
-        if first and positive_of(first):
-            fixed["positive"] = positive_of(first)
         with _blamed(name):
-            loaded += _load(name, source, settings, fixed, is_alone=len(sources.named) == 1)
+            found = _load(name, source, settings, fixed, is_alone=len(sources.named) == 1)
+            first = next((each.run for each in loaded if isinstance(each.run, Run)), None)
+            # Prices and thresholds go by the positive class, so a run that took the other one is read again.
+            if first and (positive := positive_of(first)) and positive_of(found[0].run) not in (None, positive):
+                found = _load(name, source, settings, fixed | {"positive": positive}, is_alone=False)
+        loaded += found
     if len(loaded) < 2:
         raise InputError(
             "There is only one run to compare. Name several runs, a folder of runs, or a table of several models; "

@@ -46,7 +46,7 @@ def ranking_of(decision: Decision, sources: Sources) -> Ranking:
         splits={"test": SplitSummary(0, sealed=True)} if any(each.run.checks.sealed for each in entrants) else {},
         findings=checks.findings,
         sections={section.id: section for section in sections if section},
-        limits=_limits(decision, entrant) if choice else [],
+        limits=_limits(decision, entrant),
         gaps=list(_gaps(decision, entrant)),
         settings=shareable_settings(replace(settings, baseline=None, only_new=False)),
         assumptions=[*sources.notes, *_assumptions(decision, entrant)],
@@ -90,8 +90,12 @@ def _standing(decision: Decision, each: Contender, step: Step) -> Standing:
 
 def _limits(decision: Decision, entrant: Entrant) -> list[Limit]:
     if isinstance(entrant.run, Candidate):
-        return limits_of(entrant.run.study, decision.examiner.findings(entrant))
-    return list(_stored_limits(entrant.run, decision.settings))
+        limits = limits_of(entrant.run.study, decision.examiner.findings(entrant))
+    else:
+        limits = list(_stored_limits(entrant.run, decision.settings))
+    if decision.recommended:
+        return limits
+    return [Limit(each.name, False, f"The limit {each.name} has no run to judge.") for each in limits]
 
 
 def _stored_limits(report: StoredReport, settings: Settings) -> Iterator[Limit]:

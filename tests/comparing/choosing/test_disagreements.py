@@ -12,7 +12,7 @@ def values_of(runs, **options):
 def test_a_slice_that_the_loser_wins_is_named_and_none_is_invented():
     north = run(lambda frame: np.where(frame.region == "north", 6, 0.0), rows=4000, features=["region"])
     rest = run(lambda frame: np.where(frame.region == "north", 0, 6.0), rows=4000, features=["region"])
-    (found,) = [each for each in values_of({"a": north, "b": rest})["reversals"]]
+    (found,) = values_of({"a": north, "b": rest})["reversals"]
     assert (found["where"], found["run"]) == ("“region” is “north”", "b")
     assert values_of([run(model=at, features=["region"]) for at in range(3)])["reversals"] == []
 
