@@ -19,6 +19,7 @@ class ValidationCurve:
     bias: np.ndarray  # per value: squared bias plus noise, under squared error
     variance: np.ndarray
     bootstraps: int
+    current: int | None = None  # the place among the values of the model's own setting
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
@@ -35,11 +36,22 @@ def varied(model: Any, vary: Any) -> tuple[str, list[Any]]:
     return names[0], sorted(set(values)) if all(isinstance(value, Real) for value in values) else values
 
 
+def place_of(setting: Any, values: list[Any]) -> int | None:
+    """Values made around a setting are rounded, and an estimator among them is another object."""
+
+    def is_same(value: Any) -> bool:
+        if isinstance(value, Real) and isinstance(setting, Real):
+            return math.isclose(value, setting, rel_tol=1e-5)
+        return repr(value) == repr(setting)
+
+    return next((place for place, value in enumerate(values) if is_same(value)), None)
+
+
 def _around(name: str, current: Any) -> list[Any]:
     if name.endswith("depth") and current in (None, 0, -1):  # each library's way to say "no limit"
         return DEPTHS
     if _SHARE.search(name) and not isinstance(current, Integral):
-        return SHARES
+        return [*SHARES, current] if isinstance(current, Real) and 0 < float(current) < 1 else SHARES
     if isinstance(current, bool) or not isinstance(current, Real) or not float(current) > 0:
         return []
     if isinstance(current, Integral) and not name.endswith(("C", "alpha", "gamma")):

@@ -19,7 +19,7 @@ from reportgen.estimators.fitting import Failure, Job, fit_and_predict, run_jobs
 from reportgen.estimators.folds import Folds
 from reportgen.estimators.loading import Loaded
 from reportgen.estimators.meaning import Meaning
-from reportgen.estimators.parameter import varied
+from reportgen.estimators.parameter import place_of, varied
 from reportgen.estimators.predictor import Answer, Predictor, is_search, thawed
 from reportgen.study import Study
 from reportgen.tasks.scored import Scored
@@ -167,7 +167,10 @@ class _Plan:
         ]
         bias, variance = np.array([bias_and_variance(answers) for answers in refitted]).T
         bootstraps = max(map(len, refitted))
-        return ValidationCurve(self.parameter, self.values, self.metric.name, train, val, bias, variance, bootstraps)
+        current = place_of(self.model.get_params()[self.parameter], self.values)
+        return ValidationCurve(
+            self.parameter, self.values, self.metric.name, train, val, bias, variance, bootstraps, current
+        )
 
     def nested(self, results: dict[Hashable, Any]) -> NestedScores | str:
         if self.search is None:

@@ -83,8 +83,7 @@ def decide(entrants: Sequence[Entrant], settings: Settings, examiner: Examiner) 
     while recommended is None and (left := [each for each in ranked if not _critical(each, examiner)]):
         if passes(left[0]):
             trusted = overall if left == ranked else places(left)
-            tolerated = settings.min_change.get(metric.name, 0.0)
-            good = [each for each, place in trusted.items() if place.tied or place.behind(metric) < tolerated]
+            good = [each for each, place in trusted.items() if _is_good_enough(each, place, settings)]
             choice = _preferred(good, examiner)
             recommended = choice if passes(choice) else None
     if recommended is None:
@@ -99,6 +98,15 @@ def _critical(each: Contender, examiner: Examiner) -> list[Finding]:
 
 def unfit(findings: Sequence[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.stands and finding.effect in UNFIT]
+
+
+def _is_good_enough(each: Contender, place: Place, settings: Settings) -> bool:
+    metric, gap = each.metric, place.gap
+    if metric.name in settings.min_change and place.behind(metric) < settings.min_change[metric.name]:
+        return True
+    # Among many runs a tie is easily had. It does not excuse a gap that matters and whose own interval misses zero.
+    is_behind = gap.low is not None and gap.high is not None and not gap.low <= 0 <= gap.high
+    return place.tied and not (is_behind and abs(gap.value or 0) >= metric.least_change(each.value))
 
 
 def _preferred(tied: Sequence[Contender], examiner: Examiner) -> Contender:
