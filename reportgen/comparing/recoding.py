@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from reportgen.core.schema import NO_CLASS
 from reportgen.tasks.scored import Scored
 
 
@@ -31,7 +32,9 @@ def recoded(rows: Scored, own: Sequence[str], reference: Sequence[str]) -> Score
     scores = rows.scores
     if scores is not None:
         scores = _picked(scores, columns, 0 if rows.probabilities else scores[np.isfinite(scores)].min())
-    return replace(rows, classes=len(columns), label=label, prediction=prediction, scores=scores)
+    rows = replace(rows, classes=len(columns), label=label, prediction=prediction, scores=scores)
+    names = shared_classes(own, reference)
+    return replace(rows, invalid_class=names.index(NO_CLASS)) if NO_CLASS in names else rows
 
 
 def _picked(table: np.ndarray, columns: np.ndarray, absent: float) -> np.ndarray:

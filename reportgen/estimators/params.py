@@ -11,6 +11,8 @@ import numpy as np
 
 from reportgen.core.params import shareable
 from reportgen.estimators.predictor import Predictor, is_search, thawed
+from reportgen.inputs.layout.parts import Part
+from reportgen.inputs.params import read_params
 
 LONGEST_LIST = 20  # a longer one is data, such as a vocabulary, and no setting
 DEEPEST = 8
@@ -19,7 +21,8 @@ DEEPEST = 8
 def params_of(predictor: Predictor) -> dict[str, Any]:
     """Named as scikit-learn names them: a step's class under `step`, and its parameters under `step__name`."""
     own = dict(_of_model(predictor.model, "", DEEPEST))
-    return shareable({"model": type(predictor.final).__name__} | {key: own[key] for key in own if key != "model"})
+    # As params.json would give them, so that a saved run's settings equal the live one's.
+    return shareable(read_params(Part("The model", own | {"model": type(predictor.final).__name__})))
 
 
 def _of_model(model: Any, prefix: str, depth: int) -> Iterator[tuple[str, Any]]:

@@ -10,6 +10,7 @@ from reportgen.core.params import shareable
 from reportgen.core.run import Run
 from reportgen.core.schema import SCHEMA_FILE
 from reportgen.core.settings_file import SETTINGS_FILE
+from reportgen.inputs.layout.discovery import PARAMS_FILE
 from reportgen.saving.files import write_file
 from reportgen.saving.folder import replace_run
 from reportgen.saving.options import options_toml
@@ -21,7 +22,7 @@ def save_run(snapshot: Snapshot | None, run: Run, folder: Path) -> None:
         raise InputError("This run was read from a path, so it is saved already. Pass that to build or --baseline.")
     files = {**snapshot, SETTINGS_FILE: options_toml(run).encode()}
     if params := shareable(run.params):
-        files["params.json"] = (json.dumps(params, indent=1) + "\n").encode()
+        files[PARAMS_FILE] = (json.dumps(params, indent=1) + "\n").encode()
     if run.schema.uses:
         files[SCHEMA_FILE] = run.schema.to_json().encode()
 

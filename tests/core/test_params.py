@@ -9,11 +9,12 @@ from reportgen.core.params import A_PATH, shareable
         {"api_key": "x"},
         {"wandb.apiKey": "x"},
         {"HF_TOKEN": "x"},
-        {"db": {"password": 1234}},
+        {"db.password": 1234},
+        {"users": '[{"password": "x"}]'},
         {"note": "sk-" + "a1B2" * 6},
         {"note": "0123abcd" * 5},
         {"store": "postgres://me:x@db/runs"},
-        {"argv": ["--token", "x"]},
+        {"argv": '["--token", "x"]'},
         {"/home/sam/x": 1},
     ],
 )
@@ -25,7 +26,7 @@ def test_a_secret_is_left_out(params):
     "path", ["/home/sam/x.csv", "C:\\Users\\sam", "~/x", "s3://bucket/x", "../x", "data/train.csv"]
 )
 def test_a_path_gives_way_to_a_stand_in(path):
-    assert shareable({"data": path, "more": [path]}) == {"data": A_PATH, "more": [A_PATH]}
+    assert shareable({"data": path, "more": f'["{path}"]'}) == {"data": A_PATH, "more": A_PATH}
 
 
 def test_ordinary_settings_stay():
@@ -38,6 +39,6 @@ def test_ordinary_settings_stay():
         "model": "HistGradientBoostingClassifier",
         "backbone": "EfficientNetV2B3Imagenet21k",
         "sort_key": "length",
-        "layers": [64, 32],
+        "layers": "[64, 32]",
     }
     assert shareable(params) == params

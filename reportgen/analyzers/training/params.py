@@ -24,7 +24,7 @@ class Values(Record):
 def analyze(study: Study) -> Result:
     if not (params := shareable(study.run.params)):
         raise NotApplicable("The run does not record its model's settings.")
-    rows = [[name, written(value)] for name, value in params.items()]
+    rows = [[name, written(params[name])] for name in sorted(params, key=lambda name: name != "model")]
     blocks = [Table("Every setting", ["Setting", "Value"], rows, folded=True)] if len(rows) > MOST_NAMED else []
     verdict = f"Trained with {listing([' = '.join(row) for row in rows], MOST_NAMED)}."
     return Result(verdict, blocks=blocks, values=Values(params))

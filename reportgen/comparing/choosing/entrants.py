@@ -18,7 +18,7 @@ from reportgen.core.report import Report, Section
 from reportgen.core.run import Run
 from reportgen.core.settings import Settings, flag_of
 from reportgen.core.settings_file import stored_options
-from reportgen.inputs import SeveralModels, list_models, load_run
+from reportgen.inputs import SeveralModels, load_models
 from reportgen.study import Study
 from reportgen.study.cuts import chosen_on, same_cut, shown_cut, shown_sweep
 from reportgen.tasks import task_named
@@ -138,13 +138,13 @@ def _load(name: str, source: Any, common: Settings, fixed: Mapping[str, Any], is
         settings = for_saved_run(Path(source), settings)
     own = {option: value for option, value in stored_options(source, fixed).items() if option not in fixed}
     settings = replace(settings, **with_one_cut(own))
-    models = list_models(source, replace(settings, model=None)) if is_alone and not fixed.get("model") else ()
-    if not models:
+    runs = load_models(source, settings) if is_alone and not settings.model else {}
+    if not runs:
         try:
             return [_Loaded(name, load_leniently(source, settings))]
-        except SeveralModels as several:
-            models = several.models
-    runs = {model: load_run(source, replace(settings, model=model)) for model in models}
+        except SeveralModels:
+            if not (runs := load_models(source, settings)):
+                raise
     return [_Loaded(model if is_alone else f"{name}/{model}", run, from_table=True) for model, run in runs.items()]
 
 
