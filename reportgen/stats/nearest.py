@@ -36,7 +36,7 @@ def closest(queries: Points, among: Points, count: int) -> tuple[np.ndarray, np.
         partial[:, size:] = np.inf
         if (side := queries.side[block]).min() >= 0:
             np.putmask(partial[:, :size], side[:, None] == among.side, np.inf)
-        places[block] = _least(partial, count)
+        places[block] = least(partial, count)
         squares[block] = np.take_along_axis(partial, places[block], axis=1)
     return np.minimum(places, size - 1), squares + squared_norms(queries.vectors)[:, None]
 
@@ -51,7 +51,7 @@ def squared_norms(vectors: np.ndarray) -> np.ndarray:
     return np.einsum("...i,...i->...", vectors, vectors)
 
 
-def _least(values: np.ndarray, count: int) -> np.ndarray:
+def least(values: np.ndarray, count: int) -> np.ndarray:
     """Columns of each row's smallest values. They lie in the bundles with the smallest minima, which are fewer."""
     bundles = values.shape[1] // _LANES
     minima = values.reshape(len(values), _LANES, bundles).min(axis=1)
