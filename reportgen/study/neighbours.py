@@ -21,6 +21,9 @@ MOST_ROWS = 3_000  # asked about, of each split; a share of 1% is then about 30 
 READ_WHOLE = 12_000  # source rows; more are filed in cells
 MOST_NUMBERS, SKETCH_WIDTH = 20_000_000, 64  # more are searched by their random projection
 MOST_TEXTS, MOST_CHARACTERS, TEXT_KEY, ALIKE_TEXTS = 30_000, 10_000_000, 16, 3
+# The least similarity, and the most squared distance beside unrelated rows': some models' cosines are all high.
+NEARLY_THE_SAME = {"embeddings": 0.95, "text": 0.8, "sparse features": 0.9, "features": 0.995}
+SHARE_OF_UNRELATED = 0.25
 _BATCH = 8_192
 
 
@@ -41,7 +44,14 @@ class Neighbours:
     @property
     def similarity(self) -> np.ndarray:
         """The cosine; for features, likewise 1 for equal rows and 0 for unrelated ones."""
-        return np.maximum(1 - self.distance.astype(float) ** 2 / self.space.strangers, 0)
+        unrelated = self.space.strangers if self.space.kind == "features" else 2
+        return np.maximum(1 - self.distance.astype(float) ** 2 / unrelated, 0)
+
+    @property
+    def nearly_the_same(self) -> np.ndarray:
+        """Rows × neighbours: whether the two hold all but the same thing, be that by copying or by nature."""
+        close = self.distance**2 <= SHARE_OF_UNRELATED * self.space.strangers
+        return close & (self.similarity >= NEARLY_THE_SAME[self.space.kind])
 
 
 @per_study

@@ -20,6 +20,7 @@ from reportgen.study.remembered import per_study
 from reportgen.study.study import Study
 
 Kind = Literal["embeddings", "text", "sparse features", "features"]
+Vectors = Callable[[Split, np.ndarray], np.ndarray]  # float32, for those rows
 
 FITTED_ROWS = 3_000  # scales and the rarity of n-grams come from a sample
 MOST_CELLS, FEWEST_COLUMNS, MOST_COLUMNS = 20_000_000, 24, 256  # twins are close in any few dozen columns
@@ -33,9 +34,10 @@ class Space:
     kind: Kind
     source: str  # the split that others are compared with: training, if it is there
     splits: tuple[str, ...]
-    vectors: Callable[[Split, np.ndarray], np.ndarray]  # float32, for those rows
-    strangers: float = 2.0  # the mean squared distance between unrelated rows
+    vectors: Vectors
+    strangers: float  # the mean squared distance between unrelated rows
     columns: tuple[str, ...] = ()
+    unscaled: Vectors | None = None  # embeddings or sparse features at their own lengths
 
 
 @per_study
@@ -62,12 +64,25 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors
 
 
+def _by_angle(study: Study, kind: Kind, splits: tuple[str, ...], vectors: Vectors) -> Space:
+    def unit(split: Split, rows: np.ndarray) -> np.ndarray:
+        return _unit(vectors(split, rows))
+
+    some = unit(study.run.splits[splits[0]], smallest(study.tickets[splits[0]], FITTED_ROWS // 10))
+    return Space(kind, splits[0], splits, unit, _strangers(some), unscaled=None if kind == "text" else vectors)
+
+
+def _strangers(vectors: np.ndarray) -> float:
+    return max(2 * float(vectors.var(axis=0, dtype=float).sum()), 1e-12)
+
+
 def _of_embeddings(study: Study) -> Space | None:
     def vectors(split: Split, rows: np.ndarray) -> np.ndarray:
-        return _unit(getattr(split, "embeddings")[rows])  # noqa: B009
+        assert split.embeddings is not None
+        return split.embeddings[rows]
 
-    splits = _having(study, lambda split: getattr(split, "embeddings", None) is not None)
-    return Space("embeddings", splits[0], splits, vectors) if splits else None
+    splits = _having(study, lambda split: split.embeddings is not None)
+    return _by_angle(study, "embeddings", splits, vectors) if splits else None
 
 
 def _of_text(study: Study) -> Space | None:
@@ -78,7 +93,7 @@ def _of_text(study: Study) -> Space | None:
     if not (splits := _having(study, lambda split: split.text is not None)):
         return None
     weights = rarity(texts(study.run.splits[splits[0]], smallest(study.tickets[splits[0]], FITTED_ROWS)))
-    return Space("text", splits[0], splits, lambda split, rows: _unit(ngram_vectors(texts(split, rows), weights)))
+    return _by_angle(study, "text", splits, lambda split, rows: ngram_vectors(texts(split, rows), weights))
 
 
 def _of_sparse(study: Study) -> Space | None:
@@ -86,10 +101,10 @@ def _of_sparse(study: Study) -> Space | None:
         assert split.sparse is not None
         cells = split.sparse[rows].tocoo()
         hashed = mixed(cells.col.astype(np.uint64) * ODD, ODD) >> np.uint64(40)
-        return _unit(folded(cells.row.astype(np.intp), hashed.astype(np.intp), cells.data, len(rows)))
+        return folded(cells.row.astype(np.intp), hashed.astype(np.intp), cells.data, len(rows))
 
     splits = _having(study, lambda split: split.sparse is not None)
-    return Space("sparse features", splits[0], splits, vectors) if splits else None
+    return _by_angle(study, "sparse features", splits, vectors) if splits else None
 
 
 def _of_features(study: Study) -> Space | None:
@@ -110,8 +125,8 @@ def _of_features(study: Study) -> Space | None:
     def vectors(split: Split, rows: np.ndarray) -> np.ndarray:
         return np.vstack([place(split.feature_columns[name].values[rows]) for name, place in axes.items()]).T.copy()
 
-    spread = vectors(source, sample.splits[source.name].rows[:FITTED_ROWS]).var(axis=0, dtype=float).sum()
-    return Space("features", source.name, splits, vectors, 2 * float(spread), tuple(axes))
+    some = vectors(source, sample.splits[source.name].rows[:FITTED_ROWS])
+    return Space("features", source.name, splits, vectors, _strangers(some), tuple(axes))
 
 
 def _axes(column: pd.Series) -> Callable[..., np.ndarray]:

@@ -29,6 +29,7 @@ class Overlap:
     split: str
     source: str  # the split that the rows also occur in, or "fold" for another fold
     seen: np.ndarray  # per row of the split
+    examined: np.ndarray | None = None  # likewise, where not every row was
 
     @property
     def rows(self) -> int:
@@ -36,7 +37,11 @@ class Overlap:
 
     @property
     def share(self) -> float:
-        return self.rows / max(len(self.seen), 1)
+        return self.rows / max(self.rows + np.count_nonzero(self.clear), 1)
+
+    @property
+    def clear(self) -> np.ndarray:
+        return ~self.seen if self.examined is None else ~self.seen & self.examined
 
     @property
     def source_split(self) -> str:
@@ -72,7 +77,7 @@ def _in_other_fold(codes: np.ndarray, fold: np.ndarray, count: int) -> np.ndarra
 
 def closure_of(found: list[Overlap], keys: Mapping[str, np.ndarray]) -> Closure:
     """Rows that only the other held-out split shares say nothing of what was trained on."""
-    return Closure(untouched={each.split: ~each.seen for each in found if each.source != "val"}, keys=keys)
+    return Closure(untouched={each.split: each.clear for each in found if each.source != "val"}, keys=keys)
 
 
 def unchecked(study: Study, found: list[Overlap], known: Mapping[str, np.ndarray]) -> str:
@@ -122,10 +127,10 @@ def damage_of(study: Study, overlap: Overlap) -> Damage:
     scored, unmeasured = study.scored.get(overlap.split), Damage(overlap, study.fair)
     if scored is None:
         return unmeasured
-    seen = overlap.seen[scored.rows]
-    if not FEWEST_ROWS <= np.count_nonzero(seen) <= len(seen) - FEWEST_ROWS:
+    masks = overlap.seen[scored.rows], overlap.clear[scored.rows]
+    if min(map(np.count_nonzero, masks)) < FEWEST_ROWS:
         return unmeasured
-    sides = [scored.take(seen), scored.take(~seen)]
+    sides = [scored.take(mask) for mask in masks]
     metrics = [study.fair, ACCURACY] if study.task.has_classes else [study.fair]
     # Where a side is all or nearly all of one class, as oversampled copies are, only accuracy can be compared.
     if study.task.has_positive_class and min(side.class_rows.min() for side in sides) < FEWEST_OF_A_CLASS:

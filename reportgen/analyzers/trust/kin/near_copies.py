@@ -1,0 +1,157 @@
+"""Held-out rows that have an altered copy among the training rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from reportgen.analyzers.trust.kin.pairs import Pairs, mean_by_row, shortfall_z
+from reportgen.stats.binning import is_numeric
+from reportgen.stats.ngrams import plain
+from reportgen.stats.spacing import Gaps, widest_gaps
+
+FEWEST_PAIRS, LEAST_SHARE = 5, 0.005  # half of what matters, since a sample finds only some
+# Gaps, in usual gaps, that a quarter, one in fifty, and hardly any of independent rows reach.
+APART, CLEAR, STARK = 1.5, 4.0, 10.0
+# Minus the log of how many training rows would match as well if the columns were independent.
+UNLIKELY, UNTHINKABLE = 3.0, 12.0
+LABELS_AGREE, AGREEMENT_Z = 0.35, 3.5  # of the differences in label that honest rows so close would show
+FEW_DIFFER = 0.1  # of the differences between unrelated rows
+CHANCE_CLEAR = 0.08  # four times the share of independent rows that stand CLEAR
+# Texts and embeddings: squared distances, as shares of that between unrelated rows, inside which copies may lie.
+REACHES = (0.3, 0.15, 0.08, 0.04, 0.02, 0.01)
+OUTNUMBER = 2  # copies end somewhere, so they outnumber the rows out to twice the reach; paraphrases only grow
+SHORTEST_TEXT = 16  # characters; shorter ones, such as "Works great", recur without being copies
+MOST_COLUMNS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class NearCopies:
+    copied: np.ndarray  # per row of the pairs
+    rank: np.ndarray  # which neighbour is its copy
+    doubtful: np.ndarray  # rows that may be copies too, and so cannot stand for new ones
+
+
+def near_copies(pairs: Pairs, known: np.ndarray) -> NearCopies | None:
+    """`known` marks rows that are accounted for already, which are no evidence."""
+    return (_among_features if pairs.space.kind == "features" else _among_contents)(pairs, ~known)
+
+
+def _is_enough(rows: np.ndarray) -> bool:
+    return np.count_nonzero(rows) >= max(FEWEST_PAIRS, LEAST_SHARE * len(rows))
+
+
+def _among_contents(pairs: Pairs, open_: np.ndarray) -> NearCopies | None:
+    reach, clear = pairs.distance[:, 0] ** 2 / pairs.space.strangers, pairs.gaps.width > CLEAR
+    splits = [pairs.study.run.splits[name] for name in pairs.splits]
+    if pairs.source.text is not None and all(split.text is not None for split in splits):
+        texts = [split.text.take(pairs.rows[pairs.split == split.name]) for split in splits if split.text is not None]
+        own, theirs = (
+            plain(each).to_pandas() for each in (pd.concat(texts), pairs.source.text.take(pairs.nearest[:, 0]))
+        )
+        same = (own == theirs).to_numpy()
+        reach, clear = np.where(same, 0, reach), clear | (same & (pairs.gaps.width > APART))
+        telling = open_ & (own.str.len() >= SHORTEST_TEXT).to_numpy()
+        others = {split.name: split.other_inputs for split in splits if split.other_inputs is not None}
+        if pairs.source.other_inputs is not None and len(others) == len(splits) and pairs.space.kind == "text":
+            reach[pairs.gathered(others) != pairs.source.other_inputs[pairs.nearest[:, 0]]] = np.inf
+    else:
+        telling = open_
+    for most in REACHES:
+        inside, beyond = reach <= most, (reach > most) & (reach <= 2 * most)
+        evident = inside & clear & telling
+        if _is_enough(evident) and evident.sum() >= OUTNUMBER * (beyond & telling).sum():
+            copied = inside & (clear | (reach <= REACHES[-1]))
+            return NearCopies(copied, np.zeros(len(pairs), np.intp), copied | (clear & beyond))
+    return None
+
+
+def _among_features(pairs: Pairs, open_: np.ndarray) -> NearCopies | None:
+    """Noise leaves a copy near in distance. A changed or missing cell does not, but leaves the others matching."""
+    match = _match_strength(pairs)
+    by_distance = np.broadcast_to(np.arange(match.shape[1]), match.shape)
+    by_match = np.argsort(-match, axis=1, kind="stable")
+    match_gaps = widest_gaps(np.take_along_axis(match, by_match, axis=1))
+    views = [(by_match, match_gaps, (APART, CLEAR), CLEAR), (by_distance, pairs.gaps, (CLEAR, STARK), STARK)]
+    every, copied, rank = np.arange(len(pairs)), np.zeros(len(pairs), bool), np.zeros(len(pairs), np.intp)
+    for order, gaps, widths, beyond_chance in views:
+        strength, altered = match[every, order[:, 0]], pairs.distance[every, order[:, 0]] > 0
+        for width in widths:
+            standing = (gaps.width > width) & (strength > UNLIKELY)
+            stark = standing & open_ & altered & (strength > UNTHINKABLE) & (gaps.width > CLEAR)
+            unmistakable = _is_enough(stark) and (width >= beyond_chance or stark.mean() >= CHANCE_CLEAR)
+            if _labels_betray(pairs, order, gaps, standing & open_) or (
+                unmistakable and _labels_allow(pairs, order, gaps, stark)
+            ):
+                rank[standing], copied = order[standing, 0], copied | standing
+    doubtful = copied | (pairs.gaps.width > APART) | (match_gaps.width > APART)
+    return NearCopies(copied, rank, doubtful) if copied.any() else None
+
+
+def _match_strength(pairs: Pairs) -> np.ndarray:
+    """Rows × neighbours: minus the log of the number of source rows expected to match as well in every column."""
+    splits, source = pairs.study.run.splits, pairs.source
+    usual = pairs.study.sample.splits[source.name].columns
+    others, place = np.unique(pairs.nearest, return_inverse=True)
+    place = place.reshape(pairs.nearest.shape)
+    strength = np.full(place.shape, -np.log(source.rows), np.float32)
+    for name in pairs.space.columns[:: 1 + len(pairs.space.columns) // MOST_COLUMNS]:
+        numeric = is_numeric(usual[name])
+        own = pairs.gathered({split: _values(splits[split].feature_columns[name]) for split in pairs.splits})
+        ordered = np.sort(_values(usual[name]))
+        (low, high), (lows, highs) = (
+            [np.searchsorted(ordered, values, side).astype(np.float32) for side in ("left", "right")]
+            for values in (own, _values(source.feature_columns[name])[others])
+        )
+        # The share of rows from the one value to the other, both included.
+        between = np.maximum(highs[place], high[:, None]) - np.minimum(lows[place], low[:, None])
+        evidence = np.log((len(ordered) + 1) / (between + 1))
+        if numeric:
+            evidence[np.isnan(own)] = 0
+        else:
+            evidence *= between == (high - low)[:, None]
+        strength += evidence
+    return strength
+
+
+def _values(column: pd.Series) -> np.ndarray:
+    return column.to_numpy() if is_numeric(column) else column.array.codes
+
+
+def _label_gaps(pairs: Pairs, order: np.ndarray, gaps: Gaps, chosen: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Differences in label, then distances, from the supposed copy, from the next three rows, and from the last six."""
+    unlike, distance = (
+        np.take_along_axis(each[chosen], order[chosen], axis=1) for each in (pairs.unlike_nearest, pairs.distance)
+    )
+    following = gaps.before[chosen, None] + np.arange(3)
+    parts = [
+        part
+        for each in (unlike, distance)
+        for part in (each[:, 0], mean_by_row(np.take_along_axis(each, following, axis=1)), mean_by_row(each[:, -6:]))
+    ]
+    known = np.isfinite(parts).all(axis=0)
+    return tuple(part[known] for part in parts)
+
+
+def _labels_betray(pairs: Pairs, order: np.ndarray, gaps: Gaps, chosen: np.ndarray) -> bool:
+    """Honest neighbours differ in label by the label's own noise, however close they are. Copies do not."""
+    if not _is_enough(chosen):
+        return False
+    twin, near, far, to_twin, to_near, to_far = _label_gaps(pairs, order, gaps, chosen)
+    if not near.sum() > 0:
+        return False
+    # Where labels grow alike as rows draw closer, the trend says how alike the closest would honestly be.
+    slope = max(far.mean() - near.mean(), 0) / max(to_far.mean() - to_near.mean(), 1e-9)
+    honest = near * np.clip(1 - slope * (to_near.mean() - to_twin.mean()) / near.mean(), 0, 1)
+    return twin.sum() <= LABELS_AGREE * honest.sum() and shortfall_z(twin, honest) > AGREEMENT_Z
+
+
+def _labels_allow(pairs: Pairs, order: np.ndarray, gaps: Gaps, chosen: np.ndarray) -> bool:
+    """Rows that merely describe the same shop or district are unmistakably close too, but their labels differ."""
+    twin, near, *_ = _label_gaps(pairs, order, gaps, chosen)
+    if not len(twin):
+        return True
+    strangers = np.nanmean(pairs.unlike_strangers[chosen])
+    return bool(twin.mean() <= min(FEW_DIFFER * strangers, LABELS_AGREE * near.mean()))

@@ -1,0 +1,120 @@
+"""The sampled held-out rows beside their nearest training rows, and how their labels differ."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.analyzers.trust.overlap import Overlap
+from reportgen.core.run import MISSING, Split, is_present
+from reportgen.stats.spacing import Gaps, closeness_of, linked, widest_gaps
+from reportgen.study import Study
+from reportgen.study.neighbours import neighbours
+from reportgen.study.spaces import Space
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Rows of several splits, each with all its neighbours."""
+
+    study: Study
+    space: Space
+    split: np.ndarray  # per row, its split's name
+    rows: np.ndarray  # positions in that split
+    nearest: np.ndarray  # rows × neighbours: positions in the source
+    distance: np.ndarray
+
+    @classmethod
+    def of(cls, study: Study, space: Space, splits: Sequence[str]) -> Pairs:
+        found = [each for name in splits if (each := neighbours(study, name))]
+        split = np.concatenate([np.full(len(each.rows), each.split) for each in found])
+        parts = [np.concatenate([getattr(each, part) for each in found]) for part in ("rows", "nearest", "distance")]
+        whole = np.isfinite(parts[2][:, -1])
+        return cls(study, space, split[whole], *(part[whole] for part in parts))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def source(self) -> Split:
+        return self.study.run.splits[self.space.source]
+
+    @property
+    def splits(self) -> list[str]:
+        return list(dict.fromkeys(self.split.tolist()))
+
+    def gathered(self, values: dict[str, np.ndarray]) -> np.ndarray:
+        """From a value for every row of each split, those of these rows."""
+        return np.concatenate([values[name][self.rows[self.split == name]] for name in self.splits])
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        return widest_gaps(closeness_of(self.distance))
+
+    def unlike(self, others: np.ndarray) -> np.ndarray:
+        """How far each row's label is from those of `others`, rows × any of the source; NaN where one is unknown."""
+        splits, theirs = self.study.run.splits, self.source.label
+        if theirs is None:
+            return np.full(others.shape, np.nan)
+        absent = np.full((1, *theirs.shape[1:]), np.nan if self.study.task.has_quantity else MISSING)
+        labels = {name: splits[name].label for name in self.splits}
+        own = self.gathered(
+            {name: absent.repeat(splits[name].rows, 0) if label is None else label for name, label in labels.items()}
+        )
+        if self.study.task.has_quantity:
+            apart = np.abs(theirs[others] - own[:, None])
+        else:
+            apart = (theirs[others] != own[:, None]).reshape(*others.shape, -1).any(axis=2)
+        return np.where(is_present(own)[:, None] & is_present(theirs)[others], apart, np.nan)
+
+    @cached_property
+    def unlike_nearest(self) -> np.ndarray:
+        return self.unlike(self.nearest)
+
+    @cached_property
+    def unlike_strangers(self) -> np.ndarray:
+        """Per row, its mean distance in label from a few unrelated rows."""
+        drawn = self.study.sample.splits[self.space.source].rows
+        return mean_by_row(self.unlike(drawn[np.random.default_rng(0).integers(len(drawn), size=(len(self), 10))]))
+
+    def overlaps(self, marked: np.ndarray, examined: np.ndarray | None = None) -> list[Overlap]:
+        """Of the marked rows, among all or those that were examined."""
+        found = []
+        for name in self.splits:
+            own = (self.split == name) if examined is None else (self.split == name) & examined
+            seen, compared = np.zeros((2, self.study.run.splits[name].rows), bool)
+            seen[self.rows[own & marked]] = compared[self.rows[own]] = True
+            found.append(Overlap(name, "fold" if name == self.space.source else self.space.source, seen, compared))
+        return found
+
+    def keys(self, links: np.ndarray) -> dict[str, np.ndarray]:
+        """For every row of each split, a code shared with the neighbours that `links`, rows × neighbours, marks."""
+        sizes = {name: self.study.run.splits[name].rows for name in dict.fromkeys([self.space.source, *self.splits])}
+        starts = dict(zip(sizes, np.cumsum([0, *sizes.values()]), strict=False))
+        own = self.gathered({name: starts[name] + np.arange(size) for name, size in sizes.items()})
+        row, rank = np.nonzero(links)
+        codes = linked(sum(sizes.values()), own[row], self.nearest[row, rank])
+        codes = np.where(np.bincount(codes)[codes] > 1, codes, MISSING)
+        return {name: codes[starts[name] : starts[name] + size] for name, size in sizes.items()}
+
+    def with_source(self) -> Pairs:
+        """The training rows too, each beside the others."""
+        return Pairs.of(self.study, self.space, list(dict.fromkeys([self.space.source, *self.splits])))
+
+
+def mean_by_row(values: np.ndarray) -> np.ndarray:
+    """Of those that are known; NaN where none is."""
+    known = np.isfinite(values).sum(axis=1)
+    return np.nansum(values, axis=1) / np.where(known, known, np.nan)
+
+
+def shortfall_z(observed: np.ndarray, expected: np.ndarray) -> float:
+    """How surely the observed differences in label sum to less than the expected ones, taking both as counts."""
+    both = observed + expected
+    if not both.sum() > 0:
+        return 0.0
+    unit = max((observed**2 + expected**2).sum() / both.sum(), float(both.max()) / 20)
+    return float((expected - observed).sum() / np.sqrt(unit * both.sum()))
