@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# Gaps, in usual gaps, that a quarter, one in fifty, and hardly any of independent rows reach.
+APART, CLEAR, STARK = 1.5, 4.0, 10.0
 MOST_TWINS = 10
 LAST_RANK = 17  # the very last are unreliable where the neighbours were chosen by another measure
 
@@ -15,7 +17,7 @@ class Gaps:
     """Each row's widest gap between one neighbour and the next."""
 
     before: np.ndarray  # how many neighbours come before it
-    width: np.ndarray  # in usual gaps; among independent rows, about one in fifty exceeds 4
+    width: np.ndarray  # in usual gaps
 
 
 def widest_gaps(closeness: np.ndarray) -> Gaps:

@@ -11,11 +11,13 @@ from reportgen.analyzers.trust import (
     time_order,
     worse_on_test,
 )
+from reportgen.analyzers.trust.kin import section as kin
 
 ANALYZERS = (
     target_leak.ANALYZER,
     groups.ANALYZER,
     duplicates.ANALYZER,
+    kin.ANALYZER,
     time_order.ANALYZER,
     preprocessing.ANALYZER,
     worse_on_test.ANALYZER,

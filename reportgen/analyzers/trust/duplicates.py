@@ -12,8 +12,10 @@ from reportgen.analyzers.trust.copies import answers_agree, copies_among, labels
 from reportgen.analyzers.trust.overlap import (
     Damage,
     DamageEvidence,
+    Overlap,
     closure_of,
     damage_of,
+    judged,
     overlap_blocks,
     overlaps,
     unchecked,
@@ -24,6 +26,7 @@ from reportgen.core.report import Finding
 from reportgen.study import Study
 from reportgen.study.closure import Closure
 from reportgen.study.leftovers import are_metadata
+from reportgen.study.remembered import per_study
 from reportgen.wording import percent, plural, split_name
 
 TOO_COARSE = 0.5  # where chance matches this share of the rows, copies cannot be told among them
@@ -41,12 +44,17 @@ class DuplicateValues(Record):
     copies: Mapping[str, DamageEvidence] = inline()
 
 
-def analyze(study: Study) -> Result:
-    if not study.row_keys:
-        raise Skipped("Supply the features, or name the raw text with --text.")
+@dataclass(frozen=True, eq=False)
+class Copies:
+    matches: list[Overlap]  # by chance or not, for each way of comparing rows
+    damages: dict[str, Damage]  # of the copies, per split that has any
+    codes: Mapping[str, np.ndarray]  # that copies share
+    only_metadata: bool  # rows match, but in columns that the model seems not to have seen
+
+
+@per_study
+def copies_found(study: Study) -> Copies:
     matches = [(keys, match) for keys in study.row_keys for match in overlaps(study, keys.codes, keys.count)]
-    if not matches:
-        raise Skipped("Supply the training split with its features, or a fold column.")
     damages: dict[str, Damage] = {}
     codes: Mapping[str, np.ndarray] = {}
     only_metadata = False
@@ -63,48 +71,61 @@ def analyze(study: Study) -> Result:
             continue
         if match.split not in damages or copied.rows > damages[match.split].overlap.rows:
             damages[match.split], codes = damage, keys.codes
-    values = DuplicateValues({match.split: Matches(match.rows, match.share) for _, match in matches})
+    return Copies([match for _, match in matches], damages, codes, only_metadata)
+
+
+def analyze(study: Study) -> Result:
+    if not study.row_keys:
+        raise Skipped("Supply the features, or name the raw text with --text.")
+    copies = copies_found(study)
+    matches, damages = copies.matches, copies.damages
+    if not matches:
+        raise Skipped("Supply the training split with its features, or a fold column.")
+    values = DuplicateValues({match.split: Matches(match.rows, match.share) for match in matches})
     if damages:
         found = list(damages.values())
         # A split without copies is untouched throughout.
-        clear = [replace(match, seen=np.zeros_like(match.seen)) for _, match in matches if match.split not in damages]
-        finding = _finding(worst(found), closure_of([*clear, *(damage.overlap for damage in found)], codes))
+        clear = [replace(match, seen=np.zeros_like(match.seen)) for match in matches if match.split not in damages]
+        closure = closure_of([*clear, *(damage.overlap for damage in found)], copies.codes)
+        finding = _finding(study, worst(found), closure)
         blocks = overlap_blocks(
             found, "The model does better on copies of its training rows", "copied rows", "other rows"
         )
         values = replace(values, copies={split: damage.evidence for split, damage in damages.items()})
         return Result(finding.title, finding.advice, blocks, [finding], values)
 
-    where, rows = matches[0][1].where, sum(each.rows for each in values.matches.values())
+    where, rows = matches[0].where, sum(each.rows for each in values.matches.values())
     matching = f"{plural(rows, 'held-out row')} matching {where}"
-    if only_metadata:
+    if copies.only_metadata:
         verdict = (
             f"{matching}, but in columns that do not explain the scores, so are presumably not the model's inputs."
         )
         return Result(
             verdict, "Supply the model's features or text, to compare those.", values=values, outcome="unclear"
         )
-    if all(match.share >= TOO_COARSE for _, match in matches):
+    if all(match.share >= TOO_COARSE for match in matches):
         verdict = f"{matching}, as chance gives: the rows repeat too often for copies to be told among them."
         return Result(verdict, values=values, outcome="unclear")
     verdict = (
         f"{matching}: as chance gives, or too few to matter." if rows else f"No held-out row also occurs in {where}."
     )
     known = {name: codes >= 0 for keys in reversed(study.row_keys) for name, codes in keys.codes.items()}
-    doubt = unchecked(study, [match for _, match in matches], known)
+    doubt = unchecked(study, matches, known)
     return Result(f"{verdict} {doubt}".strip(), values=values, outcome="unclear" if doubt else "passed")
 
 
-def _finding(damage: Damage, closure: Closure) -> Finding:
+def _finding(study: Study, damage: Damage, closure: Closure) -> Finding:
     overlap = damage.overlap
+    inflated, clause = judged(study, damage, closure, "the copies", "the rest")
     return Finding(
         "duplicate-rows",
-        "critical" if damage.inflated else "warning",
+        "critical" if inflated else "warning",
         f"{percent(overlap.share)} of {split_name(overlap.split)} rows ({overlap.rows:,}) are copies of rows in "
-        f"{overlap.where}{damage.contrast('the copies', 'the rest')}.",
+        f"{overlap.where}{clause}.",
         "Remove duplicates before splitting, oversample only after it, and retrain"
         + ("; until then, quote the score without the copies." if damage.unseen else "."),
         evidence=damage.evidence,
+        explained_by=["synthetic-rows", "near-duplicates"],
         effect="inflates",
         closure=closure,
     )

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result, Skipped
 from reportgen.analyzers.trust.overlap import (
     MATERIAL_SHARE,
     Damage,
     DamageEvidence,
+    Overlap,
     closure_of,
     damage_of,
+    judged,
     overlap_blocks,
     overlaps,
     unchecked,
@@ -24,6 +26,7 @@ from reportgen.core.record import Record, inline
 from reportgen.core.report import Finding
 from reportgen.study import Study
 from reportgen.study.closure import Closure
+from reportgen.study.remembered import per_study
 from reportgen.wording import capital, percent, plural, quote, split_name
 
 
@@ -32,19 +35,29 @@ class GroupValues(Record):
     by_split: Mapping[str, DamageEvidence] = inline()
 
 
+def _groups(study: Study) -> dict[str, np.ndarray]:
+    return {name: split.group for name, split in study.run.splits.items() if split.group is not None}
+
+
+@per_study
+def group_overlaps(study: Study) -> list[Overlap]:
+    return overlaps(study, _groups(study), study.run.group_count)
+
+
 def analyze(study: Study) -> Result:
-    run = study.run
-    groups = {name: split.group for name, split in run.splits.items() if split.group is not None}
+    run, groups = study.run, _groups(study)
+    if groups and study.continues_series:
+        raise NotApplicable("The groups are series that the held-out rows carry on in time.")
     if not groups:
         raise Skipped("Name the column of users, patients or sessions with --group.")
-    damages = [damage_of(study, overlap) for overlap in overlaps(study, groups, run.group_count)]
+    damages = [damage_of(study, overlap) for overlap in group_overlaps(study)]
     if not damages:
         raise Skipped("Supply the training split with its group column, or a fold column.")
     column = run.columns.get("group", "group")
     blocks = overlap_blocks(damages, "The model does better on groups that it has seen", "seen groups", "new groups")
     values = GroupValues({damage.overlap.split: damage.evidence for damage in damages})
     if material := [damage for damage in damages if damage.inflated or damage.overlap.share >= MATERIAL_SHARE]:
-        finding = _finding(worst(material), column, closure_of([damage.overlap for damage in damages], groups))
+        finding = _finding(study, worst(material), column, closure_of(group_overlaps(study), groups))
         return Result(finding.title, finding.advice, blocks, [finding], values)
     known = {name: codes >= 0 for name, codes in groups.items()}
     doubt = unchecked(study, [damage.overlap for damage in damages], known)
@@ -65,14 +78,15 @@ def _counts_chart(groups: Mapping[str, np.ndarray]) -> BarChart:
     return BarChart("Every held-out group is new to the model", "Groups", bars)
 
 
-def _finding(damage: Damage, column: str, closure: Closure) -> Finding:
+def _finding(study: Study, damage: Damage, column: str, closure: Closure) -> Finding:
     overlap = damage.overlap
     unmeasured = ", which leaves no new groups to score" if overlap.share == 1 else ""
+    inflated, clause = judged(study, damage, closure, "those", "new groups")
     return Finding(
         "group-overlap",
-        "critical" if damage.inflated else "warning",
+        "critical" if inflated else "warning",
         f"{percent(overlap.share)} of {split_name(overlap.split)} rows share their {quote(column)} with "
-        f"{overlap.where}{damage.contrast('those', 'new groups') or unmeasured}.",
+        f"{overlap.where}{clause or unmeasured}.",
         f"Split by {quote(column)} (GroupKFold or GroupShuffleSplit) and retrain"
         + ("; until then, quote the score on new groups." if damage.unseen else "."),
         columns=[column],

@@ -12,12 +12,14 @@ from reportgen.core.record import Record
 from reportgen.stats.intervals import difference
 from reportgen.study import Study
 from reportgen.study.closure import Closure
+from reportgen.study.leak_cost import refit_cost
 from reportgen.tasks.classification import ACCURACY
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
 from reportgen.wording import alike, capital, listing, split_name
 
 MATERIAL_SHARE = 0.01  # of a held-out split; less cannot move a score by much
+FEW_UNTOUCHED = 0.8  # where this share overlaps, the rest may be too few to show the damage
 FEWEST_TO_PASS = 30  # fewer rows can miss an overlap of a tenth by luck
 FEWEST_ROWS, FEWEST_OF_A_CLASS = 5, 3  # on each side, to score it
 # The overlap is a fact by now, so its damage needs less proof than an alarm does.
@@ -153,6 +155,15 @@ def _is_inflated(study: Study, metric: Metric, seen: Estimate, unseen: Estimate,
         # A perfect AUC on few rows has a cautious interval, where the count of errors may already be proof.
         z = max(z, difference(*map(ACCURACY.estimate, sides)).z)
     return z > INFLATION_Z
+
+
+def judged(study: Study, damage: Damage, closure: Closure, seen: str, unseen: str) -> tuple[bool, str]:
+    """Whether the score is inflated, and a clause that says by how much: by a refit, where few rows are untouched."""
+    overlap = damage.overlap
+    needs_refit = not damage.inflated and overlap.share >= FEW_UNTOUCHED and overlap.source != "val"
+    if needs_refit and (cost := refit_cost(study, closure)) and (cost.inflated or damage.unseen is None):
+        return cost.inflated, cost.clause
+    return damage.inflated, damage.contrast(seen, unseen)
 
 
 def worst(damages: list[Damage]) -> Damage:

@@ -22,7 +22,10 @@ MOST_COLUMNS, COARSE_STEPS = 64, 15  # a column that spans fewer rounding steps 
 FEWEST_ROWS = 5
 EXACT, SURPRISING, LIKELY = 1e-5, 7.0, 4.0  # a sine; two values of `Segments.surprise`
 LATTICE = 30  # whole numbers and filled gaps lie on lines too, but at fractions with a denominator up to this
-SAME_LABEL, LABEL_SLACK = 0.8, 0.1  # the share of lines whose labels must fit; a number's slack, of the ends' difference
+SAME_LABEL, LABEL_SLACK = (
+    0.8,
+    0.1,
+)  # the share of lines whose labels must fit; a number's slack, of the ends' difference
 # Oversampling leaves the largest class alone, so another must show the trace this much more often.
 CONTRAST, CONTRAST_Z, OFF_GRID_SHARE, FEWEST_OF_A_CLASS = 5, 4.0, 0.15, 30
 
@@ -73,7 +76,13 @@ def _table(pairs: Pairs) -> Table | None:
         columns = [(split.feature_columns[name].to_numpy()[rows] - mid) / unit for name, (mid, unit) in scales.items()]
         return np.nan_to_num(np.column_stack(columns))
 
-    return table if scales else None
+    if len(scales) < 2:
+        return None
+    # Columns that are multiples of one another put every row on one line.
+    some = table(pairs.source, pairs.study.sample.splits[space.source].rows[:TRAINING_ENDS])
+    repeats = np.triu(np.abs(np.corrcoef(some.T)) > 0.99999, 1).any(axis=0)
+    scales = {name: scale for (name, scale), repeat in zip(scales.items(), repeats, strict=True) if not repeat}
+    return table
 
 
 def _labels(split: Split) -> np.ndarray:

@@ -10,21 +10,22 @@ import pandas as pd
 from reportgen.analyzers.trust.kin.pairs import Pairs, mean_by_row, shortfall_z
 from reportgen.stats.binning import is_numeric
 from reportgen.stats.ngrams import plain
-from reportgen.stats.spacing import Gaps, widest_gaps
+from reportgen.stats.spacing import APART, CLEAR, STARK, Gaps, widest_gaps
 
 FEWEST_PAIRS, LEAST_SHARE = 5, 0.005  # half of what matters, since a sample finds only some
-# Gaps, in usual gaps, that a quarter, one in fifty, and hardly any of independent rows reach.
-APART, CLEAR, STARK = 1.5, 4.0, 10.0
 # Minus the log of how many training rows would match as well if the columns were independent.
-UNLIKELY, UNTHINKABLE = 3.0, 12.0
+UNLIKELY, UNTHINKABLE = 1.5, 10.0
+BEYOND_CHANCE = 3  # times the share of rows that would find so good a match among independent columns
 LABELS_AGREE, AGREEMENT_Z = 0.35, 3.5  # of the differences in label that honest rows so close would show
 FEW_DIFFER = 0.1  # of the differences between unrelated rows
+# Where unrelated labels would differ fewer times than this, only measurements can vouch for a copy: codes recur.
+TELLING_LABELS, FEWEST_MEASURED = 5, 3
 CHANCE_CLEAR = 0.08  # four times the share of independent rows that stand CLEAR
 # Texts and embeddings: squared distances, as shares of that between unrelated rows, inside which copies may lie.
 REACHES = (0.3, 0.15, 0.08, 0.04, 0.02, 0.01)
 OUTNUMBER = 2  # copies end somewhere, so they outnumber the rows out to twice the reach; paraphrases only grow
 SHORTEST_TEXT = 16  # characters; shorter ones, such as "Works great", recur without being copies
-MOST_COLUMNS = 60
+MOSTLY_EQUAL, MOST_COLUMNS = 0.8, 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class NearCopies:
     copied: np.ndarray  # per row of the pairs
     rank: np.ndarray  # which neighbour is its copy
     doubtful: np.ndarray  # rows that may be copies too, and so cannot stand for new ones
+    beyond_doubt: bool = True  # False for equal rows of few values, which a label without noise would also explain
 
 
 def near_copies(pairs: Pairs, known: np.ndarray) -> NearCopies | None:
@@ -76,18 +78,23 @@ def _among_features(pairs: Pairs, open_: np.ndarray) -> NearCopies | None:
     match_gaps = widest_gaps(np.take_along_axis(match, by_match, axis=1))
     views = [(by_match, match_gaps, (APART, CLEAR), CLEAR), (by_distance, pairs.gaps, (CLEAR, STARK), STARK)]
     every, copied, rank = np.arange(len(pairs)), np.zeros(len(pairs), bool), np.zeros(len(pairs), np.intp)
-    for order, gaps, widths, beyond_chance in views:
+    for order, gaps, widths, rare_width in views:
         strength, altered = match[every, order[:, 0]], pairs.distance[every, order[:, 0]] > 0
         for width in widths:
             standing = (gaps.width > width) & (strength > UNLIKELY)
+            if standing.sum() < BEYOND_CHANCE * len(pairs) * np.exp(-strength[standing]).sum() / max(standing.sum(), 1):
+                continue
             stark = standing & open_ & altered & (strength > UNTHINKABLE) & (gaps.width > CLEAR)
-            unmistakable = _is_enough(stark) and (width >= beyond_chance or stark.mean() >= CHANCE_CLEAR)
+            unmistakable = _is_enough(stark) and (width >= rare_width or stark.mean() >= CHANCE_CLEAR)
             if _labels_betray(pairs, order, gaps, standing & open_) or (
                 unmistakable and _labels_allow(pairs, order, gaps, stark)
             ):
                 rank[standing], copied = order[standing, 0], copied | standing
     doubtful = copied | (pairs.gaps.width > APART) | (match_gaps.width > APART)
-    return NearCopies(copied, rank, doubtful) if copied.any() else None
+    if not copied.any():
+        return None
+    coarse = (pairs.distance[every, rank] == 0) & (match[every, rank] < UNTHINKABLE)
+    return NearCopies(copied, rank, doubtful, coarse[copied].mean() < MOSTLY_EQUAL)
 
 
 def _match_strength(pairs: Pairs) -> np.ndarray:
@@ -107,12 +114,10 @@ def _match_strength(pairs: Pairs) -> np.ndarray:
         )
         # The share of rows from the one value to the other, both included.
         between = np.maximum(highs[place], high[:, None]) - np.minimum(lows[place], low[:, None])
-        evidence = np.log((len(ordered) + 1) / (between + 1))
-        if numeric:
-            evidence[np.isnan(own)] = 0
-        else:
-            evidence *= between == (high - low)[:, None]
-        strength += evidence
+        ties = (high - low)[:, None]
+        # As many again are as close on the other side.
+        evidence = np.log((len(ordered) + 1) / (np.minimum(2 * between - ties, len(ordered)) + 1))
+        strength += evidence * (~np.isnan(own)[:, None] if numeric else between == ties)
     return strength
 
 
@@ -151,7 +156,9 @@ def _labels_betray(pairs: Pairs, order: np.ndarray, gaps: Gaps, chosen: np.ndarr
 def _labels_allow(pairs: Pairs, order: np.ndarray, gaps: Gaps, chosen: np.ndarray) -> bool:
     """Rows that merely describe the same shop or district are unmistakably close too, but their labels differ."""
     twin, near, *_ = _label_gaps(pairs, order, gaps, chosen)
+    strangers = np.nanmean(pairs.unlike_strangers[chosen]) if len(twin) else 0
+    if strangers * len(twin) < TELLING_LABELS and not pairs.study.task.has_quantity:
+        return pairs.measured_columns >= FEWEST_MEASURED
     if not len(twin):
         return True
-    strangers = np.nanmean(pairs.unlike_strangers[chosen])
     return bool(twin.mean() <= min(FEW_DIFFER * strangers, LABELS_AGREE * near.mean()))

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from reportgen.analyzers.trust.overlap import Overlap
 from reportgen.core.run import MISSING, Split, is_present
-from reportgen.stats.spacing import Gaps, closeness_of, linked, widest_gaps
+from reportgen.stats.binning import is_numeric
+from reportgen.stats.spacing import APART, Gaps, closeness_of, linked, widest_gaps
 from reportgen.study import Study
 from reportgen.study.neighbours import neighbours
 from reportgen.study.spaces import Space
+
+MANY_VALUES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,9 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def take(self, chosen: np.ndarray) -> Pairs:
+        return replace(self, **{part: getattr(self, part)[chosen] for part in ("split", "rows", "nearest", "distance")})
+
     @property
     def source(self) -> Split:
         return self.study.run.splits[self.space.source]
@@ -51,8 +57,19 @@ class Pairs:
         return np.concatenate([values[name][self.rows[self.split == name]] for name in self.splits])
 
     @cached_property
+    def measured_columns(self) -> int:
+        """Numbers with many values, as against codes and counts."""
+        columns = [self.study.sample.splits[self.space.source].columns[name] for name in self.space.columns]
+        return sum(is_numeric(column) and column[:500].nunique() > MANY_VALUES for column in columns)
+
+    @cached_property
     def gaps(self) -> Gaps:
         return widest_gaps(closeness_of(self.distance))
+
+    @property
+    def before_gap(self) -> np.ndarray:
+        """Rows × neighbours: those that stand apart from the later ones."""
+        return np.arange(self.nearest.shape[1]) < np.where(self.gaps.width > APART, self.gaps.before, 0)[:, None]
 
     def unlike(self, others: np.ndarray) -> np.ndarray:
         """How far each row's label is from those of `others`, rows × any of the source; NaN where one is unknown."""

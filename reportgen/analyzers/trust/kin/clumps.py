@@ -1,0 +1,90 @@
+"""Patients, devices and the like that no column names: told by their rows lying close together."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from reportgen.analyzers.trust.kin.pairs import Pairs, mean_by_row, shortfall_z
+from reportgen.stats.nearest import Points, closest
+
+FEWEST_GROUPS, GROUPS_A_CLASS, LARGEST_GROUP = 15, 3, 0.2  # fewer or larger ones are kinds of row, not things
+# Labels differ this much less inside a group than from the nearest rows outside it.
+CLUMP_AGREES, AGREEMENT_Z = 0.45, 4.0
+# Past a row's own group, neighbours' labels differ at least this share of what unrelated rows' do. Where they differ
+# less, the label is just easy to learn.
+LOST_BEYOND = 0.45
+MEASURED_COLUMNS, FAR_OVER_NEAR = 5, 2.5  # in few dimensions, any fine pattern looks like clumps
+SMALL_GROUP, CLUMP_LINKS = 8, 6  # neighbours: past a small group; enough to join up a large one
+
+
+@dataclass(frozen=True, eq=False)
+class HiddenGroups:
+    keys: dict[str, np.ndarray]  # per row of each split; negative for a row alone
+    columns: tuple[str, ...] = ()  # that identify a group; none where its rows are only close
+    leads: Mapping[str, str] = field(default_factory=dict)  # those that count less a clock column, and that clock
+    is_whole: bool = True  # False where too few of the rows were linked up for a refit to keep groups apart
+
+    @property
+    def sizes(self) -> np.ndarray:
+        codes = np.concatenate(list(self.keys.values()))
+        counts = np.bincount(codes[codes >= 0])
+        return counts[counts > 1]
+
+
+def agree(inside: np.ndarray, outside: np.ndarray, most: float) -> bool:
+    return bool(inside.sum() <= most * outside.sum() and shortfall_z(inside, outside) > AGREEMENT_Z)
+
+
+def clumped_groups(pairs: Pairs) -> HiddenGroups | None:
+    """Rows whose few closest neighbours give their label away, while the rows past those say little of it."""
+    if pairs.space.kind == "features" and pairs.measured_columns < MEASURED_COLUMNS:
+        return None
+    nearest, beyond, strangers = _label_gaps(pairs)
+    if not len(nearest) or nearest.mean() > CLUMP_AGREES * strangers.mean():
+        return None
+    if beyond.mean() < LOST_BEYOND * strangers.mean():
+        return _large_clumps(pairs.with_source(), float(nearest.mean()), float(strangers.mean()))
+    if nearest.mean() > 1.25 * CLUMP_AGREES * beyond.mean():
+        return None
+    # The held-out rows show it. They are often few, so the training rows help to prove it.
+    pooled = pairs.with_source()
+    stands_apart = pooled.before_gap[:, 0]
+    spread = np.median(pooled.distance[:, SMALL_GROUP] / np.maximum(pooled.distance[:, 0], 1e-9))
+    if not agree(*_label_gaps(pooled)[:2], CLUMP_AGREES) or (spread > FAR_OVER_NEAR and stands_apart.mean() < 0.5):
+        return None
+    return _linked_groups(pooled, pooled.before_gap | (np.arange(pooled.nearest.shape[1]) == 0))
+
+
+def _linked_groups(pooled: Pairs, links: np.ndarray) -> HiddenGroups:
+    rows = sum(pooled.study.run.splits[name].rows for name in pooled.splits)
+    return HiddenGroups(pooled.keys(links), is_whole=len(pooled) >= rows / 2)
+
+
+def _label_gaps(pairs: Pairs) -> tuple[np.ndarray, ...]:
+    """Per labelled row, the difference in label from its nearest row, those past a small group, and unrelated ones."""
+    parts = pairs.unlike_nearest[:, 0], mean_by_row(pairs.unlike_nearest[:, SMALL_GROUP:]), pairs.unlike_strangers
+    known = np.isfinite(parts).all(axis=0)
+    return tuple(part[known] for part in parts)
+
+
+def _large_clumps(pooled: Pairs, inside: float, strangers: float) -> HiddenGroups | None:
+    """Islands that no neighbour leads out of, whose labels say little of the next island's."""
+    links = np.broadcast_to(np.arange(pooled.nearest.shape[1]) < CLUMP_LINKS, pooled.nearest.shape)
+    groups = _linked_groups(pooled, links)
+    sizes, source = groups.sizes, pooled.source
+    fewest = max(FEWEST_GROUPS, GROUPS_A_CLASS * len(pooled.study.run.classes))
+    if len(sizes) < fewest or sizes.max() > LARGEST_GROUP * sizes.sum():
+        return None
+    rows = pooled.rows[pooled.split == source.name]
+    points = Points(pooled.space.vectors(source, rows), groups.keys[source.name][rows])
+    places, squares = closest(points, points, 1)
+    # Chance also parts a large table's sample into islands, but with no water between them.
+    if np.median(squares) < np.median(pooled.distance[:, -1]) ** 2 * 2:
+        return None
+    outsider = np.zeros((len(pooled), 1), np.intp)
+    outsider[: len(rows)] = rows[places]
+    outside = np.nanmean(pooled.unlike(outsider)[: len(rows)])
+    return groups if outside >= max(LOST_BEYOND * strangers, inside / CLUMP_AGREES) else None

@@ -1,0 +1,160 @@
+"""Patients, devices and the like that no column names, but that the values of a few features identify."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from reportgen.analyzers.trust.kin.clumps import AGREEMENT_Z, FEWEST_GROUPS, LARGEST_GROUP, HiddenGroups, agree
+from reportgen.analyzers.trust.kin.pairs import Pairs, mean_by_row
+from reportgen.core.run import MISSING, Split
+from reportgen.stats.binning import is_numeric
+from reportgen.stats.hashing import ODD, column_bits, float_bits, mixed
+
+SEEDS, LONGEST_KEY, MOST_COLUMNS, MOST_PAIRS = 5, 6, 60, 2_000
+LIFT = 1.3  # how much more often than unrelated rows those of a key must share a column, for it to join the key
+UNEVEN = 4  # a row's group over the average group; values that are popular, such as prices, are far more uneven
+SEEN_SHARE = 0.2  # of the held-out rows must have a group that is in training
+KEY_AGREES = 0.75  # labels differ this much less inside a group than from the nearest rows outside it
+WAVES, MOST_CLOCKS, AGES = range(2, 31), 3, 3  # a clock counts this many years or visits; columns tried against each
+ONCE_A_WAVE = 0.8  # rows of one key share a wave this much less often than chance has it, if each is one person's
+
+
+class Part(NamedTuple):
+    """A column, or its lead over a clock: an age less the year stays the same for one person."""
+
+    column: str
+    clock: str = ""
+
+    def bits(self, split: Split, rows: np.ndarray | slice) -> np.ndarray:
+        values = split.feature_columns[self.column].values[rows]
+        if self.clock:
+            return float_bits(values - split.feature_columns[self.clock].to_numpy()[rows])
+        return column_bits(pd.Series(values))
+
+
+Key = tuple[Part, ...]
+
+
+def identified_groups(pairs: Pairs) -> HiddenGroups | None:
+    """By the key whose rows share their label most, or else by the one whose rows most clearly come once a wave."""
+    pairs = pairs.take(pairs.split == pairs.splits[0])  # a test split is not searched
+    sample = pairs.study.sample.splits[pairs.space.source]
+    codes = {Part(name): pd.factorize(column_bits(sample.columns[name]))[0] for name in sorted(pairs.space.columns)}
+    repeating = [part for part in codes if 0 < codes[part].max() < 0.9 * len(sample.rows)]
+    codes = {part: codes[part] for part in sorted(repeating, key=lambda part: -codes[part].max())[:MOST_COLUMNS]}
+    # Categories are features in their own right, and their levels are meant to be learned.
+    numbers = [part for part in codes if is_numeric(sample.columns[part.column])]
+    whole = [part.column for part in numbers if not (sample.columns[part.column].to_numpy() % 1).any()]
+    clocks = [name for name in whole if _is_clock(pairs, name)][:MOST_CLOCKS]
+    ages = [name for name in whole if WAVES.start < np.ptp(sample.columns[name]) < 100][:AGES]
+    leads = [Part(name, clock) for clock in clocks for name in ages if name != clock]
+    seeds = {part: codes[part] for part in numbers[:SEEDS]}
+    seeds |= {part: pd.factorize(part.bits(pairs.source, sample.rows))[0] for part in leads}
+    keys = list({frozenset(key): key for seed in seeds for key in _grown(seed, seeds[seed], codes)}.values())
+    hashed = {key: (_hashed(pairs.source, key, sample.rows), _hashed(_held(pairs), key, pairs.rows)) for key in keys}
+    proofs = {key: _label_gain(pairs, key, *hashed[key]) for key in keys}
+    if not any(proofs.values()):
+        proofs = {key: max((_wave_z(pairs, name, *hashed[key]) for name in clocks), default=0) for key in keys}
+    return _groups(pairs, max(keys, key=lambda key: proofs[key])) if any(proofs.values()) else None
+
+
+def _held(pairs: Pairs) -> Split:
+    return pairs.study.run.splits[pairs.splits[0]]
+
+
+def _groups(pairs: Pairs, key: Key) -> HiddenGroups:
+    hashed = [_hashed(pairs.study.run.splits[name], key, slice(None)) for name in pairs.space.splits]
+    pieces = np.split(pd.factorize(np.concatenate(hashed))[0], np.cumsum([len(each) for each in hashed])[:-1])
+    columns = tuple(name for name in pairs.source.features if any(name in part for part in key))
+    leads = {part.column: part.clock for part in key if part.clock}
+    return HiddenGroups(dict(zip(pairs.space.splits, pieces, strict=True)), columns, leads)
+
+
+def _is_clock(pairs: Pairs, name: str) -> bool:
+    """Evenly spaced values, each about as common, and the same ones held out as trained on."""
+    values, counts = np.unique(pairs.study.sample.splits[pairs.space.source].columns[name], return_counts=True)
+    if len(values) not in WAVES or np.ptp(np.diff(values)) or counts.max() > 2 * np.median(counts):
+        return False
+    is_flag = values.tolist() == [0, 1]
+    return not is_flag and np.isin(_held(pairs).feature_columns[name].to_numpy()[pairs.rows], values).mean() > 0.9
+
+
+def _grown(seed: Part, group: np.ndarray, codes: dict[Part, np.ndarray]) -> Iterator[Key]:
+    """Ever longer keys, each adding the column that rows of one key share most beyond chance."""
+    parts, table = list(codes), np.array(list(codes.values()), np.int32)
+    by_chance = np.array([((np.bincount(column) / len(column)) ** 2).sum() for column in table])
+    key = [seed]
+    while True:
+        sizes = np.bincount(group)
+        even = sizes.max() <= LARGEST_GROUP * len(group) and sizes[group].mean() <= UNEVEN * sizes.mean()
+        if even and np.count_nonzero(sizes > 1) >= FEWEST_GROUPS:
+            yield tuple(key)
+        order = np.argsort(group, kind="stable")
+        together = np.flatnonzero(np.diff(group[order]) == 0)
+        together = together[:: 1 + len(together) // MOST_PAIRS]
+        if len(key) == LONGEST_KEY or len(together) < FEWEST_GROUPS:
+            return
+        shared = (table[:, order[together]] == table[:, order[together + 1]]).mean(axis=1)
+        evidence = shared * np.log(np.maximum(shared, 1e-9) / by_chance) * (shared > LIFT * by_chance)
+        evidence[[any(part.column in used for used in key) for part in parts]] = 0
+        if evidence.max() <= 0:
+            return
+        key.append(parts[evidence.argmax()])
+        group = pd.factorize(group.astype(np.int64) * len(group) + codes[key[-1]])[0]
+
+
+def _hashed(split: Split, key: Key, rows: np.ndarray | slice) -> np.ndarray:
+    columns = [part.bits(split, rows) for part in key]
+    hashed = np.full(len(columns[0]), ODD)
+    for bits in columns:
+        mixed(hashed, bits)
+    return hashed
+
+
+def _enough_seen(pairs: Pairs, seen: np.ndarray, drawn: int) -> bool:
+    return seen.sum() >= max(SEEN_SHARE * len(pairs) * drawn / pairs.source.rows, FEWEST_GROUPS)
+
+
+def _label_gain(pairs: Pairs, key: Key, trained: np.ndarray, own: np.ndarray) -> float:
+    """The differences in label that rows of the same key save on the nearest others; 0 unless clear and large."""
+    source = pairs.source
+    known = pd.Series(pairs.study.sample.splits[source.name].rows, trained)
+    ends = [known[~known.index.duplicated(keep)].reindex(own, fill_value=MISSING) for keep in ("first", "last")]
+    mates = np.column_stack(ends)
+    usable = mates >= 0
+    if source is _held(pairs) and source.fold is not None:
+        usable &= source.fold[mates] != source.fold[pairs.rows][:, None]
+    inside = mean_by_row(np.where(usable, pairs.unlike(mates), np.nan))
+    seen = np.isfinite(inside + pairs.unlike_strangers)
+    if not _enough_seen(pairs, seen, len(trained)) or not agree(inside[seen], pairs.unlike_strangers[seen], KEY_AGREES):
+        return 0.0
+    others = _hashed(source, key, pairs.nearest.ravel()).reshape(pairs.nearest.shape) != own[:, None]
+    outside = mean_by_row(np.where(others & (others.cumsum(axis=1) <= 3), pairs.unlike_nearest, np.nan))
+    outside = np.where(np.isfinite(outside), outside, pairs.unlike_strangers)
+    return float((outside - inside)[seen].sum()) * agree(inside[seen], outside[seen], KEY_AGREES)
+
+
+def _wave_z(pairs: Pairs, clock: str, trained: np.ndarray, own: np.ndarray) -> float:
+    """How surely a held-out row's wave is the one that its key lacks in training; 0 unless clear and large."""
+    source, drawn = pairs.source, pairs.study.sample.splits[pairs.space.source].rows
+    waves = Part(clock).bits(source, drawn), Part(clock).bits(_held(pairs), pairs.rows)
+    trained_side = np.ones(len(drawn), bool)
+    held_side = np.ones(len(pairs), bool)
+    if source is _held(pairs) and source.fold is not None:
+        fold = source.fold[pairs.rows[0]]
+        trained_side, held_side = source.fold[drawn] != fold, source.fold[pairs.rows] == fold
+
+    def sharing(theirs: np.ndarray, ours: np.ndarray) -> np.ndarray:
+        return pd.Series(theirs[trained_side]).value_counts().reindex(ours[held_side], fill_value=0).to_numpy()
+
+    mates, same_wave = sharing(trained, own), sharing(mixed(trained.copy(), waves[0]), mixed(own.copy(), waves[1]))
+    if not _enough_seen(pairs, seen := mates > 0, int(len(drawn) * held_side.mean())):
+        return 0.0
+    chance = sharing(*waves)[seen] / trained_side.sum()
+    observed, expected = (same_wave[seen] / mates[seen]).sum(), chance.sum()
+    z = (expected - observed) / np.sqrt((chance * (1 - chance) / mates[seen]).sum() + 1e-9)
+    return float(z) if observed <= ONCE_A_WAVE * expected and z > AGREEMENT_Z else 0.0

@@ -1,0 +1,214 @@
+"""What each kind of kinship does to the score, and how that is told."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.analyzers.analyzer import Result
+from reportgen.analyzers.trust.kin.clumps import HiddenGroups
+from reportgen.analyzers.trust.kin.interpolation import Synthetic
+from reportgen.analyzers.trust.kin.near_copies import NearCopies
+from reportgen.analyzers.trust.kin.pairs import Pairs
+from reportgen.analyzers.trust.overlap import (
+    MATERIAL_SHARE,
+    Damage,
+    DamageEvidence,
+    Overlap,
+    closure_of,
+    damage_of,
+    judged,
+    overlap_blocks,
+    overlaps,
+    worst,
+)
+from reportgen.core.blocks import Block, Gallery, Table
+from reportgen.core.record import Record
+from reportgen.core.report import MIN_NAMED_ROWS, Finding
+from reportgen.stats.hashing import smallest
+from reportgen.study.closure import Closure
+from reportgen.study.examples import can_be_seen, glimpse_of, label_of
+from reportgen.study.leak_cost import Cost, refit_cost
+from reportgen.study.neighbours import neighbours
+from reportgen.wording import capital, listing, percent, quote, show, split_name
+
+SHOWN_PAIRS = 4
+# Files cannot show that the model will meet new groups, and close rows may be honest: so a group that was only
+# inferred must hide this share of the error to be named, and this share to be critical.
+WORTH_NAMING, PLAINLY_INFLATED = 0.1, 0.3
+OTHER_CAUSES = ("time-overlap", "encoding-leak", "target-leak")
+
+
+@dataclass(frozen=True)
+class KinValues(Record):
+    compared: str
+    kin: str  # a finding's id, or "natural"
+    by_split: Mapping[str, DamageEvidence]
+
+
+def _damages(pairs: Pairs, found: list[Overlap]) -> list[Damage]:
+    return [damage_of(pairs.study, overlap) for overlap in found]
+
+
+def _result(pairs: Pairs, finding: Finding, damages: list[Damage], blocks: list[Block]) -> Result:
+    values = KinValues(pairs.space.kind, finding.id, {damage.overlap.split: damage.evidence for damage in damages})
+    return Result(finding.title, finding.advice, blocks, [finding], values)
+
+
+def _portion(overlap: Overlap) -> str:
+    portion = f"{percent(overlap.share)} of {split_name(overlap.split)} rows"
+    is_sample = overlap.examined is not None and not overlap.examined.all()
+    return f"{portion} ({overlap.rows:,}{' in a sample' if is_sample else ''})"
+
+
+def of_synthetic_rows(pairs: Pairs, synthetic: Synthetic) -> Result:
+    study, made_up = pairs.study, synthetic.made_up
+    found = pairs.overlaps(pairs.gathered(made_up), synthetic.examined)
+    if synthetic.examined is None:
+        found = [Overlap(each.split, each.source, made_up[each.split]) for each in found]
+    # Real held-out rows are flattered too, since rows made from them were trained on: only a refit is clear of it.
+    closure = Closure(made_up=made_up) if synthetic.examined is None else closure_of(found, {})
+    damages = _damages(pairs, found)
+    damage = worst(damages)
+    if synthetic.examined is None and (cost := refit_cost(study, closure)):
+        inflated, clause = cost.inflated, cost.clause
+    else:
+        inflated, clause = damage.inflated, damage.contrast("those", "the rest")
+    trace = "lie on lines between other rows" if synthetic.on_lines else "have values in between those of real rows"
+    finding = Finding(
+        "synthetic-rows",
+        "critical" if inflated else "warning",
+        f"{capital(_portion(damage.overlap))} {trace}, as {'SMOTE' if study.task.has_classes else 'SMOTER'} or "
+        f"mixup makes them{clause}.",
+        "Split first, oversample only the training rows (in an imbalanced-learn Pipeline, if you cross-validate), "
+        "retrain, and score on real rows alone.",
+        evidence=damage.evidence,
+        effect="inflates",
+        heading="Synthetic rows are held out",
+        closure=closure,
+    )
+    blocks = overlap_blocks(damages, "The model does better on synthetic rows", "synthetic rows", "other rows")
+    return _result(pairs, finding, damages, [*blocks])
+
+
+def of_near_copies(pairs: Pairs, copies: NearCopies, exact: np.ndarray) -> Result:
+    study, damages = pairs.study, _damages(pairs, pairs.overlaps(copies.copied | exact))
+    pooled = pairs.with_source()
+    closure = closure_of(pairs.overlaps(copies.doubtful | exact), pooled.keys(pooled.before_gap))
+    damage = worst([each for each in damages if each.overlap.rows])
+    inflated, clause = judged(study, damage, closure, "those", "the rest")
+    finding = Finding(
+        "near-duplicates",
+        "critical" if inflated and copies.beyond_doubt else "warning",
+        f"{capital(_portion(damage.overlap))} have a near-copy in {damage.overlap.where}{clause}.",
+        "Keep each example and its altered copies on one side: split first, augment only the training rows, and retrain"
+        + ("; until then, quote the score on the rest." if damage.unseen else "."),
+        evidence=damage.evidence,
+        explained_by=["time-overlap"],
+        effect="inflates",
+        heading="Near-copies of training rows are held out",
+        closure=closure,
+    )
+    blocks = overlap_blocks(damages, "The model does better on near-copies", "near-copies", "other rows")
+    return _result(pairs, finding, damages, [*blocks, *_shown(pairs, copies.copied & ~exact, copies.rank)])
+
+
+def of_more_copies(pairs: Pairs, altered: np.ndarray) -> Result:
+    verdict = f"Beside the exact copies, {percent(altered.mean())} of held-out rows have a near-copy."
+    return Result(verdict, "Remove those too before splitting.", outcome="unclear")
+
+
+def of_natural_likeness(pairs: Pairs) -> Result | None:
+    """Texts and pictures that say nearly the same as a training example, with no sign that they were copied."""
+    if pairs.space.kind == "features":
+        return None
+    found = [each for name in pairs.splits if (each := neighbours(pairs.study, name))]
+    alike = np.concatenate([each.nearly_the_same[np.isfinite(each.distance[:, -1]), 0] for each in found])
+    damages = _damages(pairs, pairs.overlaps(alike))
+    damage = worst(damages)
+    if damage.overlap.rows < MIN_NAMED_ROWS or damage.overlap.share < MATERIAL_SHARE:
+        return None
+    verdict = (
+        f"{capital(_portion(damage.overlap))} closely resemble a row in {damage.overlap.where}"
+        f"{damage.contrast('those', 'the rest')}. They shade into the other rows, as natural repeats do, so this is no "
+        "sign of a leak."
+    )
+    advice = "If new inputs will repeat old ones less often, expect a score nearer that on the rest."
+    values = KinValues(pairs.space.kind, "natural", {each.overlap.split: each.evidence for each in damages})
+    shown = _shown(pairs, alike, np.zeros(len(pairs), np.intp))
+    return Result(verdict, advice if damage.inflated else "", shown, values=values)
+
+
+def of_hidden_groups(pairs: Pairs, groups: HiddenGroups) -> Result | None:
+    """None where columns identify groups, but knowing the group is not shown to help."""
+    study = pairs.study
+    count = max(int(keys.max()) for keys in groups.keys.values()) + 1
+    found = [each for each in overlaps(study, groups.keys, count) if each.split in pairs.splits]
+    # Rows that are merely close were grouped by guess, and those left over are the outlying ones.
+    closure = closure_of(found, groups.keys) if groups.columns else Closure(keys=groups.keys)
+    cost = refit_cost(study, closure) if groups.is_whole else None
+    hidden = _hidden_share(cost) if cost and cost.inflated else 0.0
+    damages = _damages(pairs, found if groups.is_whole else pairs.overlaps(pairs.gathered(groups.keys) >= 0))
+    damage = worst(damages)
+    if not groups.columns:
+        told = f"sit in tight clusters that share a label and reach into {damage.overlap.where}"
+        remedy = "Find what the rows of a cluster share, such as a patient, device or session"
+    elif hidden >= WORTH_NAMING or (cost is None and damage.inflated):
+        parts = [f"{quote(name)} minus {quote(clock)}" for name, clock in groups.leads.items()]
+        parts += [quote(name) for name in groups.columns if name not in {*groups.leads, *groups.leads.values()}]
+        told = f"share their {listing(parts, 6)} with a few rows in {damage.overlap.where}"
+        remedy = "If these values identify a patient, device or customer, recover its id"
+    else:
+        return None
+    finding = Finding(
+        "hidden-groups",
+        "critical" if hidden >= PLAINLY_INFLATED and len(groups.columns) > 1 else "warning",
+        f"{percent(damage.overlap.share)} of {split_name(damage.overlap.split)} rows {told}, as repeated patients or "
+        f"devices would{cost.clause if cost else ''}.",
+        f"{remedy}; split by it (GroupKFold or GroupShuffleSplit), retrain, and name it with --group.",
+        columns=groups.columns,
+        evidence=damage.evidence,
+        explained_by=OTHER_CAUSES,
+        effect="inflates",
+        heading="The model recognises groups that no column names",
+        closure=closure,
+    )
+    blocks = overlap_blocks(damages, "The model does better on groups that it has seen", "seen groups", "new groups")
+    return _result(pairs, finding, damages, [*blocks] if groups.columns else [])
+
+
+def _hidden_share(cost: Cost) -> float:
+    """Of the error to expect."""
+    flawless = cost.metric.bounds[cost.metric.sign > 0]
+    if cost.expected.value is None or cost.reported.value is None or not np.isfinite(flawless):
+        return WORTH_NAMING
+    return 1 - abs(flawless - cost.reported.value) / max(abs(flawless - cost.expected.value), 1e-12)
+
+
+def _shown(pairs: Pairs, marked: np.ndarray, rank: np.ndarray) -> list[Block]:
+    """A few typical pairs, to check by eye."""
+    study, source = pairs.study, pairs.space.source
+    places = np.flatnonzero(marked & (pairs.split != "test" if study.is_sealed("test") else True))
+    places = places[smallest(pairs.gathered(study.tickets)[places], SHOWN_PAIRS)]
+    chosen = [(str(pairs.split[at]), int(pairs.rows[at]), int(pairs.nearest[at, rank[at]])) for at in places]
+    if not chosen:
+        return []
+    if not can_be_seen(pairs.source):
+        rows = [
+            [f"{capital(split_name(split))} row {row}", f"{split_name(source)} row {twin}"]
+            for split, row, twin in chosen
+        ]
+        return [Table("Some of the pairs", ["Held-out row", "Its near-copy"], rows, private=True)]
+    groups = [
+        (
+            "",
+            [
+                glimpse_of(study, name, at, show(label_of(study, name, at)))
+                for name, at in ((split, row), (source, twin))
+            ],
+        )
+        for split, row, twin in chosen
+    ]
+    return [Gallery("Some of the pairs", groups)]
