@@ -13,7 +13,7 @@ import pandas as pd
 from reportgen.core.run import Split
 from reportgen.stats.binning import is_numeric
 from reportgen.stats.encoding import FURTHEST
-from reportgen.stats.hashing import ODD, mixed, smallest
+from reportgen.stats.hashing import ODD, smallest
 from reportgen.stats.nearest import squared_norms
 from reportgen.stats.ngrams import folded, ngram_vectors, rarity
 from reportgen.study.remembered import per_study
@@ -100,7 +100,7 @@ def _of_sparse(study: Study) -> Space | None:
     def vectors(split: Split, rows: np.ndarray) -> np.ndarray:
         assert split.sparse is not None
         cells = split.sparse[rows].tocoo()
-        hashed = mixed(cells.col.astype(np.uint64) * ODD, ODD) >> np.uint64(40)
+        hashed = pd.util.hash_array(cells.col.astype(np.int64)) >> np.uint64(40)
         return folded(cells.row.astype(np.intp), hashed.astype(np.intp), cells.data, len(rows))
 
     splits = _having(study, lambda split: split.sparse is not None)

@@ -16,7 +16,6 @@ from reportgen.study.identity import RowKeys, label_codes
 
 FEWEST_COPIES = 3
 RELABELLED = 0.1  # the share of true copies that may differ in label, or a fifth of what strangers would
-UNRELATED = 0.8  # matches that differ in class this share as often as strangers do are strangers
 COMMON_ROWS = 10  # on both sides; a vector this common, such as an idle account's, describes many different rows
 OVERSAMPLED = 0.9  # unless this share of its class repeats, which only copying does to detailed rows
 
@@ -28,11 +27,7 @@ def copies_among(study: Study, keys: RowKeys, match: Overlap) -> Overlap | None:
     codes, common = keys.codes[match.split], _common(study, keys, match)
     match = replace(match, seen=match.seen & ~common[codes])
     if match.source != "fold" and match.rows >= FEWEST_COPIES and _exceeds_chance(study, keys, match, common):
-        # Augmenting the training rows thins their repeats, which makes chance matches look too many.
-        strangers = (
-            study.task.has_classes and keys.compared != "text" and keys.distinctive[codes[match.seen]].mean() < 0.5
-        )
-        return None if strangers and not labels_agree(study, keys, match, UNRELATED) else match
+        return match
     # Rows copied before a random split repeat inside the training split too, but chance cannot repeat these.
     copied = replace(match, seen=match.seen & keys.distinctive[codes])
     enough = copied.share >= MATERIAL_SHARE and len(np.unique(codes[copied.seen])) >= FEWEST_COPIES
@@ -87,10 +82,10 @@ def _exceeds_chance(study: Study, keys: RowKeys, match: Overlap, common: np.ndar
     return bool(large and share_z(chance, draws, share, int(held.sum())) > critical_z(2))
 
 
-def labels_agree(study: Study, keys: RowKeys, copied: Overlap, slack: float = 0) -> bool:
+def labels_agree(study: Study, keys: RowKeys, copied: Overlap) -> bool:
     """Copies share a label. Rows that merely describe the same shop or product do not."""
     own, theirs = (study.run.splits[name].label for name in (copied.split, copied.source_split))
-    return own is None or theirs is None or _twins_agree(keys, copied, own, theirs, slack)
+    return own is None or theirs is None or _twins_agree(keys, copied, own, theirs)
 
 
 def answers_agree(study: Study, keys: RowKeys, copied: Overlap) -> bool:
@@ -102,7 +97,7 @@ def answers_agree(study: Study, keys: RowKeys, copied: Overlap) -> bool:
     return False
 
 
-def _twins_agree(keys: RowKeys, copied: Overlap, own: np.ndarray, theirs: np.ndarray, slack: float = 0) -> bool:
+def _twins_agree(keys: RowKeys, copied: Overlap, own: np.ndarray, theirs: np.ndarray) -> bool:
     label = label_codes(np.concatenate([own[copied.seen], theirs]))
     codes = np.concatenate([keys.codes[copied.split][copied.seen], keys.codes[copied.source_split]])
     known = (label >= 0) & (codes >= 0)
@@ -120,4 +115,4 @@ def _twins_agree(keys: RowKeys, copied: Overlap, own: np.ndarray, theirs: np.nda
     differing = 1 - (agreeing[twins > 0] / twins[twins > 0]).mean()
     # Where one class is rare, even unrelated rows mostly agree.
     by_chance = 1 - source_rows_sharing(label).mean() / np.count_nonzero(is_source)
-    return bool(differing <= max(min(RELABELLED, by_chance / 5), slack * by_chance))
+    return bool(differing <= min(RELABELLED, by_chance / 5))

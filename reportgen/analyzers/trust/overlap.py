@@ -39,7 +39,7 @@ class Overlap:
 
     @property
     def share(self) -> float:
-        return self.rows / max(self.rows + np.count_nonzero(self.clear), 1)
+        return self.rows / max(self.rows + int(np.count_nonzero(self.clear)), 1)
 
     @property
     def clear(self) -> np.ndarray:

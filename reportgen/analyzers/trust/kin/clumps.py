@@ -53,7 +53,8 @@ def clumped_groups(pairs: Pairs) -> HiddenGroups | None:
     pooled = pairs.with_source()
     stands_apart = pooled.before_gap[:, 0]
     spread = np.median(pooled.distance[:, SMALL_GROUP] / np.maximum(pooled.distance[:, 0], 1e-9))
-    if not agree(*_label_gaps(pooled)[:2], CLUMP_AGREES) or (spread > FAR_OVER_NEAR and stands_apart.mean() < 0.5):
+    nearest, beyond, _ = _label_gaps(pooled)
+    if not agree(nearest, beyond, CLUMP_AGREES) or (spread > FAR_OVER_NEAR and stands_apart.mean() < 0.5):
         return None
     return _linked_groups(pooled, pooled.before_gap | (np.arange(pooled.nearest.shape[1]) == 0))
 

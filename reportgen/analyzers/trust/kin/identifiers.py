@@ -17,6 +17,7 @@ from reportgen.stats.hashing import ODD, column_bits, float_bits, mixed
 SEEDS, LONGEST_KEY, MOST_COLUMNS, MOST_PAIRS = 5, 6, 60, 2_000
 LIFT = 1.3  # how much more often than unrelated rows those of a key must share a column, for it to join the key
 UNEVEN = 4  # a row's group over the average group; values that are popular, such as prices, are far more uneven
+REPEATING_ROWS = 0.5  # where more rows recur whole, equal values mark a kind of row and not a thing
 SEEN_SHARE = 0.2  # of the held-out rows must have a group that is in training
 KEY_AGREES = 0.75  # labels differ this much less inside a group than from the nearest rows outside it
 WAVES, MOST_CLOCKS, AGES = range(2, 31), 3, 3  # a clock counts this many years or visits; columns tried against each
@@ -42,6 +43,8 @@ Key = tuple[Part, ...]
 def identified_groups(pairs: Pairs) -> HiddenGroups | None:
     """By the key whose rows share their label most, or else by the one whose rows most clearly come once a wave."""
     pairs = pairs.take(pairs.split == pairs.splits[0])  # a test split is not searched
+    if not len(pairs) or np.mean(pairs.distance[:, 0] == 0) > REPEATING_ROWS:
+        return None
     sample = pairs.study.sample.splits[pairs.space.source]
     codes = {Part(name): pd.factorize(column_bits(sample.columns[name]))[0] for name in sorted(pairs.space.columns)}
     repeating = [part for part in codes if 0 < codes[part].max() < 0.9 * len(sample.rows)]

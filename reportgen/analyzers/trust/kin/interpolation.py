@@ -48,7 +48,7 @@ def synthetic_rows(pairs: Pairs) -> Synthetic | None:
     asked = smallest(pairs.gathered(pairs.study.tickets), ASKED)
     on_line = _first_look(pairs, table, splits, asked)
     if off_grid is not None:
-        return Synthetic(off_grid, None, on_line.any())
+        return Synthetic(off_grid, None, bool(on_line.any()))
     if not on_line.any():
         return None
     if (marked := _marked_throughout(pairs, table, splits, asked[on_line])) is not None:
@@ -66,7 +66,8 @@ def _table(pairs: Pairs) -> Table | None:
         width = unscaled(pairs.source, pairs.nearest[0]).shape[1]
         mixing = np.random.default_rng(0).standard_normal((width, min(width, MOST_COLUMNS)))
         return lambda split, rows: np.nan_to_num(unscaled(split, rows)) @ mixing
-    sampled, scales = pairs.study.sample.splits[space.source].columns, {}
+    sampled = pairs.study.sample.splits[space.source].columns
+    scales: dict[str, tuple[float, float]] = {}
     for name in [name for name in space.columns if is_numeric(sampled[name])]:
         values = sampled[name].iloc[:TRAINING_ENDS].dropna().to_numpy(float)
         if len(steps := np.diff(np.unique(values))) > 1 and len(scales) < MOST_COLUMNS:

@@ -42,7 +42,7 @@ def near_copies(pairs: Pairs, known: np.ndarray) -> NearCopies | None:
 
 
 def _is_enough(rows: np.ndarray) -> bool:
-    return np.count_nonzero(rows) >= max(FEWEST_PAIRS, LEAST_SHARE * len(rows))
+    return int(rows.sum()) >= max(FEWEST_PAIRS, LEAST_SHARE * len(rows))
 
 
 def _among_contents(pairs: Pairs, open_: np.ndarray) -> NearCopies | None:
