@@ -10,9 +10,9 @@ import numpy as np
 
 from reportgen.core.errors import InputError
 from reportgen.core.run import Run, Split, is_present, weights_of
-from reportgen.core.settings import Settings
 from reportgen.stats.sweep import Sweep, rank
 from reportgen.study.goals import check_goal, required_threshold
+from reportgen.study.prices import pooled_prices, prices_of
 from reportgen.study.protected import protected_levels
 from reportgen.tasks import task_named
 from reportgen.tasks.scored import Scored
@@ -137,19 +137,15 @@ def scored_rows(run: Run, name: str, rows: np.ndarray, point: OperatingPoint | N
         probabilities=run.probabilities,
         confidence=split.confidence,
         group=split.group,
-        prices=_prices(run.settings, split) if task.has_positive_class else None,
+        prices=prices_of(run.settings, split) if task.has_positive_class else None,
         ticket=tickets,
         invalid_class=run.invalid_class,
     )
     if split.confidence is not None and np.isnan(split.confidence[rows]).any():
         scored = replace(scored, confidence=None)
     scored = scored if len(rows) == split.rows else scored.take(rows)
+    if run.settings.redact and run.settings.cost_columns and scored.prices is not None:
+        scored = replace(scored, prices=pooled_prices(scored))
     if run.settings.protected and (levels := protected_levels(run, name, rows)):
         return replace(scored, protected=np.column_stack([each.codes for each in levels.values()]))
     return scored
-
-
-def _prices(settings: Settings, split: Split) -> np.ndarray | None:
-    if settings.cost_columns or not settings.has_costs:
-        return split.prices
-    return np.broadcast_to(np.array([settings.cost_fp, settings.cost_fn]), (split.rows, 2))

@@ -80,6 +80,16 @@ def priced(rows, seed=0):
     return rows | {"prices": np.column_stack([np.full(len(amount), 2.0), amount])}
 
 
+@pytest.mark.parametrize(("size", "offset"), [(600, -1), (300, -3), (40, -5)])
+def test_no_redacted_cost_gives_a_rows_price_away(size, offset):
+    rows, options = priced(binary(size, offset=offset)), {"cost_fp": 2.0, "cost_fn": "amount"}
+    found = section("thresholds", rows, redact=True, **options)
+    steps = np.abs(np.diff(found.blocks[-1].priced_fn))
+    assert steps.any() and not np.isclose(steps[:, None], rows["prices"][:, 1], rtol=1e-9).any()
+    if size == 600:
+        assert found.values["cost"] == pytest.approx(section("thresholds", rows, **options).values["cost"])
+
+
 def test_each_row_has_its_own_cost():
     rows = priced(binary(300))
 
