@@ -75,9 +75,8 @@ def _checked(study: Study, coefficients: Mapping[str, float], is_reversed: bool 
     inverse = np.linalg.inv(among)
     signs = np.sign([coefficients[name] for name in names])
     if is_reversed is None:  # so they are read the way round that agrees with a ridge fit
-        is_reversed = (
-            study.task.has_positive_class and signs @ np.linalg.solve(among + 0.01 * np.eye(len(own)), own) < 0
-        )
+        refit = np.linalg.solve(among + 0.01 * np.eye(len(own)), own)
+        is_reversed = study.task.has_positive_class and bool(signs @ refit < 0)
     is_clear = np.abs(own) >= max(LEAST_RELATION, critical_z(len(names)) / len(rows) ** 0.5)
     contradicts = is_clear & (signs * own * (-1 if is_reversed else 1) < 0)
     np.fill_diagonal(among, 0)

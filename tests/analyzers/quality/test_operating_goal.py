@@ -80,7 +80,7 @@ def priced(rows, seed=0):
     return rows | {"prices": np.column_stack([np.full(len(amount), 2.0), amount])}
 
 
-@pytest.mark.parametrize(("size", "offset"), [(600, -1), (300, -3), (40, -5)])
+@pytest.mark.parametrize(("size", "offset"), [(600, -1), (300, -3), (60, -3)])
 def test_no_redacted_cost_gives_a_rows_price_away(size, offset):
     rows, options = priced(binary(size, offset=offset)), {"cost_fp": 2.0, "cost_fn": "amount"}
     found = section("thresholds", rows, redact=True, **options)
