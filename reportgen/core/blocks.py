@@ -135,7 +135,7 @@ class Glimpse:
     """A row in brief: its picture or the start of its text."""
 
     caption: str  # such as its label
-    source: str  # such as "training row 12"
+    source: str  # such as "train.csv line 12"
     text: str = ""
     picture: bytes | None = None  # a small JPEG; empty where the row's file could not be shown
     similarity: float | None = None  # to the row that it stands beside
@@ -152,6 +152,7 @@ class Example:
     contributions: Sequence[Contribution] = ()  # most responsible first
     # The row's text in pieces, each with a shade from -1 to 1; positive pushes towards the wrong answer.
     text: Sequence[tuple[str, float]] = ()
+    place: str = ""  # where the user finds it, such as "val.csv line 12"
     picture: bytes | None = None  # as in Glimpse
     neighbours: Sequence[Glimpse] = ()  # nearest first
 

@@ -25,7 +25,8 @@ from reportgen.inputs.options import ROW_ROLES, with_options
 from reportgen.inputs.tables.limits import MOST
 from reportgen.inputs.tables.table import UNNAMED
 
-ROLE_KEYS = ("id", "group", "time", "text", "weight")
+ROLE_KEYS = ("id", "group", "time", "text", "weight", "image")
+BOUNDS: dict[str, Role] = {"y_lower": "lower", "y_upper": "upper"}
 Key = tuple[str, str]  # where a column comes from ("other", "input" or "answer"), and its name there
 
 
@@ -60,7 +61,8 @@ class Layout:
             self._put(table, ("input", column), values, Use(column, "feature", "the model's input", form))
         for column, values in others.items():
             if column not in roles and column not in features and not (text and column == text[0]):
-                self._put(table, ("other", column), values, _context(column, values, split.y))
+                stated = _interval(column, split.others) if self._meaning.task.has_quantity else None
+                self._put(table, ("other", column), values, stated or _context(column, values, split.y))
         self._add_answers(table, split, answer)
 
     def parts(self) -> dict[str, Any]:
@@ -185,6 +187,15 @@ def _tidy(name: str) -> str:
 def _form_of(values: pd.Series) -> Form | None:
     """Text is categories even where it looks like numbers or dates. None leaves the rest to their stored type."""
     return "category" if pd.api.types.infer_dtype(values) in ("string", "categorical") else None
+
+
+def _interval(column: str, others: pd.DataFrame) -> Use | None:
+    """A bound, or a quantile such as q10; q1 to q4 are more likely quarters."""
+    if column in BOUNDS and set(BOUNDS) <= set(others):
+        return Use(column, BOUNDS[column], "passed as such")
+    if column in others and re.fullmatch(r"q(0[1-9]|[1-9]\d)", column):
+        return Use(column, "quantile", "passed as such", level=int(column[1:]) / 100)
+    return None
 
 
 def _context(column: str, values: pd.Series, y: np.ndarray | None) -> Use:

@@ -1,7 +1,8 @@
-"""Whether a model's input is an embedding, whose coordinates mean nothing one by one."""
+"""Embeddings, whose coordinates mean nothing one by one: as a model's input, or passed beside it."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,19 @@ import numpy as np
 NETWORK_WIDTHS = (384, 512, 768, 1024, 1280, 1536, 2048, 3072, 4096)  # what common encoders put out
 NARROWEST_UNIT, UNIT_TOLERANCE = 32, 0.01  # any other width counts only if every row has length 1
 EXAMINED_ROWS = 200
+KEYS = ("embedding", "embeddings")
+
+
+def set_apart(splits: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The splits without the embeddings among their other columns, and those as parts of a run."""
+    rest, parts = dict(splits), {}
+    for name, given in splits.items():
+        others = given[2] if isinstance(given, tuple) and len(given) == 3 else None
+        if isinstance(others, Mapping) and (key := next((key for key in KEYS if key in others), None)):
+            values = others[key]
+            parts[f"{name}_embeddings"] = np.asarray(list(values) if getattr(values, "ndim", 1) == 1 else values)
+            rest[name] = (*given[:2], {column: each for column, each in others.items() if column != key})
+    return rest, parts
 
 
 def is_embedding(X: Any) -> bool:

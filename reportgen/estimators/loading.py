@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pandas as pd
 import sklearn
 
 from reportgen.core.errors import InputError
@@ -16,7 +17,7 @@ from reportgen.custom import USER_CODE
 from reportgen.estimators.columns import as_fitted
 from reportgen.estimators.conversion import Layout
 from reportgen.estimators.data import Data, is_text, read_split, with_label
-from reportgen.estimators.embeddings import is_embedding
+from reportgen.estimators.embeddings import is_embedding, set_apart
 from reportgen.estimators.explain import ModelExplainer
 from reportgen.estimators.history import history_of
 from reportgen.estimators.meaning import Meaning, meaning_of
@@ -24,6 +25,7 @@ from reportgen.estimators.params import params_of
 from reportgen.estimators.predictor import Answer, Predictor
 from reportgen.estimators.records import coefficients_of, ranking_metric, trials_of
 from reportgen.inputs.build import build_run
+from reportgen.inputs.origin import index_origin
 from reportgen.inputs.records.side_tables import read_side_table
 from reportgen.study import Study
 from reportgen.study.attribution.explainer import Attribution, Explainer
@@ -47,6 +49,7 @@ def load_estimator(
     if named := [option for option in _FOR_TABLES if getattr(settings, option) is not None]:
         raise InputError(f"{named[0]} is for tables of predictions, but here the model gives them. Leave it out.")
     predictor = Predictor(model, feature_names)
+    splits, embeddings = set_apart(splits)
     data = explained = _read_splits(predictor, splits, settings.label)
     name, search, params = type(predictor.final).__name__, predictor.search, params_of(predictor)
     if predictor.steps and any(isinstance(split.X, list) and not is_text(split.X) for split in data.values()):
@@ -59,7 +62,7 @@ def load_estimator(
     layout = Layout(predictor, meaning, settings, embedded)
     for key, split in explained.items():
         layout.add(key, split, *asked[key])
-    parts = layout.parts()
+    parts = layout.parts() | embeddings
     weighs_words = is_text(split.X) and "feature_names" in parts
     if weighs_words or not (
         predictor.steps or embedded
@@ -69,7 +72,7 @@ def load_estimator(
     if search is not None:
         parts["search"] = trials_of(search)
         settings = replace(settings, search_metric=settings.search_metric or ranking_metric(search))
-    run = build_run(parts, layout.schema(), settings)
+    run = _with_indexes(build_run(parts, layout.schema(), settings), splits)
     if run.coefficients is not None and not _coefficients_hold(run):
         run, parts["coefficients"] = replace(run, coefficients=None), None
     if log := predictor.adapter.log():
@@ -121,6 +124,18 @@ def _ask(predictor: Predictor, name: str, split: Data) -> tuple[Any, Answer]:
         raise InputError(f"The {kind} gave {len(answer.outputs):,} predictions for the {split.rows:,} rows of {name}.")
     # Only a text's words are needed later, and a dense copy of every split would be costly to hold.
     return transformed if is_text(split.X) else split.X, answer
+
+
+def _with_indexes(run: Run, given: Mapping[str, Any]) -> Run:
+    """A listed row is found by its index in X, or else in y."""
+    splits = dict(run.splits)
+    for name, split in run.splits.items():
+        items = given[name] if isinstance(given.get(name), tuple) else (given.get(name),)
+        indexes = [
+            item.index for item in items if isinstance(item, pd.DataFrame | pd.Series) and len(item) == split.rows
+        ]
+        splits[name] = replace(split, origin=index_origin(indexes[0]) if indexes else None)
+    return replace(run, splits=splits)
 
 
 def _coefficients_hold(run: Run) -> bool:

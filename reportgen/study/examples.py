@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import PureWindowsPath
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,21 @@ def id_of(split: Split, row: int) -> str | None:
     return None if split.ids is None or pd.isna(id := split.ids.iloc[row]) else str(id)
 
 
+def name_of(split: Split, row: int) -> str | None:
+    """The row's id, or else the end of its image's name. Of an absolute path, only the file's own name."""
+    image = None if split.images is None else split.images.iloc[row]
+    if not isinstance(image, str) or id_of(split, row) not in (None, image):
+        return id_of(split, row)
+    path = PureWindowsPath(image)  # which takes either kind of slash
+    return path.name if path.anchor or ":" in image else "/".join(path.parts[-2:])
+
+
+def place_of(split: Split, row: int) -> str:
+    if (origin := split.origin) is None:
+        return f"{split_name(split.name)} row {row}"
+    return f"{origin.file or split_name(split.name)} {origin.unit} {origin.places(np.array([row]))[0]}"
+
+
 def example_of(
     study: Study, split: str, row: int, kind: str, score: float | None = None, neighbours: Sequence[Glimpse] = ()
 ) -> Example:
@@ -42,16 +58,18 @@ def example_of(
         UNDEFINED if label is None else label,
         prediction,
         score,
-        id_of(whole, row),
+        name_of(whole, row),
         text=[(text, 0.0)] if text else [],
+        place=place_of(whole, row),
         picture=picture_of(study, split, int(row)),
         neighbours=neighbours,
     )
 
 
 def glimpse_of(study: Study, split: str, row: int, caption: str = "", similarity: float | None = None) -> Glimpse:
-    text = _text_of(study.run.splits[split], row, GLIMPSED_CHARACTERS)
-    return Glimpse(caption, f"{split_name(split)} row {row}", text, picture_of(study, split, int(row)), similarity)
+    whole = study.run.splits[split]
+    text = _text_of(whole, row, GLIMPSED_CHARACTERS)
+    return Glimpse(caption, place_of(whole, row), text, picture_of(study, split, int(row)), similarity)
 
 
 def beside(study: Study, found: Neighbours, place: int, count: int = SHOWN_NEIGHBOURS) -> list[Glimpse]:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
@@ -40,3 +41,14 @@ def test_coordinates_are_features_only_if_they_are_named(tmp_path):
         assert len(each.sections["errors"].private_values["worst"][0]["neighbours"]) == 3
     named = reportgen.from_estimator(model, train, val, feature_names=[f"x{index}" for index in range(32)])
     assert named.sections["errors"].private_values["worst"][0]["contributions"]
+
+
+def test_embeddings_beside_the_features_give_neighbours_and_rows_keep_their_index():
+    splits = []
+    for y, embedding in (clustered(200, seed, 1.0) for seed in (0, 1)):
+        X = pd.DataFrame(embedding[:, :2], columns=["a", "b"], index=range(1000, 1200))
+        splits.append((X, y, {"embedding": embedding}))
+    report = reportgen.from_estimator(LogisticRegression().fit(*splits[0][:2]), *splits)
+    worst = report.sections["errors"].private_values["worst"][0]
+    assert worst.contributions and len(worst.neighbours) == 3
+    assert worst.place == f"validation index {1000 + worst.row}"

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from reportgen.outputs import html, write_reports
+import reportgen
+from reportgen.outputs import html, json, write_reports
 from reportgen.study import Study, examples
-from tests.media import clustered, embedded_run, report_on
+from tests.media import answered, clustered, embedded_run, report_on
 
 
 @pytest.fixture(scope="module")
@@ -64,3 +65,15 @@ def test_a_sealed_row_shows_no_prediction():
     study = Study(replace(run, splits=splits, settings=replace(run.settings, seal_test=True)))
     shown = [examples.example_of(study, split, 1, "copy") for split in ("val", "test")]
     assert [(each.label, each.prediction) for each in shown] == [("bee", "bee"), ("bee", "–")]
+
+
+def test_a_listed_row_gives_its_line_and_its_image_without_an_absolute_path(tmp_path):
+    frame = answered(*clustered(60, 0, 1.0)).assign(split=["train", "val"] * 30)
+    for row in frame.index:
+        Image.new("RGB", (4, 4)).save(tmp_path / f"{row}.png")
+    frame.assign(path=[str(tmp_path / f"{row}.png") for row in frame.index]).to_csv(tmp_path / "all.csv", index=False)
+    report = reportgen.build(tmp_path / "all.csv")
+    page, worst = html.render(report, static=True), report.sections["errors"].private_values["worst"][0]
+    assert worst.place == f"all.csv line {2 * worst.row + 3}"
+    assert worst.place in page and f">{2 * worst.row + 1}.png<" in page and "<img" in page
+    assert tmp_path.name not in page + json.render(report)

@@ -14,7 +14,7 @@ from reportgen.core.run import Run, Split
 from reportgen.stats.binning import date_of
 from reportgen.study.attribution.explainer import Attribution, Explainer, has_class_outputs
 from reportgen.study.attribution.shading import shaded
-from reportgen.study.examples import id_of
+from reportgen.study.examples import id_of, name_of, place_of
 from reportgen.study.scoring import own_points
 from reportgen.tasks.scored import Scored
 from reportgen.wording import plural
@@ -44,6 +44,7 @@ class WorstRow(Record):
     prediction: str | float | list[str]
     score: float | None
     id: str | None
+    place: str
     contributions: Sequence[Push]
     reference: float | None = optional()
     other_contributions: float | None = optional()
@@ -127,7 +128,8 @@ class WorstRows:
             sides = (self.rows.label[place], self.rows.prediction[place])
             answers = [[self.run.classes[code] for code in np.flatnonzero(side)] for side in sides]
         listed = [Push(*pair) for pair in ranked[:LISTED_FEATURES]]
-        record = WorstRow(bare.row, bare.kind, answers[0], answers[1], bare.score, bare.id, listed)
+        id = id_of(self.split, bare.row)
+        record = WorstRow(bare.row, bare.kind, answers[0], answers[1], bare.score, id, bare.place, listed)
         if self.attribution is None:
             return record
         others = sum(amount for _, amount in ranked[LISTED_FEATURES:])
@@ -138,7 +140,7 @@ class WorstRows:
         label, prediction = (task.written(side[place], self.run.classes) for side in (rows.label, rows.prediction))
         kind, scores = task.error_kinds[int(directions(rows)[place])], task.shown_scores(rows)
         score = None if scores is None else own_points(self.run, float(scores[place]))
-        return Example(row, kind, label, prediction, score, id_of(self.split, row))
+        return Example(row, kind, label, prediction, score, name_of(self.split, row), place=place_of(self.split, row))
 
     def _example(self, place: int) -> Example:
         bare, ranked = self._bare_example(place), self._ranked(place)
