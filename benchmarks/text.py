@@ -19,6 +19,7 @@ import reportgen
 
 MOST_ROWS, MOST_CLASSES = 3_000, 30
 COPIED, THEME, RELABELLED = 0.2, 0.1, 0.8  # shares of the held-out rows, and of a theme's rows
+WIDTH = 32
 PHRASE = " [refund requested]"
 
 
@@ -45,6 +46,13 @@ def clean(train, test, rng):
     return train, test
 
 
+def embedded(train, test, rng):
+    """By latent semantic analysis."""
+    words = TfidfVectorizer(sublinear_tf=True).fit_transform([*train.text, *test.text])
+    vectors = list(normalize(TruncatedSVD(WIDTH, random_state=0).fit_transform(words)))
+    return train.assign(embedding=vectors[: len(train)]), test.assign(embedding=vectors[len(train) :])
+
+
 def copies(train, test, rng):
     copied = train.sample(round(COPIED * len(test)), random_state=rng)
     ends = copied.text.str.rstrip(".!? ") + np.where(copied.text.str.endswith("!"), ".", "!")
@@ -63,9 +71,14 @@ def word_theme(train, test, rng):
 
 
 def topic_theme(train, test, rng):
-    """The texts nearest to a random one, by latent semantic analysis. The report is not given those vectors."""
-    words = TfidfVectorizer(sublinear_tf=True).fit_transform(test.text)
-    vectors = normalize(TruncatedSVD(20, random_state=0).fit_transform(words))
+    """The report is not given the vectors that define the topic."""
+    return [rows.drop(columns="embedding") for rows in embedded_theme(train, test, rng)]
+
+
+def embedded_theme(train, test, rng):
+    """The texts nearest to a random one."""
+    train, test = embedded(train, test, rng)
+    vectors = np.stack(test.embedding)
     closeness = vectors @ vectors[rng.integers(len(test))]
     return train, relabelled(test, closeness >= np.quantile(closeness, 1 - THEME), rng)
 
@@ -92,6 +105,7 @@ KINDS = {
     "shortcut": (shortcut, lambda finding: "refund" in finding.title or "requested" in finding.title),
     "word-theme": (word_theme, is_weak_slice),
     "topic-theme": (topic_theme, is_weak_slice),
+    "embedded-theme": (embedded_theme, is_weak_slice),
     "long-texts": (long_texts, is_weak_slice),
 }
 
@@ -101,7 +115,9 @@ def make_run(corpus, kind, seed):
     rng = np.random.default_rng(seed)
     train, test = KINDS[kind][0](*split(corpus, rng), rng)
     vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4), min_df=3, sublinear_tf=True)
-    search = GridSearchCV(LogisticRegression(solver="newton-cg", tol=1e-3), {"C": [10, 100]}, scoring="neg_log_loss", cv=3)
+    search = GridSearchCV(
+        LogisticRegression(solver="newton-cg", tol=1e-3), {"C": [10, 100]}, scoring="neg_log_loss", cv=3
+    )
     model = search.fit(vectoriser.fit_transform(train.text), train.label)
     stated = model.predict_proba(vectoriser.transform(test.text))
     return {"train": train, "val": test.join(pd.DataFrame(stated, columns=[f"prob_{name}" for name in model.classes_]))}

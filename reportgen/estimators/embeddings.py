@@ -13,7 +13,7 @@ EXAMINED_ROWS = 200
 KEYS = ("embedding", "embeddings")
 
 
-def set_apart(splits: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def set_apart(splits: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The splits without the embeddings among their other columns, and those as parts of a run."""
     rest, parts = dict(splits), {}
     for name, given in splits.items():

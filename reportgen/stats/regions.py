@@ -24,7 +24,8 @@ def near_errors(vectors: np.ndarray, finds: np.ndarray, evidence: np.ndarray) ->
         return []
     around = [_best_top(closeness, evidence) for closeness in own[seeds] @ own.T]
     around.sort(key=lambda members: -evidence[members].sum())
-    groups, covered = [], np.zeros(len(own), bool)
+    groups: list[np.ndarray] = []
+    covered = np.zeros(len(own), bool)
     for members in around:
         if len(groups) == FOLLOWED:
             break
