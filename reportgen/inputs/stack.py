@@ -24,6 +24,8 @@ from reportgen.inputs.tables.table import Table
 from reportgen.inputs.tables.vectors import is_vectors, vectors
 from reportgen.wording import listing, quote
 
+WORTH_RETURNING = 50_000  # rows from which a column's memory is handed back at once, which takes time
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -78,7 +80,7 @@ class Field:
     hidden: np.ndarray | None = None  # marks rows that read as missing
     other_names: tuple[str, ...] = ()  # what some sheets call it instead
 
-    @property
+    @cached_property
     def key(self) -> str:
         return normal(self.name)
 
@@ -154,7 +156,7 @@ class Field:
     def text(self) -> pd.Series:
         pieces = []
         for part, size in zip(self.parts, self.sizes, strict=True):
-            text = part.table.text(part.name) if part else pd.Series(index=range(size), dtype="str")
+            text = part.table.text(part.name) if part else _no_text(size)
             pieces.append(text if not part or part.order is None else text.iloc[part.order])
         return pd.concat(pieces, ignore_index=True).rename(self.name)
 
@@ -175,6 +177,17 @@ class Field:
         used = np.bincount(stacked + 1, minlength=len(words) + 1)[1:] > 0
         return recoded(stacked, np.cumsum(used) - 1), words[used]
 
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Each level's number of rows."""
+        return np.bincount(self.levels[0] + 1, minlength=len(self.levels[1]) + 1)[1:]
+
+    def share_matching(self, pattern: str, by_level: bool = False) -> float:
+        """Of the filled cells, or of the distinct ones, those in which the pattern is found."""
+        found = pc.match_substring_regex(pa.array(self.levels[1], pa.large_string()), pattern)
+        weights = None if by_level else self.counts
+        return float(np.average(np.asarray(found), weights=weights)) if len(found) else 0.0
+
     def sorted_levels(self) -> tuple[np.ndarray, pd.Index]:
         """`levels`, with codes that do not depend on the order of the rows."""
         codes, words = self.levels
@@ -184,11 +197,11 @@ class Field:
         return recoded(codes, places), words[order]
 
     def head(self, rows: int = 2000) -> pd.Series:
-        """The first cells that are not empty, as text."""
+        """The first cells that are not empty, as text. They may rule something out, but are no fair sample."""
         if self.hidden is not None or (self.is_text and self._filled[0].order is not None):
             codes, words = self.levels
             return pd.Series(words[codes[codes != MISSING][:rows]])
-        return self._filled[0].table.head(self._filled[0].name, rows) if self._filled else pd.Series(dtype="str")
+        return self._filled[0].table.head(self._filled[0].name, rows) if self._filled else _no_text(0)
 
     def error(self, row: int, problem: str) -> InputError:
         """`row` counts through all the sheets."""
@@ -201,7 +214,8 @@ class Field:
         """Once its values are copied, so that a large run is not held twice."""
         for part in self.given:
             part.table.release(part.name)
-        pa.default_memory_pool().release_unused()
+        if sum(self.sizes) >= WORTH_RETURNING:
+            pa.default_memory_pool().release_unused()
 
     def or_else(self, other: Field) -> Field:
         """This column, and the other in the sheets that lack this one."""
@@ -210,6 +224,10 @@ class Field:
 
     def meets(self, other: Field) -> bool:
         return any(a and b for a, b in zip(self.parts, other.parts, strict=True))
+
+
+def _no_text(rows: int) -> pd.Series:
+    return pa.nulls(rows, pa.large_string()).to_pandas()
 
 
 def recoded(codes: np.ndarray, new: Sequence[int] | np.ndarray) -> np.ndarray:

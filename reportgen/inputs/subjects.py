@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -57,6 +58,16 @@ def reading_of(name: str) -> Reading:
         subject = without(_KINDS["prediction"], subject)
     doubtful = kind == "score" or (kind == "truth" and _DOUBTFUL_TRUTH.search(name) is not None)
     return Reading(kind, subject, _ABOUT.search(subject) is not None, doubtful)
+
+
+def model_beside(subject: str, labels: Iterable[str]) -> str | None:
+    """`bert` for `bert_joy` or `joy_bert`, and nothing for `joy`: by the first label that fits, if any does."""
+    for label in labels:
+        if subject == label or subject.endswith(f"_{label}"):
+            return subject.removesuffix(label).rstrip("_")
+        if subject.startswith(f"{label}_"):
+            return subject.removeprefix(f"{label}_")
+    return None
 
 
 def without(pattern: re.Pattern[str], name: str) -> str:

@@ -10,6 +10,7 @@ from reportgen.inputs.stack import Field
 
 ROUNDING = 1e-6  # how far float error takes a probability past 0 or 1
 ENOUGH_ROWS = 20  # with fewer, all-different values and exact agreement say nothing
+MANY_LEVELS = 2000  # a column with more is an identifier even where some of its values repeat
 FEW_LEVELS = 50  # a `store_id` with no more levels than this is a category
 
 
@@ -23,7 +24,7 @@ def mostly_numbers(column: Field) -> bool:
         return False
     if column.is_numeric:
         return True
-    return bool(column.head().drop_duplicates().str.fullmatch(r"[-+]?[\d.,]*\d\.?([eE][-+]?\d+)?%?").mean() > 0.5)
+    return column.share_matching(r"^[-+]?[\d.,]*\d\.?([eE][-+]?\d+)?%?$", by_level=True) > 0.5
 
 
 def output_numbers(column: Field) -> np.ndarray:
@@ -72,9 +73,23 @@ def holds_marks(column: Field) -> bool:
     return len(column.levels[1]) <= 6 and set(map(label_key, column.levels[1])) <= {"0", "1", "na", "nan"}
 
 
+def is_varied(column: Field, levels: int = ENOUGH_ROWS) -> bool:
+    """More than so many different values or, in a short column, different values in most rows."""
+    return bool(len(column.counts) > min(levels, column.counts.sum() / 2))
+
+
 def is_prose(column: Field) -> bool:
-    head = column.head()
-    return len(head) > 0 and head.str.count(" ").mean() >= 2 and head.nunique() > min(20, len(head) / 2)
+    if column.is_numeric or not column.is_text or not is_varied(column):
+        return False
+    return bool(np.average(column.levels[1].str.count(" "), weights=column.counts) >= 2)
+
+
+def first_table_counts(column: Field) -> np.ndarray:
+    """The rows of each value in the first table that has any, since another split may number its rows anew."""
+    pieces = np.split(column.levels[0], np.cumsum(column.sizes)[:-1])
+    codes = next((piece[piece >= 0] for piece in pieces if (piece >= 0).any()), pieces[0][:0])
+    counts = np.bincount(codes)
+    return counts[counts > 0]
 
 
 def share_values(first: Field, second: Field) -> bool:
@@ -121,5 +136,7 @@ def ranges_of(codes: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     """The lowest and highest number under each code, in rising order."""
     known = (codes >= 0) & np.isfinite(numbers)
     codes, numbers = codes[known], numbers[known]
-    levels = (numbers[codes == code] for code in np.flatnonzero(np.bincount(codes)))
-    return np.array(sorted((own.min(), own.max()) for own in levels), dtype=float).reshape(-1, 2)
+    low, high = (np.full(codes.max(initial=0) + 1, end) for end in (np.inf, -np.inf))
+    np.minimum.at(low, codes, numbers.astype(float, copy=False))
+    np.maximum.at(high, codes, numbers.astype(float, copy=False))
+    return np.column_stack([low, high])[np.lexsort((high, low))[: np.count_nonzero(low <= high)]]

@@ -119,7 +119,7 @@ def _refuse_generation(label: Field, prediction: Field) -> None:
     codes, levels = label.levels
     if len(levels) <= max(5, 0.5 * np.count_nonzero(codes >= 0)) or label.is_numeric:
         return
-    if label.head().str.count(" ").mean() >= 2 and prediction.levels[1].isin(levels).mean() < 0.5:
+    if np.average(levels.str.count(" "), weights=label.counts) >= 2 and prediction.levels[1].isin(levels).mean() < 0.5:
         remedy = "To count only exact matches as right, pass --task multiclass."
         raise unsupported(f"{label.place} holds free text", "text generation", remedy)
 

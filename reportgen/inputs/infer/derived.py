@@ -14,15 +14,18 @@ from reportgen.inputs import names, values
 from reportgen.inputs.answers import AnswerReader, Answers
 from reportgen.inputs.evidence import Evidence
 from reportgen.inputs.infer.output_formulas import FORMULAS
-from reportgen.inputs.selection import select_splits
+from reportgen.inputs.selection import Selection, select_splits
 from reportgen.inputs.stack import Field
+from reportgen.stats.hashing import float_bits, mixed, smallest
 
 SAMPLE = 2000  # rows of a split that are compared
+TICKET_COLUMNS = 3  # that, with the answers, decide which rows those are
 GLANCE = 64  # of those, for a first look
 EXACT = 0.999  # a rank correlation that only a formula reaches
 CLOSE = 0.95  # enough for a column whose name already suggests it
 PURE = 0.95  # the share of a level's rows that have one label
 MOST_BANDS = 20
+SHARED = 0.05  # of the rows, that rounding may put on a cut between two bands
 BY_CHANCE = 1e-6  # how unlikely it must be that levels line up with an output by luck
 WIDEST_GAP = 0.1  # of an output's range. Bands meet; a feature that the model leans on leaves a gap between its levels
 
@@ -34,13 +37,29 @@ def find_derived(evidence: Evidence, columns: Sequence[Field]) -> list[Field]:
     reader, splits = AnswerReader(evidence.stack, evidence.decided), []
     for name, selection in select_splits(evidence.stack, evidence.decided).items():
         if not (name == "test" and evidence.settings.seal_test):
-            rows = np.r_[selection.rows][:: math.ceil(selection.count / SAMPLE)]
+            rows = _fair_sample(selection, reader, columns)
             splits.append(_Outputs(rows, selection.count, reader.of(rows), evidence.decided))
     splits = [split for split in splits if len(split.rows) > 2]
     if not splits:
         return []
     is_blind = evidence.settings.seal_test and all(split.is_flawless for split in splits)
     return [column for column in columns if _is_derived(column, splits, is_blind)]
+
+
+def _fair_sample(selection: Selection, reader: AnswerReader, columns: Sequence[Field]) -> np.ndarray:
+    """Rows chosen and ordered by their values, so that the order of the table does not matter."""
+    rows, answers = np.r_[selection.rows], reader.of(selection.rows)
+    given = [each for each in (answers.label, answers.prediction, answers.scores) if each is not None]
+    tickets = np.zeros(len(rows), dtype=np.uint64)
+    for each in given:
+        mixed(tickets, float_bits(each if each.ndim == 1 else each[:, 0]))
+    for column in [c for c in columns if not c.is_vectors][:TICKET_COLUMNS]:
+        own = column.numbers() if column.is_numeric else column.sorted_levels()[0]
+        mixed(tickets, float_bits(own[selection.rows]))
+    chosen = smallest(tickets, SAMPLE)
+    if len(np.unique(tickets[chosen])) < len(chosen) / 2:  # equal rows come together, and would crowd out the rest
+        chosen = np.argsort(tickets)[:: math.ceil(len(rows) / SAMPLE)]
+    return rows[chosen]
 
 
 def _is_derived(column: Field, splits: list[_Outputs], is_blind: bool) -> bool:
@@ -95,18 +114,19 @@ class _Outputs:
         if self._score is not None:  # the order of a loss with class weights
             orders.append(np.lexsort((self._errors[1][self._glance], label[self._glance])))
         self._orders = self._glance[np.array(orders)]
+        self._outputs = [(each, len(np.unique(each))) for each in (*self._errors, *self._own)]
+        self._whole_orders = np.array([np.argsort(each) for each, _ in self._outputs])
 
     def _is_unrelated(self, numbers: np.ndarray) -> bool:
         """At a glance: in the order of every output, it goes up about as often as down. Most features end here."""
-        if len(set(numbers[self._glance].tolist())) <= MOST_BANDS:
-            return False
         with np.errstate(invalid="ignore"):
             steps = np.diff(numbers[self._orders])
         ups, downs = (steps > 0).sum(axis=1), (steps < 0).sum(axis=1)
-        return bool((np.minimum(ups, downs) > 0.25 * (ups + downs)).all())
+        return bool((np.minimum(ups, downs) > 0.25 * np.maximum(ups + downs, MOST_BANDS)).all())
 
     def explains(self, numbers: np.ndarray, column: Field) -> bool:
-        if self._is_unrelated(numbers) and not names.DOUBTFUL_DERIVED.fullmatch(column.key):
+        is_unrelated = self._is_unrelated(numbers) and not names.DOUBTFUL_DERIVED.fullmatch(column.key)
+        if is_unrelated and len(set(numbers[self._glance].tolist())) > MOST_BANDS:
             return False
         known = np.isfinite(numbers)
         distinct = np.unique(numbers[known])
@@ -116,7 +136,12 @@ class _Outputs:
             np.where(known, distinct.searchsorted(numbers), -1), column
         ):
             return True
-        return column.is_numeric and len(distinct) > 2 and self._explains_numbers(numbers, known, column)
+        return (
+            column.is_numeric
+            and len(distinct) > 2
+            and not is_unrelated
+            and self._explains_numbers(numbers, known, column)
+        )
 
     def _explains_numbers(self, numbers: np.ndarray, known: np.ndarray, column: Field) -> bool:
         ranks = self._ranks if known.all() else np.array([_standard_ranks(each[known]) for each in self._ranks])
@@ -171,12 +196,20 @@ class _Outputs:
             return False
         if self._has_classes and self._says_whether_right(codes[known], known):
             return True
-        may_be_leak = not is_named and self._gives_label_away(codes[known], known)
-        outputs = [] if may_be_leak else [*self._errors, *self._own]
-        varied = (each for each in outputs if len(np.unique(each[:200])) > len(counts))
-        if any(_are_bands(codes, each, np.inf if is_named else WIDEST_GAP) for each in varied):
+        if self._bands_an_output(codes, len(counts), np.inf if is_named else WIDEST_GAP) and (
+            is_named or not self._gives_label_away(codes[known], known)
+        ):
             return True
         return self._is_verdict_at_some_threshold(codes, len(counts))
+
+    def _bands_an_output(self, codes: np.ndarray, levels: int, widest_gap: float) -> bool:
+        # In an output's order, its bands change only where they meet and around rows that are shared or missing.
+        changes = np.count_nonzero(np.diff(codes[self._whole_orders]), axis=1)
+        possible = changes <= levels + 2 * (SHARED * len(codes) + np.count_nonzero(codes < 0))
+        outputs = (
+            each for (each, distinct), own in zip(self._outputs, possible, strict=True) if own and distinct > levels
+        )
+        return any(_are_bands(codes, each, widest_gap) for each in outputs)
 
     def _says_whether_right(self, codes: np.ndarray, known: np.ndarray) -> bool:
         """Correct or Wrong; TP, FP, TN or FN."""
@@ -212,7 +245,7 @@ def _are_bands(codes: np.ndarray, output: np.ndarray, widest_gap: float) -> bool
         return False
     is_shared = np.isin(output, ranges[1:, 0][gaps == 0])  # rounding can put a few rows on both sides of a cut
     return bool(
-        is_shared.mean() < 0.05 and np.median(gaps) <= max(widest_gap * np.ptp(ranges), output.dtype.kind == "i")
+        is_shared.mean() < SHARED and np.median(gaps) <= max(widest_gap * np.ptp(ranges), output.dtype.kind == "i")
     )
 
 

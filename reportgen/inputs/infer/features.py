@@ -15,7 +15,7 @@ from reportgen.inputs.infer.series import SERIES
 from reportgen.inputs.options import COST_ROLES
 from reportgen.inputs.stack import Field, Stack
 from reportgen.inputs.tables.table import Table
-from reportgen.inputs.values import ENOUGH_ROWS, FEW_LEVELS
+from reportgen.inputs.values import FEW_LEVELS, is_varied
 from reportgen.wording import listing
 
 SHAP = re.compile(r"shap_(?!(?:base|bias|expected)(?:_values?)?$)(.+)", re.IGNORECASE | re.DOTALL)
@@ -109,9 +109,6 @@ def _is_code(column: Field) -> bool:
 
 def has_stray_words(column: Field) -> bool:
     """Whether a column of many different numbers holds a few words."""
-    head = column.head()
-    if column.is_numeric or head.nunique() <= min(ENOUGH_ROWS, len(head) / 2):
-        return False
-    if head.str.match(r"\s*[-+]?\.?\d").mean() < 0.5:
+    if column.is_numeric or not is_varied(column) or column.share_matching(r"^[-+]?\.?\d") < 0.5:
         return False
     return bool(column.stacked(Table.non_numbers, False).sum() <= max(1, 0.05 * sum(column.sizes)))

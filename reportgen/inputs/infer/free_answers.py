@@ -6,8 +6,6 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
-
 from reportgen.core.schema import NO_CLASS, Schema
 from reportgen.core.spelling import is_whole, plain
 from reportgen.inputs import names, values
@@ -60,7 +58,7 @@ def settle_answers(evidence: Evidence) -> Schema:
 
 def _are_classes(label: Field) -> bool:
     """As opposed to the answers to open questions, which seldom recur."""
-    return 0 < len(class_levels(label)) <= max(5, np.count_nonzero(label.levels[0] >= 0) / 2)
+    return 0 < len(class_levels(label)) <= max(5, label.counts.sum() / 2)
 
 
 def _is_generated(evidence: Evidence, prediction: Field) -> bool:
@@ -106,8 +104,7 @@ def _look_written(evidence: Evidence, strays: set[str], classes: set[str], is_lo
     longest = max(len(name.split()) for name in classes)
     if any(len(stray.split()) > 2 * longest + 1 for stray in strays):
         return True
-    codes = evidence.label.levels[0]
-    if np.bincount(codes[codes >= 0]).min() < WELL_SEEN or _has_scores(evidence):
+    if evidence.label.counts.min() < WELL_SEEN or _has_scores(evidence):
         return False
     return evidence.has("text") or len(strays) >= MANY_STRAYS
 

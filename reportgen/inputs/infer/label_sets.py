@@ -17,7 +17,7 @@ from reportgen.inputs.evidence import Evidence, claim
 from reportgen.inputs.infer.label import named_label, truths_by_subject
 from reportgen.inputs.infer.vocabulary import in_order
 from reportgen.inputs.stack import Field
-from reportgen.inputs.subjects import reading_of
+from reportgen.inputs.subjects import model_beside, reading_of
 from reportgen.inputs.tables.vectors import is_vectors
 from reportgen.inputs.unsettled import unsupported
 
@@ -30,7 +30,7 @@ def find_marked_labels(evidence: Evidence) -> Schema:
         return Schema()
     truths = truths_by_subject(evidence)
     subjects = {reading.key for c in evidence.open_to("score") if (reading := reading_of(c.name)).is_output}
-    columns = [column for key, column in truths.items() if key in subjects]
+    columns = [column for key, column in truths.items() if key in subjects] or _scored_by_models(truths, subjects)
     if len(columns) < 2 or not all(map(values.holds_marks, columns)):
         return Schema()
     marks = np.column_stack([truth_values(column) for column in columns])
@@ -40,6 +40,16 @@ def find_marked_labels(evidence: Evidence) -> Schema:
     pairs = zip(columns, titles, strict=True)
     uses = tuple(Use(c.name, "label", "marks one class with 0 or 1", classes=(title,)) for c, title in pairs)
     return Schema(uses) if _is_one_hot(evidence, marks) else Schema(uses, "multilabel", tuple(titles))
+
+
+def _scored_by_models(truths: dict[str, Field], subjects: set[str]) -> list[Field]:
+    """The columns for which two or more models each have an output: `bert_prob_joy` and `cnn_prob_joy`."""
+    said = {word for subject in subjects for word in subject.split("_")}
+    keys = [key for key in truths if said.issuperset(key.split("_"))]
+    models = {key: {model_beside(subject, [key]) for subject in subjects} - {None} for key in keys}
+    several = {key: own for key, own in models.items() if len(own) > 1}
+    commonest = max(several.values(), key=list(several.values()).count, default=None)
+    return [truths[key] for key, own in several.items() if own == commonest]
 
 
 def settle_listed_labels(evidence: Evidence) -> Schema:

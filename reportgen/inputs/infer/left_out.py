@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from reportgen.core.schema import Schema, Use
-from reportgen.core.spelling import plain
 from reportgen.inputs import names, values
 from reportgen.inputs.evidence import Evidence
 from reportgen.inputs.infer.derived import find_derived
@@ -19,7 +19,7 @@ from reportgen.inputs.values import ENOUGH_ROWS, FEW_LEVELS
 
 DERIVED = "derived from the prediction"
 PATH, PROSE = "a path", "free text"
-_FILE = r"(?i)(\w+://.*|.*\w\.(jpe?g|png|gif|bmp|tiff?|webp|wav|mp3|flac|mp4|txt|json|npy|dcm|nii(\.gz)?|pdf))"
+_FILE = r"(?i)^(\w+://.*|.*\w\.(jpe?g|png|gif|bmp|tiff?|webp|wav|mp3|flac|mp4|txt|json|npy|dcm|nii(\.gz)?|pdf))$"
 
 
 def find_left_out(evidence: Evidence) -> Schema:
@@ -31,6 +31,9 @@ def find_left_out(evidence: Evidence) -> Schema:
         suspects += [evidence.seen(use.column) for use in evidence.decided.having("context")]
     reasons |= {c.name: "only in the sealed test split" for c in suspects if evidence.is_only_sealed(c)}
     reasons |= {c.name: DERIVED for c in find_derived(evidence, [c for c in suspects if not reasons.get(c.name)])}
+    # After those, since a rank by score is a counter too.
+    counters = (c for c in columns if not reasons[c.name] and not stack.is_feature_file_column(c) and _counts_rows(c))
+    reasons |= {column.name: "a row counter" for column in counters}
     uses = [Use(name, "left-out", reason) for name, reason in reasons.items() if reason]
     inputs = [replace(use, role="other-input") for use in uses if use.reason in (PATH, PROSE)]
     return Schema((*uses, *inputs))
@@ -57,21 +60,23 @@ def _why_left_out(column: Field, evidence: Evidence) -> str | None:
     if names.IDENTIFIER.fullmatch(key) and len(column.levels[1]) > min(FEW_LEVELS, stack.rows / 2):
         return "an identifier"
     if column.is_numeric:
-        return "a row counter" if not is_input and _counts_rows(column) else None
+        return None
+    if not column.levels[1].size:
+        return "empty"
     return None if column.is_dates or has_stray_words(column) else _why_not_a_category(column)
 
 
 def _why_not_a_category(column: Field) -> str | None:
-    head = column.head()
-    if names.PATH.fullmatch(column.key) and head.nunique() > min(FEW_LEVELS, len(head) / 2):
+    if names.PATH.fullmatch(column.key) and values.is_varied(column, FEW_LEVELS):
         return PATH
-    if head.str.fullmatch(_FILE).all():
+    if re.search(_FILE, column.levels[1][0]) and column.share_matching(_FILE) == 1:
         return PATH
-    if len(head) < ENOUGH_ROWS or head.nunique() <= 0.9 * len(head):
+    if column.counts.sum() < ENOUGH_ROWS or len(column.counts) <= column.counts.sum() / 2:
         return None
-    if len(column.levels[1]) <= 0.5 * np.count_nonzero(column.levels[0] >= 0):
+    own = values.first_table_counts(column)  # another split may repeat its rows
+    if len(own) <= min(0.9 * own.sum(), values.MANY_LEVELS):
         return None
-    return PROSE if head.str.contains(" ").mean() > 0.5 else "an identifier: nearly every value differs"
+    return PROSE if column.share_matching(" ") > 0.5 else "an identifier: nearly every value differs"
 
 
 def _is_named_as_derived(column: Field, evidence: Evidence) -> bool:
@@ -104,14 +109,19 @@ def _has_named_features(evidence: Evidence) -> bool:
 
 
 def _is_row_index(column: Field, stack: Stack) -> bool:
-    head = column.head().map(plain)
-    is_named = names.NAMED_ROW_INDEX.fullmatch(column.key) is not None
-    is_first = column.name == stack.names[0] and _counts_rows(column)
-    return bool(head.map(str.isdigit).all()) and head.is_unique and (is_named or is_first)
+    if not names.NAMED_ROW_INDEX.fullmatch(column.key):
+        return column.name == stack.names[0] and _counts_rows(column)
+    if not column.is_numeric or values.has_fractions(column.numbers()) or (column.numbers() < 0).any():
+        return False
+    counts = values.first_table_counts(column)
+    return len(counts) > values.MANY_LEVELS or bool((counts == 1).all())
 
 
 def _counts_rows(column: Field) -> bool:
+    """Each number from 0 or 1 up, once, however the rows have been sorted since."""
     table, name = column.given[0].table, column.given[0].name
-    if table.rows < ENOUGH_ROWS or str(table.cells(name)[0].as_py()).strip() not in ("0", "1", "0.0", "1.0"):
+    if table.rows < ENOUGH_ROWS or not re.fullmatch(r"\s*\d+(\.0)?\s*", str(table.cells(name)[0].as_py())):
         return False
-    return table.is_numeric(name) and bool((np.diff(table.numbers(name)) == 1).all())
+    if not table.is_numeric(name) or (numbers := table.numbers(name)).max() not in (table.rows - 1, table.rows):
+        return False
+    return bool((np.diff(np.sort(numbers)) == 1).all())

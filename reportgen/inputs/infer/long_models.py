@@ -53,8 +53,7 @@ def _model_columns(evidence: Evidence, rows: np.ndarray) -> list[Field]:
         examples = _combined([column.levels[0][rows] for column in key])
         if columns := _crossing(evidence, rows, examples, key):
             return columns
-    factors = [column for column in _factors(evidence) if _is_named_as_model(column) or not column.is_numeric]
-    return next(([column] for column in factors if _repeats_labels(evidence.label, column, rows)), [])
+    return next(([column] for column in _named_factors(evidence) if _repeats_labels(evidence.label, column, rows)), [])
 
 
 def _example_keys(evidence: Evidence, rows: np.ndarray) -> Iterator[list[Field]]:
@@ -63,7 +62,7 @@ def _example_keys(evidence: Evidence, rows: np.ndarray) -> Iterator[list[Field]]
     yield from ([column] for column in own.values() if _recurs(evidence.label, [column], rows))
     if "time" in own and "group" in own and _recurs(evidence.label, [own["time"], own["group"]], rows):
         yield [own["time"], own["group"]]
-    if "id" not in own:
+    if "id" not in own and (evidence.has("fold") or _named_factors(evidence)):
         varied = [column for column in list(evidence.free.values())[:MOST_KEYS] if _is_varied(column)]
         others = sorted(varied, key=lambda column: column.is_numeric)[:MOST_TRIED]
         inputs = (c for c in others if _recurs(evidence.label, [c], rows))
@@ -116,6 +115,11 @@ def _factors(evidence: Evidence) -> list[Field]:
         for c in columns
         if _is_named_as_model(c) or not (reading_of(c.name).is_output or names.DERIVED.fullmatch(c.key))
     ]
+
+
+def _named_factors(evidence: Evidence) -> list[Field]:
+    """Those that could without an id: words, or numbers that are called a model."""
+    return [column for column in _factors(evidence) if _is_named_as_model(column) or not column.is_numeric]
 
 
 def _is_named_as_model(column: Field) -> bool:

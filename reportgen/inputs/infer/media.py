@@ -54,5 +54,6 @@ def _names_images(column: Field) -> bool:
     """Files, since a URL is never opened."""
     if not column.is_text or column.is_numeric or not column.given[0].table.mentions(column.given[0].name, "."):
         return False
-    files = column.levels[1].str
-    return len(column.levels[1]) > 1 and (files.contains(_IMAGE) & ~files.contains("://", regex=False)).mean() >= MOSTLY
+    if len(column.counts) < 2 or column.share_matching(_IMAGE, by_level=True) < MOSTLY:
+        return False
+    return column.share_matching("://", by_level=True) < 1 - MOSTLY

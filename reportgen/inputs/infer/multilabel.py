@@ -74,6 +74,12 @@ def _classes(evidence: Evidence, true: list[str], others: set[str]) -> tuple[str
 def _families(evidence: Evidence, true: list[str]) -> tuple[dict[str, Field], tuple[str, dict[str, Field]]]:
     """By label, the columns of predicted marks; and the stem and columns of the scores."""
     known = {reading_of(f"prob_{name}").key: name for name in true}
+    if model := evidence.decided.model:  # of several side by side
+        known |= {
+            names.normal(form.format(model, key)): name
+            for key, name in known.items()
+            for form in ("{0}_{1}", "{1}_{0}")
+        }
     families: dict[str, dict[str, Field]] = defaultdict(dict)
     for column in evidence.open_to("score"):
         reading = reading_of(column.name)

@@ -134,6 +134,9 @@ def holds_scores(prediction: Field, label: Field) -> bool:
 
 def no_predictions(evidence: Evidence) -> InputError:
     stack = evidence.stack
+    for tier in evidence.candidates("prediction", (*names.PREDICTION, *names.SCORE), lambda column: column.is_empty):
+        if tier:
+            return InputError(f"{tier[0].place} is empty, so no row has a prediction. Write the model's output there.")
     if len(several := [quote(c.name) for c in evidence.free.values() if names.MODEL_PREDICTION.fullmatch(c.key)]) > 1:
         return InputError(
             f"{stack.files}: {listing(several)} could each be the prediction. Say which with --prediction or --score."

@@ -41,8 +41,9 @@ def settle_regression(evidence: Evidence) -> Schema:
 
 def _mostly_fractions(column: Field) -> bool:
     """A quantity with a stray word is an error in that cell, not thousands of classes."""
-    head = column.head()
-    return head.nunique() > FEW_CLASSES and head.str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*").mean() > 0.5
+    if column.is_vectors:
+        return False
+    return len(column.counts) > FEW_CLASSES and column.share_matching(r"^-?\d*[.,]\d*[1-9]\d*$") > 0.5
 
 
 def _why_quantity(evidence: Evidence, label: Field, prediction: Field | None) -> str | None:
@@ -114,6 +115,8 @@ def _are_counts(truth: np.ndarray, guesses: np.ndarray) -> bool | None:
     repeats, used = np.unique(truth, return_counts=True)[1], np.union1d(truth, guesses)
     if len(used) > MOST_CLASSES:
         return True
+    if _are_shifted_classes(truth, guesses):
+        return False
     misses = np.abs(truth - guesses)[truth != guesses]
     exact = 1 - len(misses) / len(truth)
     if len(used) <= FEW_CLASSES:
@@ -126,6 +129,15 @@ def _are_counts(truth: np.ndarray, guesses: np.ndarray) -> bool | None:
     if numbered or not seldom_repeated or (len(misses) and not close):
         return False
     return True if close and used[-1] > MOST_CLASSES else None
+
+
+def _are_shifted_classes(truth: np.ndarray, guesses: np.ndarray) -> bool:
+    """Counted from 1 against 0: mostly off by exactly one, and otherwise anywhere."""
+    for shift in (1, -1):
+        misses = np.abs(guesses - shift - truth)
+        if np.mean(misses == 0) > 0.5 and misses.any():
+            return bool(misses[misses > 0].mean() > np.abs(truth - np.median(truth)).mean())
+    return False
 
 
 def _has_unbounded_score(evidence: Evidence) -> bool:

@@ -55,7 +55,7 @@ def _counts_folds(column: Field) -> bool:
 def _is_unit(column: Field) -> bool:
     if len(column.levels[1]) < FEWEST_GROUPS or values.is_prose(column):
         return False
-    return not column.head().str.fullmatch(r"-?\d+\.\d*[1-9]\d*").any()
+    return not column.share_matching(r"^-?\d+\.\d*[1-9]\d*$")
 
 
 def _holds_days(column: Field) -> bool:
@@ -68,8 +68,11 @@ def _holds_numbered_days(column: Field) -> bool:
 
 
 def _all_differ(column: Field) -> bool:
-    head = column.head()
-    return head.is_unique and len(head) > 10
+    """In a long table a few may repeat, which is then a finding."""
+    if column.is_vectors:
+        return False
+    counts = values.first_table_counts(column)
+    return len(counts) > 10 and len(counts) >= counts.sum() * (0.9 if len(counts) > values.MANY_LEVELS else 1)
 
 
 _RULES: tuple[tuple[Role, Patterns, Test, str], ...] = (

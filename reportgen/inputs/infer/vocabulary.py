@@ -90,9 +90,7 @@ def names_a_class(column: Field, label: Field) -> bool:
 
 def by_frequency(column: Field, meanings: Mapping[str, str | None]) -> list[str]:
     """Its spellings, commonest first, so that a class's name does not depend on the order of the rows."""
-    codes, levels = column.levels
-    counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1:]
-    return [meanings.get(word) or word for _, word in sorted(zip(-counts, levels, strict=True))]
+    return [meanings.get(word) or word for _, word in sorted(zip(-column.counts, column.levels[1], strict=True))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,9 +103,8 @@ class ClassColumn:
 
     @classmethod
     def of(cls, column: Field, name_of: Callable[[str], str]) -> ClassColumn:
-        codes, levels = column.levels
-        own, counts = [*map(name_of, levels)], Counter[str]()
-        for name, count in zip(own, np.bincount(codes + 1, minlength=len(own) + 1)[1:], strict=True):
+        own, counts = [*map(name_of, column.levels[1])], Counter[str]()
+        for name, count in zip(own, column.counts, strict=True):
             counts[name] += int(count)
         return cls(column, own, dict(+counts))
 
@@ -178,6 +175,12 @@ def refuse_strangers(truth: ClassColumn, prediction: ClassColumn) -> None:
     true, predicted = set(truth.counts), set(prediction.counts)
     recased = {name.casefold() for name in true - predicted} & {name.casefold() for name in predicted - true}
     apart = bool(predicted) and not true & predicted and len(true | predicted) > 2
+    if _numbered_differently(true, predicted) and len(true) > 2:
+        raise prediction.error(
+            in_order(predicted - true)[0],
+            f"is not among the labels in {quote(truth.column.name)}: one counts its classes from 0 and the other "
+            "from 1. Number both the same way or, if they are quantities, pass --task regression.",
+        )
     if recased or apart or _numbered_differently(true, predicted):
         raise prediction.error(
             in_order(predicted - true)[0],

@@ -14,7 +14,7 @@ from reportgen.inputs.infer.label import resembles
 from reportgen.inputs.infer.prediction import holds_scores
 from reportgen.inputs.infer.vocabulary import class_levels, class_words, names_a_class
 from reportgen.inputs.stack import Field
-from reportgen.inputs.subjects import reading_of, without, words
+from reportgen.inputs.subjects import model_beside, reading_of, without, words
 from reportgen.wording import quote
 
 RELATED = 0.3  # a correlation with the label that a model reaches, and most features do not
@@ -53,12 +53,16 @@ def models_in_columns(evidence: Evidence) -> tuple[dict[str, Schema], str | None
 
 
 def _of_label_sets(evidence: Evidence) -> dict[str, Schema]:
-    """Of a multilabel run: several columns of predicted lists."""
+    """Of a multilabel run: several columns of predicted lists, or `bert_prob_joy` beside `cnn_prob_joy`."""
     groups: dict[str, list[Field]] = defaultdict(list)
+    labels = sorted(map(names.normal, evidence.decided.classes), key=len, reverse=True)
     for column in evidence.open_to("prediction"):
         reading = reading_of(column.name)
-        if reading.kind in ("prediction", "probability") and not reading.is_about and not column.is_numeric:
+        if reading.is_output and (model := model_beside(reading.key, labels)) is not None:
+            groups[model].append(column)
+        elif reading.kind in ("prediction", "probability") and not reading.is_about and not column.is_numeric:
             groups[reading.subject].append(column)
+    groups = {name: own for name, own in groups.items() if not own[0].is_numeric or 2 * len(own) > len(labels)}
     if len(groups) < 2 or "" in groups or evidence.has("prediction", "score"):
         return {}
     return {

@@ -128,7 +128,7 @@ def output_table(part: Part, kind: str, settings: Settings, scored: bool, rows: 
         named = [column for column in table.columns if not column.startswith(UNNAMED)]
         title = _COLUMN[kind]
         if len(named) == 1 and _lacks_header(table, rows):
-            cells = pd.concat([pd.Series(named, dtype="str"), table.text(named[0])], ignore_index=True)
+            cells = pd.concat([pd.Series(named), table.text(named[0])], ignore_index=True)
             return read_table(cells.to_frame(title), part.name, settings)
         return table.renamed({named[0]: title}) if len(named) == 1 else table
     values = read_array(part)

@@ -48,12 +48,20 @@ class Layout:
 
 def header_position(rows: Sequence[Sequence[str]]) -> int:
     """The first row that spans the table; titles and notes above it fill only its first cells."""
-    filled = [{i for i, cell in enumerate(row) if cell.strip()} for row in rows]
-    used = set().union(*filled)
-    for position, cells in enumerate(filled):
+    used: set[int] = set()
+    width = max(map(len, rows), default=0)
+    for row in rows:
+        used |= _filled(row)
+        if len(used) == width:
+            break
+    for position, cells in enumerate(map(_filled, rows)):
         if cells and ((max(used) in cells and 2 * len(cells) >= len(used)) or len(cells) > max(2, len(used) / 2)):
             return position
-    return next((position for position, cells in enumerate(filled) if len(cells) > 1), 0)
+    return next((position for position, row in enumerate(rows) if len(_filled(row)) > 1), 0)
+
+
+def _filled(row: Sequence[str]) -> set[int]:
+    return {i for i, cell in enumerate(row) if cell.strip()}
 
 
 def find_layout(path: Path, name: str, encoding: str) -> Layout:

@@ -42,6 +42,12 @@ def unwrapped(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.replace_substring_regex(cells, _WRAPPED, r"\1\2")
 
 
+def is_word(cell: str | None) -> bool:
+    """Plainly neither a number nor a date, which spares a column of categories every closer look."""
+    word = (cell or "").strip()
+    return word not in MISSING_MARKS and not re.search(r"(?i)\d|inf|nan", word) and re.search(r"\w", word) is not None
+
+
 def present(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Trimmed cells, null where they mark a missing value."""
     trimmed = pc.utf8_trim_whitespace(cells)

@@ -162,7 +162,7 @@ class Table:
 
     def text(self, column: str) -> pd.Series:
         """As written: `007`, `NA` and `None` stay what they are. Only an empty cell is missing."""
-        return pd.Series(null_if_empty(self._strings(column)).to_pandas(), dtype="str")
+        return null_if_empty(self._strings(column)).to_pandas().rename(None)
 
     def levels(self, column: str) -> tuple[np.ndarray, list[str]]:
         """Codes into the distinct trimmed texts, in order of appearance; -1 for an empty cell."""
@@ -185,15 +185,19 @@ class Table:
         cells = self._cells[column]
         start = int(np.argmin(_blank(cells))) if _blank(cells.slice(0, rows)).all() and len(cells) else 0
         texts = pc.utf8_trim_whitespace(_to_strings(cells.slice(start, rows)))
-        return pd.Series(texts.filter(pc.not_equal(texts, "")).to_pandas(), dtype="str")
+        return texts.filter(pc.not_equal(texts, "")).to_pandas()
 
     def mentions(self, column: str, text: str) -> bool:
         cells = self._cells[column]
         return _is_string(cells) and bool(pc.any(pc.match_substring(cells, text)).as_py())
 
     def has_leading_zeros(self, column: str) -> bool:
-        cells = self._cells[column].slice(0, SAMPLE)
-        return _is_string(cells) and bool(pc.any(pc.match_substring_regex(cells, r"^0\d\d+$")).as_py())
+        """In more than the odd cell."""
+        cells = self._cells[column]
+        if not _is_string(cells):
+            return False
+        padded = cells.filter(pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 2)))
+        return len(padded) > 0 and pc.sum(pc.utf8_is_decimal(padded)).as_py() * SAMPLE >= len(cells)
 
     def has_days(self, column: str) -> bool:
         """Whether a column of dates is more than times of day or durations."""
@@ -205,7 +209,9 @@ class Table:
         cells = self._cells[column]
         if not _is_string(cells):
             return pa.types.is_temporal(cells.type)
-        return not self.is_numeric(column) and bool(pc.all(dates.look_like_dates(self._sample(column))).as_py())
+        if self.is_numeric(column) or any(map(numerals.is_word, cells.slice(0, 3).to_pylist())):
+            return False
+        return bool(pc.all(dates.look_like_dates(self._sample(column))).as_py())
 
     def dates(self, column: str) -> np.ndarray:
         """Seconds since 1970 as float64, NaN where missing."""
@@ -244,6 +250,8 @@ class Table:
         with suppress(pa.ArrowInvalid):  # whole numbers have no decimal mark to settle
             cells.slice(0, SAMPLE).cast(pa.int64())  # fails sooner than the whole column would
             return cells.cast(pa.int64()).to_numpy().astype(np.float64)
+        if any(map(numerals.is_word, cells.slice(0, 3).to_pylist())):
+            return None
         if not numerals.possible_marks(numerals.undecorated(numerals.present(cells.slice(0, SAMPLE)))):
             return None
         # Text is parsed once per distinct spelling, since whole numbers repeat.

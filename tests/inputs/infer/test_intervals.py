@@ -37,8 +37,16 @@ def test_bounds(prediction, lower, upper, level):
 
 @pytest.mark.parametrize(
     "names",
-    ["q10 q50 q90", "q0.1 q0.5 q0.9", "p10 p50 p90", "0.1 0.5 0.9", "quantile_10 quantile_50 quantile_90"]
-    + ["pred_q10 pred_q50 pred_q90", "y_pred_0.1 y_pred_0.5 y_pred_0.9", "lgb_q10 lgb_q50 lgb_q90"],
+    [
+        "q10 q50 q90",
+        "q0.1 q0.5 q0.9",
+        "p10 p50 p90",
+        "0.1 0.5 0.9",
+        "quantile_10 quantile_50 quantile_90",
+        "pred_q10 pred_q50 pred_q90",
+        "y_pred_0.1 y_pred_0.5 y_pred_0.9",
+        "lgb_q10 lgb_q50 lgb_q90",
+    ],
 )
 def test_the_median_is_the_prediction_where_there_is_no_other(names):
     low, median, high = names.split()

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from reportgen.core.settings import Settings
+from reportgen.inputs import load_models
 from tests.inputs.helpers import load, load_columns, refusal
 
 CLASSES = ("anger", "joy", "sad face")
@@ -74,3 +76,20 @@ def test_one_label_can_be_reported_alone():
 
 def test_scores_are_never_matched_to_names_by_position():
     assert "classes.txt" in refusal(pd.DataFrame({"labels": listed(TRUE), "probs": SCORES.tolist()}))
+
+
+@pytest.mark.parametrize("form", ["{model}_prob_{label}", "prob_{label}_{model}", "{model}_{label}_pred"])
+@pytest.mark.parametrize("truth", ["{}", "true_{}", None])
+def test_models_side_by_side(form, truth):
+    rng, labels = np.random.default_rng(0), ["anger", "joy", "love"]
+    marks, scores = rng.integers(2, size=(40, 3)), {"Bert": rng.random((40, 3)), "cnn": rng.random((40, 3))}
+    frame = pd.DataFrame({"labels": [[*np.array(labels)[row == 1]] for row in marks]})
+    if truth:
+        frame = pd.DataFrame(marks, columns=[truth.format(label) for label in labels])
+    for model, own in scores.items():
+        frame[[form.format(model=model, label=label) for label in labels]] = own.round() if "pred" in form else own
+    runs = load_models(frame, Settings())
+    assert [name.lower() for name in runs] == ["bert", "cnn"]
+    split = runs["cnn"].splits["val"]
+    assert np.array_equal(split.label, marks) and split.features.empty
+    assert np.array_equal(split.prediction if "pred" in form else split.scores.round(), scores["cnn"].round())

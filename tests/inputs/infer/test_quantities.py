@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from reportgen.core.errors import InputError
 from tests.inputs.helpers import binary, load, load_columns, refusal, write
 
 Y, P = binary(200)
@@ -90,3 +91,13 @@ def test_ultralytics_log_from_the_project_root(tmp_path):
     (folder := tmp_path / "runs/classify/train").mkdir(parents=True)
     write(folder, "results.csv", "epoch,train/loss,val/loss\n1,0.9,0.8\n2,0.5,0.7\n")
     assert {curve.split for curve in load(tmp_path).history.curves} == {"train", "val"}
+
+
+def test_classes_counted_from_one_are_no_quantities():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(40, size=2000)
+    guess = np.where(rng.random(2000) < 0.8, truth, rng.integers(40, size=2000))
+    with pytest.raises(InputError, match="from 0 and the other from 1"):
+        load_columns({"y_true": truth, "y_pred": guess + 1})
+    close = truth + np.where(rng.random(2000) < 0.6, 1, rng.integers(-3, 4, size=2000))
+    assert load_columns({"y_true": truth, "y_pred": close}).task == "regression"
