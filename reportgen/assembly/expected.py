@@ -73,5 +73,5 @@ def _by_refit(study: Study, closure: Closure) -> Expected | None:
         "on the earliest rows only": closure.times,
     }
     how = " and ".join(change for change, made in changes.items() if made)
-    why = f"Estimated from what {cost.stand_in}, the stand-in that answers most like the model, loses when refitted {how}."
-    return Expected(cost.expected, why)
+    stand_in = f"{cost.stand_in}, the stand-in that answers most like the model,"
+    return Expected(cost.expected, f"Estimated from what {stand_in} loses when refitted {how}.")

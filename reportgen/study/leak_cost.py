@@ -1,4 +1,4 @@
-"""What a leak adds to the headline: by the held-out rows that it did not reach, or by what a stand-in loses without it."""
+"""What a leak adds to the headline: by the rows that it did not reach, or by what a stand-in loses without it."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from reportgen.core.run import MISSING
 from reportgen.stats.intervals import difference
 from reportgen.stats.sweep import ratio
 from reportgen.study.closure import BySplit, Closure
+from reportgen.study.mimicry import unexplained_by
 from reportgen.study.rehearsal import Rehearsal, rehearse
 from reportgen.study.remembered import per_study
 from reportgen.study.study import Study
@@ -20,14 +21,16 @@ from reportgen.tasks.scored import Scored
 from reportgen.wording import alike
 
 LIKE_ENOUGH = 0.5  # a stand-in whose answers correlate less with the model's says nothing of it
-# A model whose answers differ this much less from a stand-in without the columns than from one with them never saw them.
-NEARER_WITHOUT = 0.8
+# A model never saw the columns if its answers are this much nearer to a stand-in's without them, unless they cut what
+# an imitation leaves of those answers to this share.
+NEARER_WITHOUT, EXPLAINS, ALL_BUT_EXPLAINED = 0.8, 0.5, 0.001
 # A model's lead over its stand-in is part skill, which survives, and part a better use of the leak, which does not.
 LEAD_LOST = 0.5
 # The leak is a fact by now, so its cost needs less proof than an alarm does.
 INFLATION_Z, INFLATION, RELATIVE_INFLATION = 2.6, 0.02, 0.05
 ALL_BUT_FLAWLESS = 0.25  # near a score of 1, hiding this share of the error is as material as INFLATION is elsewhere
-LOST_CLASSES = 0.02  # the share of the rows whose classes may be absent from the untouched ones
+# A class with fewer untouched rows, out of many, cannot be weighted back. Such classes may hold this share of the rows.
+FEWEST_OF_A_CLASS, LOST_CLASSES = 5, 0.02
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,8 @@ def refit_cost(study: Study, closure: Closure) -> Cost | None:
     """None where no stand-in can be fitted, or none answers like the model."""
     if not study.scored or (rehearsal := rehearse(study, closure)) is None:
         return None
-    unused = 1 - rehearsal.likeness_closed < NEARER_WITHOUT * (1 - rehearsal.likeness)
+    nearer_without = 1 - rehearsal.likeness_closed < NEARER_WITHOUT * (1 - rehearsal.likeness)
+    unused = bool(rehearsal.likeness_closed) and nearer_without and not _explain_scores(study, list(closure.columns))
     if rehearsal.likeness < LIKE_ENOUGH and not unused:
         return None
     metric, reported = study.headline, study.estimate(study.final_split, study.headline)
@@ -59,6 +63,15 @@ def refit_cost(study: Study, closure: Closure) -> Cost | None:
         return None
     inflated = not unused and _is_inflated(study, rehearsal) and metric.sign * (reported.value - expected.value) > 0
     return Cost(metric, reported, no_better_than(reported, expected, metric), rehearsal.stand_in, inflated, unused)
+
+
+def _explain_scores(study: Study, columns: list[str]) -> bool:
+    """Whether the model's answers follow the columns beyond what its other numbers explain."""
+    sample, split = study.sample, study.search_split
+    others = sample.shared([name for name in sample.strongest if name not in columns], split)
+    numbers = [name for name in others if sample.bins[name].ordered] or others
+    both, without = (unexplained_by(study, split, names) + ALL_BUT_EXPLAINED for names in (columns + numbers, numbers))
+    return both < EXPLAINS * without
 
 
 def no_better_than(reported: Estimate, expected: Estimate, metric: Metric) -> Estimate:
@@ -113,7 +126,7 @@ def _is_material(metric: Metric, gain: float, honest: Estimate) -> bool:
 
 
 def untouched_rows(study: Study, split: str, untouched: BySplit, made_up: BySplit) -> Scored | None:
-    """Weighted to the mix of classes among the split's real rows. None where a class of any size has no such row."""
+    """Weighted to the mix of classes among the split's real rows. None where a class is all but missing."""
     scored = study.scored[split]
     if split not in untouched or not (clear := untouched[split][scored.rows]).any():
         return None
@@ -121,6 +134,7 @@ def untouched_rows(study: Study, split: str, untouched: BySplit, made_up: BySpli
     if not study.task.has_classes:
         return rows
     real = scored.take(~made_up[split][scored.rows]) if split in made_up else scored
-    if real.prevalence[rows.prevalence == 0].sum() > LOST_CLASSES:
+    lost = (rows.class_rows < FEWEST_OF_A_CLASS) & (5 * rows.class_rows < real.class_rows)
+    if real.prevalence[lost].sum() > LOST_CLASSES:
         return None
     return replace(rows, weight=rows.weight * ratio(real.prevalence, rows.prevalence)[rows.label])

@@ -19,7 +19,7 @@ from reportgen.study.pool import Pool, pool_of, poolable
 from reportgen.study.study import Study
 from reportgen.tasks.scored import Scored
 
-FOLDS = 3
+FOLDS, FEW_LEVELS = 3, 10
 EARLIER = (0.5, 0.8)  # the share of the rows that train in time order is the run's own, within these
 
 Cut = tuple[np.ndarray, np.ndarray]  # masks of the pooled rows that are fitted on, and of those that are then answered
@@ -52,12 +52,15 @@ def rehearse(study: Study, closure: Closure) -> Rehearsal | None:
     if np.count_nonzero(searched) < FEWEST_ROWS:
         return None
     families = affordable(pool.examples)
-    leaking = {name: _answers(fit, pool.examples, as_run)[held] for name, fit in families.items()}
+    choices = [(name, unseen) for unseen in _perhaps_unseen(study, pool, kept) for name in families]
+    leaking = {
+        (name, unseen): _answers(families[name], pool.without(unseen, {}), as_run)[held] for name, unseen in choices
+    }
     if any(np.isnan(output).any() for output in leaking.values()):
         return None
-    likeness = {name: _likeness(model.take(searched), output[searched]) for name, output in leaking.items()}
-    name = max(likeness, key=lambda name: likeness[name])
-    rest, reordered = pool.without(dropped, closure.mended), closure.splits_again
+    likeness = {choice: _likeness(model.take(searched), output[searched]) for choice, output in leaking.items()}
+    name, unseen = max(likeness, key=lambda choice: likeness[choice])
+    rest, reordered = pool.without([*dropped, *unseen], closure.mended), closure.splits_again
     closed = _answers(families[name], rest, list(_closed_cuts(pool, closure)) if reordered else as_run)
     answered = np.flatnonzero(~np.isnan(closed.reshape(len(closed), -1)[:, 0]))
     if len(answered) < FEWEST_ROWS:
@@ -72,7 +75,7 @@ def rehearse(study: Study, closure: Closure) -> Rehearsal | None:
     blank = Scored(study.task, rows.classes, place[answered], rows.label, rows.label, rows.weight, group=rows.group)
     if model.prices is not None:
         blank = replace(blank, prices=np.broadcast_to(model.prices.mean(axis=0), (len(blank), 2)))
-    opened = answered_by(model, leaking[name])
+    opened = answered_by(model, leaking[name, unseen])
     threshold = _threshold(model, opened)
     return Rehearsal(
         name,
@@ -80,9 +83,16 @@ def rehearse(study: Study, closure: Closure) -> Rehearsal | None:
         model,
         _cut_at(opened, threshold),
         _cut_at(answered_by(blank, closed[answered]), threshold),
-        likeness[name],
+        likeness[name, unseen],
         alike_closed,
     )
+
+
+def _perhaps_unseen(study: Study, pool: Pool, kept: list[str]) -> list[tuple[str, ...]]:
+    """Sets of columns to try without. A category of many levels often rides along beside its encoding."""
+    columns = zip(kept, pool.examples.table.T, pool.examples.categorical, strict=False)
+    many = tuple(name for name, values, coded in columns if coded and len(np.unique(values)) > FEW_LEVELS)
+    return [(), many] if 0 < len(many) < len(kept) and not study.run.features_declared else [()]
 
 
 def _held_out(study: Study, pool: Pool) -> tuple[np.ndarray, Scored]:

@@ -4,6 +4,7 @@ from reportgen.analyzers.trust import (
     design,
     drift,
     duplicates,
+    encoding_leak,
     groups,
     label_shift,
     preprocessing,
@@ -15,6 +16,7 @@ from reportgen.analyzers.trust.kin import section as kin
 
 ANALYZERS = (
     target_leak.ANALYZER,
+    encoding_leak.ANALYZER,
     groups.ANALYZER,
     duplicates.ANALYZER,
     kin.ANALYZER,

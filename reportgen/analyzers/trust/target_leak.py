@@ -5,19 +5,24 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
+from reportgen.analyzers.trust.echoes import echo_finding, flawless_remark
+from reportgen.analyzers.trust.encoding_leak import traces_of
+from reportgen.analyzers.trust.shortcuts import has_enough_text, shortcut_finding
+from reportgen.analyzers.trust.suspect_feature import suspect_finding
 from reportgen.core.blocks import Bar, BarChart, Estimate, Rule
 from reportgen.core.record import Record, optional
-from reportgen.core.report import Finding, Severity
+from reportgen.core.report import SEVERITIES, Finding, Severity
 from reportgen.study import Study
 from reportgen.study.challenger import challenge
 from reportgen.study.closure import Closure
-from reportgen.study.giveaways import Giveaway, giveaways
+from reportgen.study.giveaways import Giveaway, Giveaways, giveaways
+from reportgen.study.label_giveaways import label_giveaways
 from reportgen.study.power import FEWEST_ROWS, NEARLY, STRONG_PEER
 from reportgen.wording import alike, listing, number, percent, quote
 
 MOST_TERMS_SHOWN = 4
+CHECK_SOURCE = "Confirm that the predictions come from the model, and that it never saw these labels."
 CONFIRM = "Confirm that the strongest features are known at the moment of prediction."
 
 
@@ -38,15 +43,35 @@ class LeakEvidence(Record):
 
 
 def analyze(study: Study) -> Result:
-    if (measured := giveaways(study)) is None:
-        raise Skipped(f"Supply the features, with at least {FEWEST_ROWS} rows whose labels vary.")
+    measured = label_giveaways(study) if study.run.task and study.task.has_label_sets else giveaways(study)
+    result = None if measured is None else _of_columns(study, measured)
+    findings = [*(result.findings if result else ()), *filter(None, [shortcut_finding(study)])]
+    if not any(finding.severity == "critical" for finding in findings):
+        findings += filter(None, [echo_finding(study)])
+    if findings:
+        findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+        note = study.sample.note(study.sample.described) if result else ""
+        verdict = " ".join(finding.title for finding in findings) + note
+        return replace(result or Result(""), verdict=verdict, next_step=findings[0].advice, findings=findings)
+    if flawless := flawless_remark(study):
+        return replace(result or Result(""), verdict=flawless, next_step=CHECK_SOURCE, outcome="unclear")
+    if result:
+        return result
+    if has_enough_text(study):
+        return Result("No tag or stock phrase in the text gives the label away.", outcome="passed")
+    raise Skipped(f"Supply the features, with at least {FEWEST_ROWS} rows whose labels vary.")
+
+
+def _of_columns(study: Study, measured: Giveaways) -> Result:
     split, powers = study.sample.described, measured.powers
     values, note = Powers(split, {power.column: power.value for power in powers}), study.sample.note(split)
     leaks = [each for each in measured.found if each.used is not False]
     unused = [each for each in measured.found if each.used is False]
     findings = [judge(study, found) for judge, found in ((_leak_finding, leaks), (_unused_note, unused)) if found]
+    known = [*_columns(measured.found), *(trace.column for trace in traces_of(study))]
+    findings += filter(None, [suspect_finding(study, known)])
     alone = [each.power.column for each in measured.found if each.power]
-    classes = len(study.run.classes)
+    classes = 2 if study.task.has_label_sets else len(study.run.classes)
     chart = BarChart(
         f"{quote(alone[0])} gives the label away" if alone else "No single feature gives the label away",
         f"{'Balanced accuracy' if classes else 'R²'} of the column alone",
@@ -55,7 +80,7 @@ def analyze(study: Study) -> Result:
         percent=bool(classes),
     )
     if findings:
-        return Result(" ".join(f.title for f in findings) + note, findings[0].advice, [chart], findings, values)
+        return Result("", blocks=[chart] if measured.found else [], findings=findings, values=values)
     if powers[0].value >= NEARLY:
         verdict = (
             f"{quote(powers[0].column)} alone reaches {_strength(study, powers[0].value)}. That may be an easy problem "
@@ -75,7 +100,7 @@ def analyze(study: Study) -> Result:
 
 
 def _strength(study: Study, power: float) -> str:
-    return f"{percent(power)} balanced accuracy" if study.task.has_classes else f"an R² of {number(power, 3)}"
+    return f"{percent(power)} balanced accuracy" if study.run.classes else f"an R² of {number(power, 3)}"
 
 
 def _claim(study: Study, found: list[Giveaway]) -> tuple[str, LeakEvidence]:
@@ -112,8 +137,12 @@ def _leak_finding(study: Study, leaks: list[Giveaway]) -> Finding:
     if not study.run.features_declared:
         advice += f" If the model never saw {them}, pass --drop."
     severity: Severity = "critical" if any(leak.used for leak in leaks) else "warning"
-    closure = Closure(columns)
-    return Finding("target-leak", severity, f"{claim}.", advice, columns, evidence, effect="inflates", closure=closure)
+    # Where it is known how the columns came by the label, that is the cause to name.
+    is_traced = set(columns) <= {trace.column for trace in traces_of(study)}
+    causes = ["encoding-leak"] if is_traced and "encoding-leak" not in study.settings.ignore else []
+    return Finding(
+        "target-leak", severity, f"{claim}.", advice, columns, evidence, causes, "inflates", closure=Closure(columns)
+    )
 
 
 def _unused_note(study: Study, unused: list[Giveaway]) -> Finding:
@@ -134,9 +163,9 @@ ANALYZER = Analyzer(
     "target_leak",
     "Target leak",
     "Each of the strongest features is scored as a model of its own. One that is all but perfect was probably "
-    "recorded after the label or computed from it, and will not be there when the model is used.",
+    "recorded after the label or computed from it, and will not be there when the model is used. "
+    "So, perhaps, was a value or a phrase that marks part of one class and nothing else.",
     analyze,
-    raises=["target-leak", "unused-outcome-column"],
-    needs=[needs.one_answer],
+    raises=["target-leak", "suspect-feature", "unused-outcome-column"],
     leak="a feature that gives the label away",
 )

@@ -11,6 +11,7 @@ import numpy as np
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
 from reportgen.analyzers.trust.decay import MOST_ROWS, PROOF_Z, Dated, Decay, dated_rows, find_decay, scores_by_period
 from reportgen.analyzers.trust.overlap import MATERIAL_SHARE, Damage, Overlap, damage_of, unchecked, worst
+from reportgen.analyzers.trust.shuffled_series import shuffle_finding
 from reportgen.core.blocks import Block, Estimate, Series, XYChart
 from reportgen.core.record import Record, inline
 from reportgen.core.report import MIN_NAMED_ROWS, Finding
@@ -18,9 +19,12 @@ from reportgen.stats.binning import date_of
 from reportgen.stats.hashing import smallest
 from reportgen.stats.intervals import p_of
 from reportgen.study import Study
+from reportgen.study.clock import clocks
+from reportgen.study.closure import Closure
 from reportgen.wording import alike, capital, number, percent, quote, split_name
 
 TIMELINE_STEPS = 48
+SHUFFLED = 0.9  # where more held-out rows than this are earlier, the few others are among training rows too
 END_OF_TRAINING = 0.995  # a quantile, so that a few mistyped dates do not move it
 
 
@@ -49,7 +53,7 @@ def analyze(study: Study) -> Result:
     run = study.run
     times = {name: s.time for name, s in run.splits.items() if s.time is not None and np.isfinite(s.time).any()}
     if not times:
-        raise Skipped("Name the column that says when each row happened with --time.")
+        return _without_a_time_column(study)
     column, earlier = run.columns.get("time", "time"), _earlier_rows(study, times)
     damages = [damage_of(study, overlap) for overlap in earlier if overlap.share >= MATERIAL_SHARE and overlap.rows > 1]
     dated = dated_rows(study)
@@ -57,7 +61,7 @@ def analyze(study: Study) -> Result:
 
     findings, doubt = [], _why_order_is_unknown(study, times, earlier)
     if damages:
-        findings.append(_overlap_finding(study, worst(damages), column))
+        findings.append(_overlap_finding(study, worst(damages), column, _closure(times, earlier)))
         title, order = "The splits overlap in time", findings[0].title
     else:
         title = "Rows over time" if doubt else "Held-out rows do not precede the training rows"
@@ -76,9 +80,21 @@ def analyze(study: Study) -> Result:
         " ".join(finding.advice for finding in findings) or supply,
         blocks,
         findings,
-        TimeValues({overlap.split: EarlierRows(overlap.rows, overlap.share) for overlap in earlier}),
+        _values(earlier),
         outcome="unclear" if doubt or (decay and decay.is_sign) else "passed",
     )
+
+
+def _without_a_time_column(study: Study) -> Result:
+    for clock in clocks(study):
+        times = {name: time for name, time in clock.times.items() if np.isfinite(time).any()}
+        if times and (finding := shuffle_finding(study, clock, earlier := _earlier_rows(study, times))):
+            return Result(finding.title, finding.advice, findings=[finding], values=_values(earlier))
+    raise Skipped("Name the column that says when each row happened with --time.")
+
+
+def _values(earlier: list[Overlap]) -> TimeValues:
+    return TimeValues({overlap.split: EarlierRows(overlap.rows, overlap.share) for overlap in earlier})
 
 
 def _why_order_is_unknown(study: Study, times: dict[str, np.ndarray], earlier: list[Overlap]) -> str:
@@ -112,7 +128,12 @@ def _earlier_rows(study: Study, times: dict[str, np.ndarray]) -> list[Overlap]:
     return [Overlap(name, "fold", earlier)]
 
 
-def _overlap_finding(study: Study, damage: Damage, column: str) -> Finding:
+def _closure(times: dict[str, np.ndarray], earlier: list[Overlap]) -> Closure:
+    later = {each.split: ~each.seen & ~np.isnan(times[each.split]) for each in earlier if each.share < SHUFFLED}
+    return Closure(untouched=later, times=times)
+
+
+def _overlap_finding(study: Study, damage: Damage, column: str, closure: Closure) -> Finding:
     overlap, named = damage.overlap, study.settings.time is not None
     return Finding(
         "time-overlap",
@@ -124,6 +145,7 @@ def _overlap_finding(study: Study, damage: Damage, column: str) -> Finding:
         columns=[column],
         evidence=damage.evidence,
         effect="inflates",
+        closure=closure,
     )
 
 

@@ -1,0 +1,93 @@
+"""A series that was split at random, though no column has the role of its time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from reportgen.analyzers.trust.overlap import Overlap
+from reportgen.core.blocks import Estimate
+from reportgen.core.record import Record, optional
+from reportgen.core.report import Finding
+from reportgen.study import Study
+from reportgen.study.clock import FEWEST_MOMENTS, Clock
+from reportgen.study.closure import Closure
+from reportgen.study.label_numbers import label_numbers
+from reportgen.study.leak_cost import refit_cost
+from reportgen.wording import listing, percent, quote, split_name
+
+LEAST_SHARE = 0.2  # of the held-out rows; less is a ragged boundary, not a shuffle
+MEMORY, MEMORY_Z = 0.15, 3.3  # the correlation of one moment's mean label with the next one's
+TREND_PIECES = (
+    6  # a date that is not the row's time, such as a year of manufacture, has a trend and no memory beyond it
+)
+MOST_CLASSES = 3
+
+
+@dataclass(frozen=True)
+class ShuffleEvidence(Record):
+    split: str
+    rows: int
+    share: float
+    metric: str | None = optional()
+    expected: Estimate | None = optional()
+
+
+def shuffle_finding(study: Study, clock: Clock, earlier: list[Overlap]) -> Finding | None:
+    """None unless the labels run on in time, and predicting forwards costs something."""
+    overlap = max(earlier, key=lambda each: each.share, default=None)
+    if overlap is None or overlap.share < LEAST_SHARE:
+        return None
+    series = _mean_labels(study, clock)
+    remembers = any(_has_memory(means, TREND_PIECES) for means in series)
+    if not remembers and not (clock.is_calendar and any(_has_memory(means, 0) for means in series)):
+        return None
+    closure = Closure(times=clock.times)
+    cost = refit_cost(study, closure)
+    if not (cost.inflated if cost else remembers and clock.is_calendar):
+        return None
+    is_date = clock.is_calendar or clock.columns[0] in study.run.date_columns
+    evidence = ShuffleEvidence(
+        overlap.split, overlap.rows, overlap.share, cost and cost.metric.name, cost and cost.expected
+    )
+    return Finding(
+        "time-overlap",
+        "critical" if cost and remembers and is_date else "warning",
+        f"The rows form a series by {listing([quote(name) for name in clock.columns], 7)}, yet {percent(overlap.share)} "
+        f"of {split_name(overlap.split)} rows are earlier than rows in {overlap.where}, so the model learned from "
+        f"their future{cost.clause if cost else ''}.",
+        "Train on the earliest rows and hold out the latest (TimeSeriesSplit). If the model will only fill gaps in "
+        "this period, pass --ignore time-overlap.",
+        clock.columns,
+        evidence,
+        effect="inflates",
+        closure=closure,
+    )
+
+
+def _mean_labels(study: Study, clock: Clock) -> list[np.ndarray]:
+    """For each of a few numbers that stand for the label, its mean at each moment, in time order."""
+    sampled = {name: study.sample.labelled(name) for name in clock.times}
+    sampled = {name: rows for name, rows in sampled.items() if len(rows.label)}
+    if not sampled:
+        return []
+    time = np.concatenate(
+        [clock.times[name][study.sample.splits[name].rows[rows.positions]] for name, rows in sampled.items()]
+    )
+    label = np.concatenate([rows.label for rows in sampled.values()])
+    numbers = label_numbers(study, label)[:MOST_CLASSES]
+    return [pd.Series(number.of(label)).groupby(time).mean().to_numpy() for number in numbers]
+
+
+def _has_memory(means: np.ndarray, pieces: int) -> bool:
+    if len(means) < FEWEST_MOMENTS:
+        return False
+    place = np.linspace(0, 1, len(means))
+    trend = np.column_stack([np.ones(len(means)), *(np.maximum(place - knot / pieces, 0) for knot in range(pieces))])
+    rest = means - trend @ np.linalg.lstsq(trend, means, rcond=None)[0]
+    if rest.std() <= 1e-9 * np.abs(means).max():
+        return False
+    memory = float(rest[1:] @ rest[:-1] / (rest @ rest))
+    return memory > max(MEMORY, MEMORY_Z / np.sqrt(len(means)))
