@@ -23,11 +23,11 @@ class Mark:
 
 
 def level_marks(values: np.ndarray, categorical: bool, fewest: int) -> Iterator[Mark]:
-    """`values` are numbers or category codes, NaN where missing. Each mark has at least `fewest` rows, and leaves as many."""
+    """`values` are numbers or category codes, NaN where missing. A mark takes and leaves `fewest` rows or more."""
     empty = np.isnan(values)
     codes, levels = pd.factorize(values)
     counts = np.bincount(codes[~empty], minlength=1)
-    commonest = np.lexsort((levels, -counts))[:MOST_LEVELS] if len(levels) else []
+    commonest = np.lexsort((levels, -counts[: len(levels)]))[:MOST_LEVELS]
     marks = [Mark("filled", ~empty), Mark("empty", empty)]
     if len(levels) > 1 and counts.max() >= USUAL * len(values):
         marks.append(Mark("unusual", ~empty & (codes != commonest[0]), levels[commonest[0]]))

@@ -81,13 +81,17 @@ def _calendars(words: Mapping[str, list[str]], columns: Mapping[str, pd.Series])
     for name, own in words.items():
         for part, (spellings, (least, most)) in PARTS.items():
             rest = tuple(word for word in own if not re.fullmatch(spellings, word))
-            if len(rest) < len(own) and (values := pd.Series(_numbers(columns[name])).dropna()).size:
-                if values.between(least, most).all() and not (values % 1).any():
-                    family = tuple(word for word in rest if word not in ("num", "number", "no", "of", "the"))
-                    families.setdefault(family, {}).setdefault(part, name)
+            if len(rest) < len(own) and _counts_within(columns[name], least, most):
+                family = tuple(word for word in rest if word not in ("num", "number", "no", "of", "the"))
+                families.setdefault(family, {}).setdefault(part, name)
     for parts in families.values():
         if len(parts) > 1:
             yield [parts[part] for part in PARTS if part in parts]
+
+
+def _counts_within(column: pd.Series, least: int, most: int) -> bool:
+    values = pd.Series(_numbers(column)).dropna()
+    return bool(len(values) and values.between(least, most).all() and not (values % 1).any())
 
 
 def _numbers(column: pd.Series) -> np.ndarray:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.core.blocks import Estimate
+from reportgen.core.record import Record
 from reportgen.core.run import MISSING
 from reportgen.stats.intervals import difference
 from reportgen.stats.sweep import ratio
@@ -34,6 +35,12 @@ FEWEST_OF_A_CLASS, LOST_CLASSES = 5, 0.02
 
 
 @dataclass(frozen=True)
+class CostEvidence(Record):
+    metric: str
+    expected: Estimate
+
+
+@dataclass(frozen=True)
 class Cost:
     metric: Metric  # the headline's
     reported: Estimate
@@ -41,6 +48,10 @@ class Cost:
     stand_in: str
     inflated: bool  # clearly, and by enough to matter
     unused: bool  # the scores show that the model never saw the leak's columns
+
+    @property
+    def evidence(self) -> CostEvidence:
+        return CostEvidence(self.metric.name, self.expected)
 
     @property
     def clause(self) -> str:
@@ -61,8 +72,9 @@ def refit_cost(study: Study, closure: Closure) -> Cost | None:
     metric, reported = study.headline, study.estimate(study.final_split, study.headline)
     if reported.value is None or (expected := _carried_over(study, rehearsal, closure)) is None:
         return None
-    inflated = not unused and _is_inflated(study, rehearsal) and metric.sign * (reported.value - expected.value) > 0
-    return Cost(metric, reported, no_better_than(reported, expected, metric), rehearsal.stand_in, inflated, unused)
+    expected = no_better_than(reported, expected, metric)
+    inflated = not unused and expected != reported and _is_inflated(study, rehearsal)
+    return Cost(metric, reported, expected, rehearsal.stand_in, inflated, unused)
 
 
 def _explain_scores(study: Study, columns: list[str]) -> bool:

@@ -66,7 +66,8 @@ def pool_of(study: Study, columns: Sequence[str], keys: BySplit | None = None) -
         chosen = smallest(tickets, most)
     owner, row = owner[chosen], row[chosen]
     table = np.empty((len(row), len(columns)))
-    label, weight, group = np.empty(len(row), _label(splits[0]).dtype), np.empty(len(row)), np.full(len(row), MISSING)
+    label = np.empty_like(_label(splits[0]), shape=(len(row), *_label(splits[0]).shape[1:]))
+    weight, group = np.empty(len(row)), np.full(len(row), MISSING)
     for index, split in enumerate(splits):
         own, rows = owner == index, row[owner == index]
         table[own], label[own] = _table(study, split, columns, rows), _label(split)[rows]

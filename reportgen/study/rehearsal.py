@@ -138,8 +138,8 @@ def _answers(stand_in: StandIn, rows: Examples, cuts: list[Cut]) -> np.ndarray:
             output[answered] = stand_in(examples, rows.table[answered])
             if rows.classes:
                 # Leaving out made-up rows must not undo the balance of classes that they were made for.
-                shares = (np.bincount(label, minlength=rows.classes) for label in (rows.label, examples.label))
-                moved = output[answered] * ratio(*shares)
+                usual, own = (np.bincount(label, minlength=rows.classes) for label in (rows.label, examples.label))
+                moved = output[answered] * ratio(usual, own, 1.0)
                 output[answered] = moved / moved.sum(axis=1, keepdims=True)
     return output
 

@@ -116,7 +116,7 @@ def _shifts_other_levels(mark: Mark, values: np.ndarray, label: np.ndarray) -> b
 
 
 def _ends(name: str, mark: Mark, label: np.ndarray) -> Iterator[Suspect]:
-    """An honest level shifts a quantity, so it thins out towards its lowest rows. A rule applied afterwards does not."""
+    """An honest level shifts a quantity, and so thins out at its edge. A rule applied afterwards does not."""
     for sign in (1, -1):
         signed, marked = sign * label, sign * label[mark.rows]
         if np.count_nonzero(signed >= marked.mean()) > WIDEST_END * len(label):
@@ -136,7 +136,7 @@ def _is_unforeseen(pool: Pool, suspect: Suspect, left_out: list[str]) -> bool:
 
     def surprises(expected: float) -> bool:
         enough = expected >= FEWEST_EXPECTED * np.count_nonzero(marked)
-        return enough and occurring <= MOST_OCCURRING * expected and pdtr(occurring, expected) < CHANCE
+        return bool(enough and occurring <= MOST_OCCURRING * expected and pdtr(occurring, expected) < CHANCE)
 
     if not surprises(np.count_nonzero(marked) * float(1 - suspect.outcome.mean())):
         return False

@@ -39,7 +39,7 @@ def echo_finding(study: Study) -> Finding | None:
     return Finding(
         "target-leak",
         "critical",
-        f"{percent(share)} of {split_name(split)} predictions equal their label exactly, which no model does on new rows.",
+        f"{percent(share)} of {split_name(split)} predictions equal their label exactly, as only a leak allows.",
         "Check that the prediction column was not filled from the label, and that the model was neither given the "
         "label nor trained on these rows.",
         evidence=EchoEvidence(split, share),

@@ -10,14 +10,14 @@ from reportgen.analyzers.trust.rolling import windows
 from reportgen.analyzers.trust.stacking import in_sample_outputs
 from reportgen.analyzers.trust.target_encoding import encodings
 from reportgen.analyzers.trust.traces import Kind, Trace
-from reportgen.core.blocks import Estimate, Table
-from reportgen.core.record import Record, optional
+from reportgen.core.blocks import Table
+from reportgen.core.record import Record, inline
 from reportgen.core.report import Finding
 from reportgen.study import Study
 from reportgen.study.closure import Closure
 from reportgen.study.giveaways import giveaways, unused_outcomes
 from reportgen.study.label_numbers import followers
-from reportgen.study.leak_cost import Cost, refit_cost
+from reportgen.study.leak_cost import Cost, CostEvidence, refit_cost
 from reportgen.study.remembered import per_study
 from reportgen.wording import capital, listing, plural, quote
 
@@ -37,8 +37,7 @@ REMEDIES: Mapping[Kind, str] = {
 @dataclass(frozen=True)
 class Computed(Record):
     kinds: Mapping[str, Kind]  # by column
-    metric: str | None = optional()
-    expected: Estimate | None = optional()
+    cost: CostEvidence | None = inline()
 
 
 @per_study
@@ -68,8 +67,7 @@ def analyze(study: Study) -> Result:
 
 
 def _computed(traces: list[Trace], cost: Cost | None) -> Computed:
-    kinds = {trace.column: trace.kind for trace in traces}
-    return Computed(kinds, cost.metric.name, cost.expected) if cost else Computed(kinds)
+    return Computed({trace.column: trace.kind for trace in traces}, cost.evidence if cost else None)
 
 
 def _finding(study: Study, traces: list[Trace], closure: Closure, cost: Cost | None) -> Finding:

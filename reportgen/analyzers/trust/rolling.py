@@ -34,6 +34,7 @@ def windows(study: Study) -> Iterator[Trace]:
     if not tested or np.count_nonzero(~np.isnan(time)) < FEWEST_ROWS:
         return
     tickets = np.concatenate([study.tickets[split.name] for split in splits])
+    labels = np.concatenate([split.label for split in splits if split.label is not None])
     end = np.nanquantile(time, min(MOST_ROWS / len(time), 1))
     early = np.flatnonzero(time <= end)
     for group in _groupings(study, splits, time, early):
@@ -41,7 +42,7 @@ def windows(study: Study) -> Iterator[Trace]:
         histories = {}
         for each in list(tested):
             if each.number not in histories:
-                label = np.concatenate([each.number.of(split.label) for split in splits])[order]
+                label = each.number.of(labels[order])
                 rows = order[~np.isnan(label)]
                 histories[each.number] = (
                     rows,
@@ -80,7 +81,7 @@ def _groupings(study: Study, splits: list[Split], time: np.ndarray, early: np.nd
     names = [name for name in names if all(name in frame for frame in frames)][:MOST_KEYS]
     keys += [np.concatenate([column_bits(frame[name]) for frame in frames]) for name in names]
     crossed = (mixed(first * ODD, second) for first, second in combinations(keys, 2))
-    moment, found = pd.factorize(time[early])[0].astype(np.uint64), []
+    moment, found = pd.factorize(time[early])[0].astype(np.uint64), list[np.ndarray]()
     for key in (np.zeros(len(time), np.uint64), *keys, *crossed):
         if len(found) < MOST_GROUPINGS and len(pd.unique(mixed(key[early] * ODD, moment))) > 0.9 * len(early):
             found.append(key)

@@ -23,7 +23,7 @@ from reportgen.wording import alike, percent, plural, quote, shorten
 MOST_ROWS, MOST_CHECKED = 4_000, 20_000  # searched in one split, and checked in each held-out one
 FEWEST_ROWS, LEAST_COVER, PURITY = 20, 0.1, 0.97  # texts with the phrase; of its class; of them in its class
 WHOLE_CLASS = 0.9  # the cover from which it is a leak rather than a question
-# Telling words stand anywhere in a sentence. What was pasted in has brackets or a code, or many words, or a fixed place.
+# Telling words stand anywhere in a sentence. What was pasted in has markup, many words, or a fixed place.
 MARKUP, MANY_WORDS, FIXED_WORDS = re.compile(r"[\[\]<>{}#=|*@_~]|[^\W\d]\d|\d[^\W\d]"), 5, 2
 FEW_CLASSES = 5  # among more, a class is a topic, and one plain word may well name it
 FOLLOWED = 0.9  # a model that has learned the phrase gets this share of its texts right
@@ -136,7 +136,7 @@ def _finding(study: Study, found: list[Shortcut], closure: Closure, followed: bo
         f"{claim}." if is_whole else f"{claim}. Was it added after the outcome?",
         "Unless new texts will hold it before their label is known, strip it from every split and retrain.",
         [column],
-        PhraseEvidence(first.written, name, first.cover, first.purity, metric and metric.name, without),
+        PhraseEvidence(first.written, name, first.cover, first.purity, metric.name if metric else None, without),
         effect="inflates",
         closure=closure,
     )

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analyzers.trust.overlap import Overlap
-from reportgen.core.blocks import Estimate
-from reportgen.core.record import Record, optional
+from reportgen.core.record import Record, inline
 from reportgen.core.report import Finding
 from reportgen.study import Study
 from reportgen.study.clock import FEWEST_MOMENTS, Clock
 from reportgen.study.closure import Closure
 from reportgen.study.label_numbers import label_numbers
-from reportgen.study.leak_cost import refit_cost
+from reportgen.study.leak_cost import CostEvidence, refit_cost
 from reportgen.wording import listing, percent, quote, split_name
 
 LEAST_SHARE = 0.2  # of the held-out rows; less is a ragged boundary, not a shuffle
@@ -31,8 +30,7 @@ class ShuffleEvidence(Record):
     split: str
     rows: int
     share: float
-    metric: str | None = optional()
-    expected: Estimate | None = optional()
+    cost: CostEvidence | None = inline()
 
 
 def shuffle_finding(study: Study, clock: Clock, earlier: list[Overlap]) -> Finding | None:
@@ -49,13 +47,12 @@ def shuffle_finding(study: Study, clock: Clock, earlier: list[Overlap]) -> Findi
     if not (cost.inflated if cost else remembers and clock.is_calendar):
         return None
     is_date = clock.is_calendar or clock.columns[0] in study.run.date_columns
-    evidence = ShuffleEvidence(
-        overlap.split, overlap.rows, overlap.share, cost and cost.metric.name, cost and cost.expected
-    )
+    evidence = ShuffleEvidence(overlap.split, overlap.rows, overlap.share, cost.evidence if cost else None)
+    parts = listing([quote(name) for name in clock.columns], len(clock.columns))
     return Finding(
         "time-overlap",
         "critical" if cost and remembers and is_date else "warning",
-        f"The rows form a series by {listing([quote(name) for name in clock.columns], 7)}, yet {percent(overlap.share)} "
+        f"The rows form a series by {parts}, yet {percent(overlap.share)} "
         f"of {split_name(overlap.split)} rows are earlier than rows in {overlap.where}, so the model learned from "
         f"their future{cost.clause if cost else ''}.",
         "Train on the earliest rows and hold out the latest (TimeSeriesSplit). If the model will only fill gaps in "

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.core.blocks import Estimate
-from reportgen.core.record import Record, optional
+from reportgen.core.record import Record, inline
 from reportgen.core.report import Finding
 from reportgen.stats.binning import is_numeric
 from reportgen.study import Study
 from reportgen.study.closure import Closure
-from reportgen.study.leak_cost import refit_cost
+from reportgen.study.leak_cost import CostEvidence, refit_cost
 from reportgen.study.suspects import Suspect, suspects
 from reportgen.wording import listing, percent, quote
 
@@ -23,8 +22,7 @@ class MarkEvidence(Record):
     how: str
     cover: float
     purity: float
-    metric: str | None = optional()
-    expected: Estimate | None = optional()
+    cost: CostEvidence | None = inline()
 
 
 def suspect_finding(study: Study, known: Collection[str]) -> Finding | None:
@@ -47,7 +45,7 @@ def suspect_finding(study: Study, known: Collection[str]) -> Finding | None:
         f"{_outcome(study, first)} and for {'no' if first.purity == 1 else 'hardly any'} others{others}{without}.",
         advice,
         closure.columns,
-        MarkEvidence(first.mark.how, first.cover, first.purity, cost and cost.metric.name, cost and cost.expected),
+        MarkEvidence(first.mark.how, first.cover, first.purity, cost.evidence if cost else None),
         effect="inflates",
         closure=closure,
     )

@@ -66,14 +66,14 @@ def _where(pool: tuple[str, ...]) -> str:
 def _by_level(follower: Follower, rows: Rows) -> Trace | None:
     codes, distinct = pd.factorize(np.concatenate([values for values, _, _ in rows.values()]), sort=True)
     by_split = dict(zip(rows, np.split(codes, np.cumsum([len(own[0]) for own in rows.values()])[:-1]), strict=True))
-    halves = {}
+    tallies = {}
     for name, (_, label, tickets) in rows.items():
         cell = 2 * by_split[name] + (tickets % np.uint64(3) > 0)
         sums = [np.bincount(cell, weights, 2 * len(distinct)) for weights in (None, label)]
-        halves[name] = np.array(sums, float).reshape(2, -1, 2)
+        tallies[name] = np.array(sums, float).reshape(2, -1, 2)
     for pool in _pools(rows):
-        whole = sum(halves[name].sum(axis=2) for name in pool)
-        part = halves["train"].sum(axis=2) if "train" in pool else sum(halves[name][:, :, 1] for name in pool)
+        pooled = np.sum([tallies[name] for name in pool], axis=0)
+        whole, part = pooled.sum(axis=2), tallies["train"].sum(axis=2) if "train" in pool else pooled[:, :, 1]
         if chance_of_fit(Levels(distinct, *whole), Levels(distinct, *part)) < CHANCE:
             return Trace(follower.column, "target-encoding", f"encodes a category by the labels of {_where(pool)}")
     return None
