@@ -14,7 +14,9 @@ def cut(frame, seed=0):
 
 def unscored(frame, **options):
     """The alarms that the features and labels alone raise."""
-    return build(cut(frame.assign(y_pred=frame.y_true)), **options)
+    is_quantity = options.get("task") == "regression" or frame.y_true.dtype.kind == "f"
+    answers = frame.y_true + 1e-3 * frame.y_true.std() if is_quantity else frame.y_true
+    return build(cut(frame.assign(y_pred=answers)), **options)
 
 
 def memorised(run, rows):
