@@ -31,8 +31,10 @@ def id_of(split: Split, row: int) -> str | None:
 def name_of(split: Split, row: int) -> str | None:
     """The row's id, or else the end of its image's name. Of an absolute path, only the file's own name."""
     image = None if split.images is None else split.images.iloc[row]
-    if not isinstance(image, str) or id_of(split, row) not in (None, image):
-        return id_of(split, row)
+    if (id := id_of(split, row)) is not None and not (isinstance(image, str) and id == image):
+        return f"id {id}"
+    if not isinstance(image, str):
+        return None
     path = PureWindowsPath(image)  # which takes either kind of slash
     return path.name if path.anchor or ":" in image else "/".join(path.parts[-2:])
 

@@ -15,9 +15,8 @@ from reportgen.tasks.scored import Scored
 # In the order in which they are tried; an error gets the first that fits.
 STRAY, COPY, UNFAMILIAR, MISLABELLED, OVERLAP, OTHER = range(6)
 
-# A near-copy's squared distance, as a share of that between unrelated rows and of that to the last neighbour.
-# The second keeps a tight class, in which every row is close to every other, from counting as copies.
-COPY_OF_STRANGERS, COPY_OF_LAST = 0.1, 0.5
+# A near-copy's squared distance as a share of the last neighbour's, or every row of a tight class would be one.
+COPY_OF_LAST = 0.5
 # An unfamiliar row is further from training than this share of training rows are from each other, and than this share
 # of rightly answered rows are; the second holds where augmentation gave every training row a twin.
 FAR_IN_TRAINING, FAR_WHEN_RIGHT = 0.95, 0.75
@@ -28,7 +27,6 @@ SURER = 0.9  # where a neighbour does have the given label
 OVERLAPPING = 0.5  # the share of neighbours that the two classes must hold between them
 RARE_AMONG_NEIGHBOURS = 0.5  # one neighbour speaks for a class that chance would give fewer; others need two
 LEAST_KAPPA = 0.1  # of nearest neighbours' labels with the rows' own; below it, their labels are no evidence
-_STRANGERS = 500
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,6 @@ class Yardsticks:
 
     far: float  # from a row to its nearest training row
     usual: float  # the same, for the median row
-    strangers: float  # squared, between unrelated rows
     labels_tell: bool
 
 
@@ -53,11 +50,9 @@ def yardsticks_of(study: Study) -> Yardsticks | None:
         return None
     chance = float(np.bincount(theirs[both], minlength=scored.classes) @ scored.prevalence) / both.sum()
     right = own.distance[np.isin(own.rows, scored.rows[scored.correct]), 0]
-    vectors = own.space.vectors(study.run.splits[own.source], training.rows[:_STRANGERS])
     return Yardsticks(
         max(_quantile(training.distance[:, 0], FAR_IN_TRAINING), _quantile(right, FAR_WHEN_RIGHT)),
         _quantile(own.distance[:, 0], 0.5),
-        2 * float(vectors.var(axis=0).sum()),
         bool(np.mean(theirs[both] == ours[both]) - chance > LEAST_KAPPA * (1 - chance)),
     )
 
@@ -68,7 +63,7 @@ def causes_of(study: Study, errors: Scored, found: Neighbours, usual: Yardsticks
     count = labels.shape[1]
     given, predicted = ((labels == side[:, None]).sum(axis=1) for side in (errors.label, errors.prediction))
 
-    is_copy = (squares <= COPY_OF_STRANGERS * usual.strangers) & (squares <= COPY_OF_LAST * squares[:, -1:])
+    is_copy = found.nearly_the_same & (squares <= COPY_OF_LAST * squares[:, -1:])
     contradicted = (is_copy & (labels != MISSING) & (labels != errors.label[:, None])).any(axis=1)
 
     shares = study.class_shares.get(found.source, np.ones(errors.classes)).clip(0, 1)

@@ -118,7 +118,7 @@ def test_each_rule_on_either_side(labels, first, rest, stated, cause):
     nearest = np.array([[MISSING if label == "-" else int(label) for label in labels]])
     space = error_neighbours.space_of(study)
     found = Neighbours(space, "val", error.rows, nearest, np.array([[first] + [rest] * 9]))
-    usual = error_causes.Yardsticks(far=0.8, usual=0.5, strangers=1.0, labels_tell=True)
+    usual = error_causes.Yardsticks(far=0.8, usual=0.5, labels_tell=True)
     assert error_causes.causes_of(study, error, found, usual).tolist() == [getattr(error_causes, cause)]
 
 
