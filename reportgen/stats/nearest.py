@@ -17,8 +17,8 @@ class Points:
     vectors: np.ndarray  # float32
     side: np.ndarray  # points on the same side, such as one fold, are never each other's neighbours; negative for none
 
-    def take(self, chosen: np.ndarray | slice) -> Points:
-        return Points(self.vectors[chosen], self.side[chosen])
+    def take(self, chosen: np.ndarray) -> Points:
+        return Points(self.vectors.take(chosen, axis=0), self.side.take(chosen))
 
 
 def closest(queries: Points, among: Points, count: int) -> tuple[np.ndarray, np.ndarray]:

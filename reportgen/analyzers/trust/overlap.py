@@ -125,7 +125,7 @@ class Damage:
         return DamageEvidence(overlap.split, overlap.rows, overlap.share, self.metric.name, self.seen, self.unseen)
 
 
-def damage_of(study: Study, overlap: Overlap) -> Damage:
+def damage_of(study: Study, overlap: Overlap, by_accuracy: bool = False) -> Damage:
     scored, unmeasured = study.scored.get(overlap.split), Damage(overlap, study.fair)
     if scored is None:
         return unmeasured
@@ -135,7 +135,7 @@ def damage_of(study: Study, overlap: Overlap) -> Damage:
     sides = [scored.take(mask) for mask in masks]
     metrics = [study.fair, ACCURACY] if study.task.has_classes else [study.fair]
     # Where a side is all or nearly all of one class, as oversampled copies are, only accuracy can be compared.
-    if study.task.has_positive_class and min(side.class_rows.min() for side in sides) < FEWEST_OF_A_CLASS:
+    if by_accuracy or (study.task.has_positive_class and min(side.class_rows.min() for side in sides) < FEWEST_OF_A_CLASS):
         metrics = [ACCURACY]
     for metric in metrics:
         on_seen, on_unseen = map(metric.estimate, sides)

@@ -13,9 +13,11 @@ from reportgen.stats.nearest import Points, closest
 FEWEST_GROUPS, GROUPS_A_CLASS, LARGEST_GROUP = 15, 3, 0.2  # fewer or larger ones are kinds of row, not things
 # Labels differ this much less inside a group than from the nearest rows outside it.
 CLUMP_AGREES, AGREEMENT_Z = 0.45, 4.0
+HELD_OUT_AGREES = 0.55  # looser, as these rows alone may be few
 # Past a row's own group, neighbours' labels differ at least this share of what unrelated rows' do. Where they differ
 # less, the label is just easy to learn.
 LOST_BEYOND = 0.45
+SMALL_CLASS, CLASS_PULL = 60, 4  # rows; how many times more often than by chance those further rows may share the class
 MEASURED_COLUMNS, FAR_OVER_NEAR = 5, 2.5  # in few dimensions, any fine pattern looks like clumps
 SMALL_GROUP, CLUMP_LINKS = 8, 6  # neighbours: past a small group; enough to join up a large one
 
@@ -47,7 +49,7 @@ def clumped_groups(pairs: Pairs) -> HiddenGroups | None:
         return None
     if beyond.mean() < LOST_BEYOND * strangers.mean():
         return _large_clumps(pairs.with_source(), float(nearest.mean()), float(strangers.mean()))
-    if nearest.mean() > 1.25 * CLUMP_AGREES * beyond.mean():
+    if nearest.mean() > HELD_OUT_AGREES * beyond.mean() or _are_classes(pairs, beyond, strangers):
         return None
     # The held-out rows show it. They are often few, so the training rows help to prove it.
     pooled = pairs.with_source()
@@ -57,6 +59,14 @@ def clumped_groups(pairs: Pairs) -> HiddenGroups | None:
     if not agree(nearest, beyond, CLUMP_AGREES) or (spread > FAR_OVER_NEAR and stands_apart.mean() < 0.5):
         return None
     return _linked_groups(pooled, pooled.before_gap | (np.arange(pooled.nearest.shape[1]) == 0))
+
+
+def _are_classes(pairs: Pairs, beyond: np.ndarray, strangers: np.ndarray) -> bool:
+    """Among many small classes, each class is a clump of its own."""
+    if not pairs.study.task.has_classes:
+        return False
+    by_chance = 1 - strangers.mean()
+    return bool(by_chance * pairs.source.rows < SMALL_CLASS or 1 - beyond.mean() > CLASS_PULL * by_chance)
 
 
 def _linked_groups(pooled: Pairs, links: np.ndarray) -> HiddenGroups:

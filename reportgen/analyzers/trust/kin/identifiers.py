@@ -14,8 +14,9 @@ from reportgen.core.run import MISSING, Split
 from reportgen.stats.binning import is_numeric
 from reportgen.stats.hashing import ODD, column_bits, float_bits, mixed
 
-SEEDS, LONGEST_KEY, MOST_COLUMNS, MOST_PAIRS = 5, 6, 60, 2_000
-LIFT = 1.3  # how much more often than unrelated rows those of a key must share a column, for it to join the key
+SEEDS, LONGEST_KEY, MOST_COLUMNS, MOST_PAIRS = 5, 6, 60, 4_000
+JOINING_Z, LEAST_EXCESS = 2.5, 0.01  # by which rows of a key must share a column beyond chance, for it to join the key
+ALMOST_AS_GOOD = 0.85  # a shorter key is preferred, since a needless column splits one thing into several
 UNEVEN = 4  # a row's group over the average group; values that are popular, such as prices, are far more uneven
 REPEATING_ROWS = 0.5  # where more rows recur whole, equal values mark a kind of row and not a thing
 SEEN_SHARE = 0.2  # of the held-out rows must have a group that is in training
@@ -62,7 +63,8 @@ def identified_groups(pairs: Pairs) -> HiddenGroups | None:
     proofs = {key: _label_gain(pairs, key, *hashed[key]) for key in keys}
     if not any(proofs.values()):
         proofs = {key: max((_wave_z(pairs, name, *hashed[key]) for name in clocks), default=0) for key in keys}
-    return _groups(pairs, max(keys, key=lambda key: proofs[key])) if any(proofs.values()) else None
+    good = [key for key in keys if proofs[key] and proofs[key] >= ALMOST_AS_GOOD * max(proofs.values())]
+    return _groups(pairs, min(good, key=lambda key: (len(key), -proofs[key]))) if good else None
 
 
 def _held(pairs: Pairs) -> Split:
@@ -102,7 +104,9 @@ def _grown(seed: Part, group: np.ndarray, codes: dict[Part, np.ndarray]) -> Iter
         if len(key) == LONGEST_KEY or len(together) < FEWEST_GROUPS:
             return
         shared = (table[:, order[together]] == table[:, order[together + 1]]).mean(axis=1)
-        evidence = shared * np.log(np.maximum(shared, 1e-9) / by_chance) * (shared > LIFT * by_chance)
+        # A column that is fixed for a thing is shared by all the pairs that chance does not account for.
+        luck = JOINING_Z * np.sqrt(by_chance * (1 - by_chance) / len(together))
+        evidence = (shared - by_chance - luck) / (1 - by_chance) * (shared > by_chance + LEAST_EXCESS * (1 - by_chance))
         evidence[[any(part.column in used for used in key) for part in parts]] = 0
         if evidence.max() <= 0:
             return

@@ -24,8 +24,10 @@ CHANCE_CLEAR = 0.08  # four times the share of independent rows that stand CLEAR
 # Texts and embeddings: squared distances, as shares of that between unrelated rows, inside which copies may lie.
 REACHES = (0.3, 0.15, 0.08, 0.04, 0.02, 0.01)
 OUTNUMBER = 2  # copies end somewhere, so they outnumber the rows out to twice the reach; paraphrases only grow
+STARK_SHARE = 0.03  # or this share stands STARK: three times what short customer queries, rich in paraphrases, show
 SHORTEST_TEXT = 16  # characters; shorter ones, such as "Works great", recur without being copies
-MOSTLY_EQUAL, MOST_COLUMNS = 0.8, 60
+MOSTLY_EQUAL = 0.8
+MOST_COLUMNS, USUAL_ROWS = 60, 4_000  # that are matched; that say how common a value is
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +63,18 @@ def _among_contents(pairs: Pairs, open_: np.ndarray) -> NearCopies | None:
             reach[pairs.gathered(others) != pairs.source.other_inputs[pairs.nearest[:, 0]]] = np.inf
     else:
         telling = open_
+    stark = telling & (reach <= REACHES[0]) & (pairs.gaps.width > STARK)
+    many_stark = _is_enough(stark) and stark.mean() >= STARK_SHARE
     for most in REACHES:
         inside, beyond = reach <= most, (reach > most) & (reach <= 2 * most)
         evident = inside & clear & telling
         if _is_enough(evident) and evident.sum() >= OUTNUMBER * (beyond & telling).sum():
             copied = inside & (clear | (reach <= REACHES[-1]))
             return NearCopies(copied, np.zeros(len(pairs), np.intp), copied | (clear & beyond))
-    return None
+    if not many_stark:
+        return None
+    copied = clear & (reach <= REACHES[0])
+    return NearCopies(copied, np.zeros(len(pairs), np.intp), copied)
 
 
 def _among_features(pairs: Pairs, open_: np.ndarray) -> NearCopies | None:
@@ -107,7 +114,7 @@ def _match_strength(pairs: Pairs) -> np.ndarray:
     for name in pairs.space.columns[:: 1 + len(pairs.space.columns) // MOST_COLUMNS]:
         numeric = is_numeric(usual[name])
         own = pairs.gathered({split: _values(splits[split].feature_columns[name]) for split in pairs.splits})
-        ordered = np.sort(_values(usual[name]))
+        ordered = np.sort(_values(usual[name])[:USUAL_ROWS])
         (low, high), (lows, highs) = (
             [np.searchsorted(ordered, values, side).astype(np.float32) for side in ("left", "right")]
             for values in (own, _values(source.feature_columns[name])[others])

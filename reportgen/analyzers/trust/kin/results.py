@@ -34,10 +34,11 @@ from reportgen.study.leak_cost import Cost, refit_cost
 from reportgen.study.neighbours import neighbours
 from reportgen.wording import capital, listing, percent, quote, show, split_name
 
-SHOWN_PAIRS = 4
+SHOWN_PAIRS, MANY_CLASSES = 4, 10
 # Files cannot show that the model will meet new groups, and close rows may be honest: so a group that was only
-# inferred must hide this share of the error to be named, and this share to be critical.
-WORTH_NAMING, PLAINLY_INFLATED = 0.1, 0.3
+# inferred must hide this share of the error to be named, and more to be critical: most, unless
+# several columns vouch for it.
+WORTH_NAMING, CRITICAL_BY_KEY, CRITICAL_OTHERWISE = 0.1, 0.2, 0.5
 OTHER_CAUSES = ("time-overlap", "encoding-leak", "target-leak")
 
 
@@ -49,7 +50,9 @@ class KinValues(Record):
 
 
 def _damages(pairs: Pairs, found: list[Overlap]) -> list[Damage]:
-    return [damage_of(pairs.study, overlap) for overlap in found]
+    # A few rows spread over many classes give no steady average by class.
+    by_accuracy = len(pairs.study.run.classes) >= MANY_CLASSES and pairs.study.task.has_classes
+    return [damage_of(pairs.study, overlap, by_accuracy) for overlap in found]
 
 
 def _result(pairs: Pairs, finding: Finding, damages: list[Damage], blocks: list[Block]) -> Result:
@@ -164,7 +167,7 @@ def of_hidden_groups(pairs: Pairs, groups: HiddenGroups) -> Result | None:
         return None
     finding = Finding(
         "hidden-groups",
-        "critical" if hidden >= PLAINLY_INFLATED and len(groups.columns) > 1 else "warning",
+        "critical" if hidden >= (CRITICAL_BY_KEY if len(groups.columns) > 1 else CRITICAL_OTHERWISE) else "warning",
         f"{percent(damage.overlap.share)} of {split_name(damage.overlap.split)} rows {told}, as repeated patients or "
         f"devices would{cost.clause if cost else ''}.",
         f"{remedy}; split by it (GroupKFold or GroupShuffleSplit), retrain, and name it with --group.",
