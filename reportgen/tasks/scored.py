@@ -54,6 +54,10 @@ class Scored:
         """The same rows as answered by a rule that states no bounds or quantiles."""
         return replace(self, prediction=prediction, bounds=None, quantiles=None, levels=())
 
+    def timeless(self) -> Scored:
+        """The same rows, taken to run in no streaks and no series."""
+        return replace(self, moment=None, group=None if self.is_series else self.group)
+
     def drawn(self, most: int) -> np.ndarray:
         """The places of a random sample, in random order. Neither depends on the order of the rows."""
         return smallest(np.random.default_rng(0).permutation(len(self)) if self.ticket is None else self.ticket, most)

@@ -55,7 +55,7 @@ def contest(rows: Scored, metric: Metric, model: Estimate | None = None) -> Cont
     most = max(MOST_CELLS // max(rows.classes, 1), FEWEST_TESTED)
     tested = rows if len(rows) <= most else rows.sample(most)
     if tested.moment is not None:  # a shuffle breaks up streaks and series too
-        tested = replace(tested, moment=None, group=None if tested.is_series else tested.group)
+        tested = tested.timeless()
     chance = _chance_z(tested, metric)
     # On a score of one class a row, a constant does no better than shuffled answers, so they are the bar.
     paired = chance if rows.task.has_classes and not metric.is_loss else _paired_z(rows, trivial, metric, model)

@@ -7,7 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.analyzers.trust.drops import SIGN_Z, Drop, drop_on, holds_at_equal_mix, watched_metrics
+from reportgen.analyzers.trust.drops import (
+    SIGN_Z,
+    Drop,
+    drop_on,
+    holds_at_equal_mix,
+    spread_about_trend,
+    watched_metrics,
+)
 from reportgen.core.blocks import Estimate
 from reportgen.core.report import MIN_NAMED_ROWS
 from reportgen.stats.association import midranks
@@ -96,11 +103,13 @@ def _decay_in(study: Study, dated: Dated, metric: Metric, cuts: list[tuple[np.nd
     # Each row's influence ranks the cuts cheaply; the metric itself is then worked out at the best of them.
     gain = metric.sign * influence
     clearest = max(cuts, key=lambda sides: _fall_z(gain, rows.weight, *sides))
-    pooled_z = _fall_z(gain, rows.weight, *clearest) / _widening(rows, gain, *clearest)
+    pooled_z = _fall_z(gain, rows.weight, *clearest)
     earlier, later = clearest if pooled_z > SIGN_Z else cuts[0]
     before, after = rows.take(earlier), rows.take(later)
     if (drop := drop_on(study, metric, before, after)) is None:
         return None
+    if not drop.is_plain:
+        pooled_z /= _widening(rows, gain, earlier, later)
     # A short side that happens to hold no large error looks too certain by its own spread, but not by that of all rows.
     drop = replace(drop, z=min(drop.z, max(pooled_z, 0.0)))
     if drop.exceeds(SIGN_Z) and not holds_at_equal_mix(study, metric, before, after, min(drop.z, PROOF_Z)):
@@ -120,10 +129,8 @@ def _widening(rows: Scored, gain: np.ndarray, earlier: np.ndarray, later: np.nda
     """How much streaks widen a standard error, once the fall itself is taken out."""
     if rows.moment is None:
         return 1.0
-    part = earlier + 2 * later
-    rest = gain - (np.bincount(part, gain) / np.maximum(np.bincount(part), 1))[part]
-    alone = float(np.linalg.norm(rest))
-    return rows.clusters.spread(rest).error / alone if alone else 1.0
+    spread, rest = spread_about_trend(rows, gain, earlier, later)
+    return spread.error / float(np.linalg.norm(rest)) if rest.any() else 1.0
 
 
 def _slope_z(gain: np.ndarray, contrast: np.ndarray) -> float:

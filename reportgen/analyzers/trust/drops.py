@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from reportgen.analyzers.trust.label_mix import common_mix
 from reportgen.core.blocks import Estimate
-from reportgen.stats.intervals import difference
+from reportgen.stats.intervals import Spread, difference
 from reportgen.study import Study
 from reportgen.tasks.classification import BALANCED_ACCURACY
 from reportgen.tasks.metric import Metric
@@ -18,6 +21,7 @@ from reportgen.tasks.scored import Scored
 LEAST_CHANGES = 3
 SIGN_Z = 2.0  # a drop this clear is short of proof, but no tick
 MATCHED_SLACK = 1.0  # uneven weights cost precision, so the z asked with the labels matched is this much lower
+PLAINLY_WORSE = 2.5  # times the error; it counts even where it is all one streak, as a model that broke is
 COLLAPSE = 5  # times the least drop; rows that cannot rule out this much are too few for a tick
 
 
@@ -33,6 +37,10 @@ class Drop:
 
     def exceeds(self, z: float) -> bool:
         return self.size >= self.least and self.z > z
+
+    @property
+    def is_plain(self) -> bool:
+        return self.metric.is_loss and self.size >= (PLAINLY_WORSE - 1) * (self.before.value or 0.0)
 
     @property
     def rules_out_collapse(self) -> bool:
@@ -64,7 +72,33 @@ def drop_between(study: Study, metric: Metric, before: Estimate, after: Estimate
 
 
 def drop_on(study: Study, metric: Metric, before: Scored, after: Scored) -> Drop | None:
-    return drop_between(study, metric, metric.estimate(before), metric.estimate(after))
+    drop = drop_between(study, metric, metric.estimate(before), metric.estimate(after))
+    return drop and despite_trends(study, drop, before, after)
+
+
+def despite_trends(study: Study, drop: Drop, before: Scored, after: Scored) -> Drop:
+    """A steady decline makes each side one long streak, and so would hide itself. Only streaks about it are noise."""
+    if before.moment is None or after.moment is None or drop.size < drop.least:
+        return drop
+    metric, sides = drop.metric, (before, after)
+    plain = drop_between(study, metric, *(metric.estimate(side.timeless()) for side in sides))
+    moves = [metric.influence(side) for side in sides]
+    if plain is None or moves[0] is None or moves[1] is None:
+        return drop
+    if drop.is_plain:
+        return replace(drop, z=max(drop.z, plain.z))
+    spreads = [spread_about_trend(side, move)[0] for side, move in zip(sides, moves, strict=True) if move is not None]
+    noise = Spread(math.hypot(*(each.error for each in spreads)), sum(each.df for each in spreads), math.inf)
+    return replace(drop, z=max(drop.z, min(plain.z, noise.z(drop.size))))
+
+
+def spread_about_trend(rows: Scored, influence: np.ndarray, *steps: np.ndarray) -> tuple[Spread, np.ndarray]:
+    """Of what a line in time and any steps leave of each row's influence; and that remainder."""
+    assert rows.moment is not None
+    design = rows.weight[:, None] * np.column_stack([np.ones(len(rows)), rows.moment - rows.moment.mean(), *steps])
+    both = np.column_stack([influence, rows.weight * (rows.prediction - rows.label)])
+    rest, errors = (both - design @ np.linalg.lstsq(design, both, rcond=None)[0]).T
+    return rows.with_answers(rows.label + errors / rows.weight).clusters.spread(rest), rest
 
 
 def _leniency(study: Study) -> float:

@@ -10,8 +10,14 @@ import numpy as np
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result, Skipped
 from reportgen.analyzers.trust import drift, duplicates, groups, label_shift, time_order
-from reportgen.analyzers.trust.decay import dated_rows, find_decay
-from reportgen.analyzers.trust.drops import SIGN_Z, Drop, drop_between, holds_at_equal_mix, watched_metrics
+from reportgen.analyzers.trust.drops import (
+    SIGN_Z,
+    Drop,
+    despite_trends,
+    drop_between,
+    holds_at_equal_mix,
+    watched_metrics,
+)
 from reportgen.core.blocks import Bar, BarChart, Estimate
 from reportgen.core.record import Record, optional
 from reportgen.core.report import Finding
@@ -47,7 +53,7 @@ def analyze(study: Study) -> Result:
         raise Skipped("Supply both a validation and a test split with labels and predictions.")
     val, test = study.scored["val"], study.scored["test"]
     drops = [
-        drop
+        despite_trends(study, drop, val, test)
         for metric in watched_metrics(study)
         if (drop := drop_between(study, metric, study.estimate("val", metric), study.estimate("test", metric)))
     ]
@@ -58,7 +64,7 @@ def analyze(study: Study) -> Result:
         for drop in drops
         if drop.exceeds(SIGN_Z) and holds_at_equal_mix(study, drop.metric, val, test, min(drop.z, PROOF_Z))
     ]
-    if proven := next((drop for drop in signs if drop.exceeds(PROOF_Z) or _follows_a_decay(study)), None):
+    if proven := next((drop for drop in signs if drop.exceeds(PROOF_Z)), None):
         finding = _finding(study, proven, drops[0])
         return Result(finding.title, finding.advice, [_chart(proven)], [finding], finding.evidence)
     drop = (signs or drops)[0]
@@ -74,12 +80,6 @@ def analyze(study: Study) -> Result:
         verdict = f"{capital(_scores(drop))}, on too few rows to rule out a large drop."
         return Result(verdict, values=values, outcome="unclear")
     return Result(f"Test is not clearly worse than validation: {_scores(drop)}.", values=values, outcome="passed")
-
-
-def _follows_a_decay(study: Study) -> bool:
-    """A steady decline makes each split's errors one long streak, which blurs a gap that the decline itself proves."""
-    dated = dated_rows(study) if study.task.has_quantity and _test_is_later(study) else None
-    return bool(dated and (decay := find_decay(study, dated)) and decay.proven)
 
 
 def _gap(drop: Drop, cause: Cause | None = None) -> Gap:
