@@ -16,8 +16,9 @@ from reportgen.study.challenger import MOST_ROWS, Challenger, Paired, can_learn,
 from reportgen.study.closure import Closure
 from reportgen.study.column_roles import column_roles
 from reportgen.study.folds import random_parts
-from reportgen.study.gains import gain_of, improvement, is_clear, matters, metrics_for_gain, pooled
+from reportgen.study.gains import error_left, gain_of, improvement, is_clear, matters, metrics_for_gain, pooled
 from reportgen.study.giveaways import unused_outcomes
+from reportgen.study.leftovers import are_metadata
 from reportgen.study.remembered import per_study
 from reportgen.study.study import Study
 from reportgen.study.unscaled import unscaled_neighbours
@@ -28,6 +29,7 @@ from reportgen.wording import split_name
 HALF_PROVEN_Z = 1.0  # a lead on validation that other rows may go on to confirm
 FEWEST_NEW_ROWS = 50  # with fewer, the leak's own finding stands for the challenger's lead
 WORTH_A_MODEL = 0.08  # of the error; a smaller lead is often gone on test, and does not pay for changing the model
+MEMORISED = 0.85  # the training error, as a share of the held-out one
 TRAINING_FOLDS, MOST_TRAINING_ROWS = 3, 4_000  # more rows than this have settled it on validation alone
 
 
@@ -78,7 +80,7 @@ def rivalry_of(study: Study, findings: Sequence[Finding]) -> Rivalry | None:
 @per_study
 def _rivalry(study: Study, closures: tuple[Closure, ...]) -> Rivalry | None:
     challenger = fair_challenger(study, closures)
-    if not challenger or not (everywhere := challenger.paired(study.search_split)):
+    if not challenger or not (everywhere := challenger.paired(study.search_split)) or _rides_along(study):
         return None
     if study.task.has_quantity and challenger.learner.kind == "boosting":
         linear = fair_challenger(study, closures, kind="linear")
@@ -90,6 +92,19 @@ def _rivalry(study: Study, closures: tuple[Closure, ...]) -> Rivalry | None:
         test = on_new_rows(study, "test", test, closures) or (None if closures else test)
     by_rows = any(closure.is_of_rows for closure in closures)
     return Rivalry(challenger, held or everywhere, test, closures, is_fair=bool(held) or not by_rows)
+
+
+def _rides_along(study: Study) -> bool:
+    """Whether the columns explain so little of the model's output that it cannot have been made of them.
+
+    Hard labels cannot show that, and neither can a model that memorises, whose output is largely noise.
+    """
+    held = study.searched()
+    if not (study.task.has_quantity or held.scores is not None) or not are_metadata(study):
+        return False
+    train = study.scored.get("train")
+    memorises = train is not None and error_left(study.fair, train) < MEMORISED * error_left(study.fair, held)
+    return not memorises and not unscaled_neighbours(study)
 
 
 def _wins_both_halves(study: Study, linear: Paired, boosting: Paired) -> bool:

@@ -222,6 +222,8 @@ def _doubt(fit: Fit) -> tuple[str, str]:
     if rival is None:
         supply = "Supply the training and held-out features, and a challenger will show whether a better model exists."
         return "The gap is not large, and underfitting was not checked", supply
+    if not rival.is_fair:
+        return "The gap is not large, and a leak keeps the challenger from checking for underfitting", ""
     if rival.lead.z < -Z95 and rival.removes(rival.lead.value) <= -UNSETTLED and rival.lead.value <= -LEAST_LEAD:
         return "The gap is not large, and the challenger is too weak here to check for underfitting", ""
     at_most = rival.lead.estimate.high

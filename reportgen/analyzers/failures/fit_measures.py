@@ -39,6 +39,7 @@ class Rival:
     is_squared: bool
     is_in_plan: bool = False
     scaling_helps: bool = False  # the model is nearest neighbours on unscaled columns
+    is_fair: bool = True  # False where a leak may be why it leads
 
     def removes(self, lead: float) -> float:
         """The share of the model's error that such a lead takes away. For R², the error is the RMSE."""
@@ -88,13 +89,15 @@ def rival_of(study: Study, rivalry: Rivalry | None) -> Rival | None:
     if rivalry is None or (lead := improvement(metric, rivalry.held)).estimate.value is None:
         return None
     challenger, held = rivalry.challenger, rivalry.held
-    if lead.value > 0:
+    if not rivalry.is_fair:
+        lead = replace(lead, z=0.0)
+    elif lead.value > 0:
         lead = replace(lead, z=max(rivalry.lead(each).z for each in _proofs(study, metric, held)))
     on_train = challenger.paired("train")
     train = metric.point(on_train.challenger) if on_train else math.nan
     score, room = metric.estimate(held.challenger), 1 - metric.point(held.model)
-    scaling = scaling_gain(study, rivalry)
-    return Rival(challenger, score, train, lead, room, study.task.has_quantity, bool(rivalry.gain()), bool(scaling))
+    gains = bool(rivalry.gain()), bool(scaling_gain(study, rivalry))
+    return Rival(challenger, score, train, lead, room, study.task.has_quantity, *gains, rivalry.is_fair)
 
 
 def _proofs(study: Study, metric: Metric, held: Paired) -> list[Metric]:

@@ -73,7 +73,7 @@ def analyze(study: Study) -> Result:
         title, most = "The validation score has levelled off", f"{max(1.05 * gain.high, useful / 3):.2g}"
         verdict = f"More data is unlikely to help much: {twice} should improve validation {name} by under {most}."
         levelled = True
-        next_step = "Spend the effort on better features or another kind of model, not on more rows of the same."
+        next_step = ""
     else:
         title = "The curve does not settle whether more data would help"
         verdict = f"It is unclear whether more data would help: {twice} would improve validation {name} by {change}."

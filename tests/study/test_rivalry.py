@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from reportgen.core.blocks import Estimate
+from reportgen.stats.intervals import Z95, Difference
+from reportgen.study import rivalry
+from reportgen.tasks.classification import ROC_AUC
+from tests.analyzers.failures.support import calibrated, study_of
+
+
+def gain_with(z, value=0.05):
+    return Difference(Estimate(value, value - Z95 * value / z, value + Z95 * value / z), z)
+
+
+@pytest.mark.parametrize(("new", "compared"), [(49, 149), (50, 50)])
+def test_copies_of_training_rows_are_not_compared_where_enough_others_remain(new, compared):
+    frame = calibrated(200 + new)
+    assert len(rivalry.rivalry_of(study_of({"train": frame[:200], "val": frame[100:]}), []).held.model) == compared
+
+
+@pytest.mark.parametrize(
+    ("z", "rows", "is_pooled"),
+    [(0.95, "validation", False), (1.05, "validation and test together", True), (2.5, "validation", True)],
+)
+def test_the_test_split_confirms_only_a_lead_that_validation_suggests(monkeypatch, z, rows, is_pooled):
+    frame, gains = calibrated(600), iter([gain_with(z), gain_with(5)])
+    study = study_of({"train": frame[:200].drop(columns="y_score"), "val": frame[200:400], "test": frame[400:]})
+    monkeypatch.setattr(rivalry, "improvement", lambda metric, rows: next(gains))
+    lead = rivalry.rivalry_of(study, []).lead(ROC_AUC)
+    assert (lead.rows, lead.z) == (rows, pytest.approx(2 / np.hypot(1 / z, 1 / 5) if is_pooled else z))
+
+
+def test_training_folds_confirm_a_lead_over_a_model_that_is_too_simple():
+    frame = calibrated(1660)
+    frame["y_score"] = 0.25 + 0.5 * (frame.x > 0)
+    lead = rivalry.rivalry_of(study_of({"train": frame[:1600], "val": frame[1600:]}), [])
+    assert rivalry.improvement(ROC_AUC, lead.held).z < 3 < 6 < lead.lead(ROC_AUC).z
+
+
+@pytest.mark.parametrize(("share", "is_listed"), [(0.079, False), (0.081, True)])
+def test_a_new_model_must_remove_enough(monkeypatch, share, is_listed):
+    frame = calibrated(600).assign(y_score=lambda rows: 1 / (1 + np.exp(-rows.x - rows.z)))
+    found = rivalry.rivalry_of(study_of({"train": frame[:300], "val": frame[300:]}), [])
+    gain = gain_with(5, share * (1 - ROC_AUC.point(found.held.model)))
+    monkeypatch.setattr(rivalry, "_lead", lambda *given: rivalry.Lead(gain, "validation", 5))
+    assert bool(found.gain()) == is_listed
