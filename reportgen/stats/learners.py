@@ -25,6 +25,7 @@ MOST_TREES, MOST_CELL_READS, FEWEST_ROUNDS = 600, 200_000_000, 20
 FEW_ROWS = 2_000  # below this, smaller steps are affordable, and one set of held-back rows is too noisy to choose by
 HELD_BACK, FEWEST_GROUPS = 5, 10  # one row in five; whole groups, where there are this many
 REACHES = (7, 14, 24)  # rounds times the learning rate, tried in turn
+LUCKY_ROUND = 0.01  # of the loss: about what boosting gains by having its best round picked on the same rows
 STILL_LEARNING = 0.015  # the share of its loss that the last quarter of the rounds removed
 
 
@@ -93,7 +94,7 @@ def learn(rows: Examples, kind: Kind | None = None) -> Learner:
         losses = _losses_by_round(rows, encoding, trials)
         if kind is None:
             linear = sum(_loss(held, _linear(fitted, encoding).predict(held.table)) for fitted, held in trials)
-            if linear <= losses.min():
+            if linear <= (1 + LUCKY_ROUND) * losses.min():
                 return _linear(rows, encoding)
         return _boosting(rows, encoding, int(losses.argmin()) + 1)
 

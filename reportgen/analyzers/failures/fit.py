@@ -27,8 +27,8 @@ LARGE_GAP = {ROC_AUC: 0.10, BALANCED_ACCURACY: 0.12, R2: 0.15}
 LITTLE = {ROC_AUC: 0.13, BALANCED_ACCURACY: 0.10, R2: 0.10}
 # Shares of the model's error. A sound model is seldom beaten by the first; the second is worth a mention; and
 # where the rows cannot rule out the third, or the challenger falls that far behind, the check has shown nothing.
-LARGE_LEAD, SMALL_LEAD, UNSETTLED = 0.15, WORTH_A_MODEL, 0.3
-VAST_LEAD = 0.25  # of the error: so costly to miss that 95% confidence will do, which only a few hundred rows allow
+LARGE_LEAD, SMALL_LEAD, UNSETTLED = 0.12, WORTH_A_MODEL, 0.3
+VAST_LEAD = 0.2  # of the error: so costly to miss that 95% confidence will do, which is all that small tables allow
 LEAST_LEAD = 0.015  # in the metric itself: a large share of next to no error is not worth a new model
 
 LEAKS = ("target-leak", "suspect-feature", "encoding-leak", "group-overlap", "hidden-groups", "time-overlap")

@@ -110,12 +110,12 @@ def judged(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=ROC_
 @pytest.mark.parametrize(
     ("figures", "expected"),
     [
-        ({"train": 0.8, "held": 0.8, "lead": 0.031}, "underfit warning"),
-        ({"train": 0.8, "held": 0.8, "lead": 0.029}, "unclear"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.025}, "underfit warning"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.023}, "unclear"),
         ({"train": 0.8, "held": 0.8, "lead": 0.031, "z": 3}, "unclear"),
-        ({"train": 0.8, "held": 0.8, "lead": 0.051, "z": 2}, "underfit warning"),
-        ({"train": 0.8, "held": 0.8, "lead": 0.049, "z": 2}, "unclear"),
-        ({"train": 0.8, "held": 0.8, "lead": 0.051, "z": 1.9}, "passed"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.041, "z": 2}, "underfit warning"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.039, "z": 2}, "unclear"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.041, "z": 1.9}, "passed"),
         ({"train": 0.98, "held": 0.98, "lead": 0.016}, "underfit warning"),
         ({"train": 0.98, "held": 0.98, "lead": 0.014}, "passed"),
         ({"train": 0.65, "held": 0.65, "lead": 0.029}, "unclear"),

@@ -63,7 +63,7 @@ def test_a_shift_in_test_alone_is_measured_there_unless_sealed(sealed, rows):
 
 
 def test_a_small_gain_is_listed_only_beside_its_finding():
-    run = {"val": distorted(1.35, 0, rows=10_000)}
+    run = {"val": distorted(1.25, 0, rows=10_000)}
     assert tried(probabilities, run).tried == ["recalibrating"]
     assert 0.005 < tried(probabilities, run, found("miscalibrated")).steps[0].gain.share < 0.02
 

@@ -103,9 +103,9 @@ def test_nor_through_columns_that_only_ride_along():
 
 
 def test_a_linear_challenger_takes_over_where_the_rows_trend_past_training():
-    frame = curved().assign(day=np.arange(1800))
-    trend = frame.day / 100
-    frame = frame.assign(y_true=frame.y_true + trend, y_pred=frame.y_pred + trend.clip(upper=9))
+    frame = curved().assign(wear=np.linspace(0, 18, 1800) ** 1.01)
+    trend = frame.wear / 2
+    frame = frame.assign(y_true=frame.y_true + trend, y_pred=frame.y_pred + trend.clip(upper=4))
     (step,) = tried(stronger_model, {"train": frame[:1000], "val": frame[1000:]}, declared=True).steps
     assert "Ridge" in step.how
 

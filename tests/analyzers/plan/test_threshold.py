@@ -14,10 +14,10 @@ def too_high(offset=2.0):
 
 @pytest.mark.parametrize("by_column", [False, True])
 def test_the_saving_on_test_is_that_of_the_threshold_named(by_column):
-    run = thirds(calibrated(6000).assign(loss=lambda rows: 3 + 6 * (rows.z > 0)))
-    (step,) = tried(threshold, run, cost_fn="loss" if by_column else 6).steps
+    run = thirds(calibrated(6000).assign(amount=lambda rows: 3 + 6 * (rows.z > 0)))
+    (step,) = tried(threshold, run, cost_fn="amount" if by_column else 6).steps
     cut, test = float(step.title.split()[-1]), run["test"]
-    price = np.where(test.y_true, test.loss if by_column else 6, 1)
+    price = np.where(test.y_true, test.amount if by_column else 6, 1)
     before, after = (np.mean(price * ((test.y_score >= each) != test.y_true)) for each in (0.5, cut))
     assert cut == pytest.approx(1 / 7, abs=0.06)
     assert (step.gain.metric, step.gain.on_test.value) == ("cost", pytest.approx(before - after))
