@@ -64,9 +64,7 @@ def error_in(metric: str, frame: pd.DataFrame, threshold: float = 0.5) -> float:
         predicted = classes[stated.argmax(axis=1)]
     if metric == "log_loss":
         return float(metrics.log_loss(label, stated, labels=classes))
-    if metric in ("roc_auc", "average_precision"):
-        return 1 - float(getattr(metrics, f"{metric}_score")(label, stated[:, 1]))
-    if metric == "macro_f1":
-        return 1 - float(metrics.f1_score(label, predicted, average="macro"))
+    if metric == "roc_auc":
+        return 1 - float(metrics.roc_auc_score(label, stated if len(classes) > 2 else stated[:, 1], multi_class="ovr"))
     score = {"cost": metrics.accuracy_score, "balanced_accuracy": metrics.balanced_accuracy_score}[metric]
     return 1 - float(score(label, predicted))

@@ -22,6 +22,7 @@ from reportgen.study.leftovers import are_metadata
 from reportgen.study.remembered import per_study
 from reportgen.study.study import Study
 from reportgen.study.unscaled import unscaled_neighbours
+from reportgen.tasks.classification import ROC_AUC
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.regression import MAE
 from reportgen.wording import split_name
@@ -55,13 +56,20 @@ class Rivalry:
         """Of switching to the challenger, in the first metric where that is clear and matters."""
         study = self.challenger.study
         metrics = metrics_for_gain(study, self.held) if self.is_fair else []
-        # A few extreme labels can blur the RMSE.
-        for metric in metrics + [MAE] * bool(metrics and study.task.has_quantity):
+        # A gain that is large and blurred may be clear in the steadier metric.
+        if metrics and gain_of(metrics[-1], self.held, "", None).share >= WORTH_A_MODEL:
+            metrics.append(steadier_metric(study))
+        for metric in metrics:
             lead = self.lead(metric)
             gain = gain_of(metric, self.held, lead.rows, self.test, lead.gain)
             if is_clear(gain) and matters(study, metric, gain, WORTH_A_MODEL):
                 return gain
         return None
+
+
+def steadier_metric(study: Study) -> Metric:
+    """A few extreme labels blur the RMSE, and a rare class blurs what counts each class alike."""
+    return MAE if study.task.has_quantity else ROC_AUC
 
 
 def closures_of(study: Study, findings: Sequence[Finding]) -> tuple[Closure, ...]:

@@ -69,5 +69,7 @@ def test_the_demos_threshold_follows_its_leak_in_every_format(tmp_path):
     texts = [(tmp_path / f"report.{suffix}").read_text(encoding="utf-8") for suffix in ("html", "md")]
     texts += [mail.get_body((kind,)).get_content() for kind in ("plain", "html")]
     for text in [*texts, terminal.summary(report, [Path("report.html")])]:
-        places = [text.index(mark) for mark in ("group-overlap", top["title"], "It held on test", "predicts its errors")]
+        places = [
+            text.index(mark) for mark in ("group-overlap", top["title"], "It held on test", "predicts its errors")
+        ]
         assert places == sorted(places)

@@ -28,7 +28,7 @@ LITTLE = {ROC_AUC: 0.13, BALANCED_ACCURACY: 0.10, R2: 0.10}
 # Shares of the model's error. A sound model is seldom beaten by the first; the second is worth a mention; and
 # where the rows cannot rule out the third, or the challenger falls that far behind, the check has shown nothing.
 LARGE_LEAD, SMALL_LEAD, UNSETTLED = 0.12, WORTH_A_MODEL, 0.3
-VAST_LEAD = 0.2  # of the error: so costly to miss that 95% confidence will do, which is all that small tables allow
+VAST_LEAD = 0.15  # of the error: so costly to miss that 95% confidence will do, which is all that small tables allow
 LEAST_LEAD = 0.015  # in the metric itself: a large share of next to no error is not worth a new model
 
 LEAKS = ("target-leak", "suspect-feature", "encoding-leak", "group-overlap", "hidden-groups", "time-overlap")
@@ -58,10 +58,7 @@ class Values(Record):
 
 
 def analyze(study: Study, leaks: Sequence[Finding]) -> Result:
-    return _judged(study, rival_of(study, rivalry_of(study, leaks)))
-
-
-def _judged(study: Study, rival: Rival | None) -> Result:
+    rival = rival_of(study, rivalry_of(study, leaks))
     if "train" not in study.scored and rival:
         return _by_challenger_alone(study, rival)
     if "train" not in study.scored or not study.held_out:
@@ -272,5 +269,3 @@ ANALYZER = Analyzer(
     needs=[needs.one_answer, needs.predictions],
     reads_findings=True,
 )
-# Fits nothing, for screening many runs.
-GAP_ALONE = replace(ANALYZER, analyze=lambda study: _judged(study, None), reads_findings=False)

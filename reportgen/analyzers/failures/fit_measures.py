@@ -17,14 +17,12 @@ from reportgen.study.column_roles import column_roles
 from reportgen.study.gains import error_left, improvement
 from reportgen.study.giveaways import unused_outcomes
 from reportgen.study.remedies import scaling_gain
-from reportgen.study.rivalry import Rivalry
-from reportgen.tasks.classification import ROC_AUC
+from reportgen.study.rivalry import Rivalry, steadier_metric
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.regression import MAE, RMSE
 from reportgen.wording import capital
 
-# As shares of the held-out error. A few extreme labels can make R² too uncertain to prove what the MAE shows plainly,
-# and a rare class does that to balanced accuracy, beside the ROC AUC.
+# As shares of the held-out error. A few extreme labels can make R² too uncertain to prove what the MAE shows plainly.
 LARGE_MAE_GAP, LARGE_STEADY_LEAD = 0.2, 0.1
 ERROR_GROWTH = 1.1  # R² also falls where the labels merely vary less, so a gap counts only if RMSE grew this much
 
@@ -102,6 +100,6 @@ def rival_of(study: Study, rivalry: Rivalry | None) -> Rival | None:
 
 def _proofs(study: Study, metric: Metric, held: Paired) -> list[Metric]:
     """The metric, and a steadier one in which the lead is large too."""
-    steadier = MAE if study.task.has_quantity else ROC_AUC
+    steadier = steadier_metric(study)
     is_large = improvement(steadier, held).value >= LARGE_STEADY_LEAD * error_left(steadier, held.model)
     return list(dict.fromkeys([metric, *[steadier] * is_large]))

@@ -1,9 +1,19 @@
 """The analyzers that measure the plan's steps."""
 
-from reportgen.analyzers.plan import add_column, more_data, offset, probabilities, stronger_model, threshold, unmeasured
+from reportgen.analyzers.plan import (
+    add_column,
+    more_data,
+    offset,
+    probabilities,
+    setting,
+    stronger_model,
+    threshold,
+    unmeasured,
+)
 
 ANALYZERS = (
     stronger_model.ANALYZER,
+    setting.ANALYZER,
     more_data.ANALYZER,
     add_column.ANALYZER,
     probabilities.ANALYZER,

@@ -24,7 +24,7 @@ from reportgen.wording import split_name
 
 # Error that falls with the square root of the rows gains this much from a doubling, for each unit that the last gained.
 NEXT_DOUBLING = 2**-0.5
-WORTH_COLLECTING = 0.05  # of the error
+WORTH_COLLECTING = 0.08  # of the error
 FAR_BEHIND = 0.1  # of the model's error; such a challenger's curve says little about the model's
 REFIT_NOISE = 5  # the interval covers the scored rows and not the luck of a refit, so it is judged as one of five tries
 TITLE = "Collect twice the training rows"
@@ -86,7 +86,7 @@ def _has_a_telling_curve(study: Study, rivalry: Rivalry) -> bool:
     if not own <= (1 + FAR_BEHIND) * theirs:
         return False
     train = challenger.paired("train")
-    return train is None or error_left(metric, train.challenger) < (1 - 2 * WORTH_COLLECTING) * own
+    return train is None or error_left(metric, train.challenger) < (1 - WORTH_COLLECTING) * own
 
 
 def _next(last: Difference) -> Difference:

@@ -27,7 +27,8 @@ def analyze(study: Study, findings: Sequence[Finding]) -> Result:
     steps = [_switch(study, rivalry, gain, trial.raised(findings, *FIT))] if (gain := rivalry.gain()) else []
     if scaling := scaling_gain(study, rivalry):
         steps.append(_scale(study, *scaling))
-    if steps or any(finding.id in FIT and finding.evidence.get("cause") == "model too simple" for finding in findings):
+    # A lead that the fit section proved in its own metric was not tried in vain, whatever the headline shows.
+    if steps or any(each.id in FIT and each.stands and rivalry.challenger.name in each.advice for each in findings):
         return trial.listed(*steps)
     seen = rivalry.challenger.seen
     return trial.in_vain(rivalry.challenger.name + (f" (on {seen})" if seen else ""))

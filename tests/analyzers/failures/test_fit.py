@@ -99,10 +99,13 @@ def judged(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=ROC_
     chance, gap = 0.0 if metric is R2 else 0.5, Difference(around(train - held), 5.0)
     measured = Fit(metric, "val", chance, around(train), around(held), train, held, gap, rival)
     monkeypatch.setattr(fit, "measure_fit", lambda study, rival: measured)
+    monkeypatch.setattr(fit, "rivalry_of", lambda study, leaks: None)
+    monkeypatch.setattr(fit, "rival_of", lambda study, rivalry: rival)
     monkeypatch.setattr(fit, "are_metadata", lambda study: False)
     run, task = SimpleNamespace(features_declared=True, params={}), SimpleNamespace(has_quantity=True)
-    result = fit.GAP_ALONE.analyze(
-        SimpleNamespace(scored=["train"], held_out=["val"], run=run, task=task, least_change=lambda *given: given[2])
+    result = fit.analyze(
+        SimpleNamespace(scored=["train"], held_out=["val"], run=run, task=task, least_change=lambda *given: given[2]),
+        [],
     )
     return " ".join(f"{found.id} {found.severity}" for found in result.findings) or result.outcome
 
@@ -112,10 +115,10 @@ def judged(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=ROC_
     [
         ({"train": 0.8, "held": 0.8, "lead": 0.025}, "underfit warning"),
         ({"train": 0.8, "held": 0.8, "lead": 0.023}, "unclear"),
-        ({"train": 0.8, "held": 0.8, "lead": 0.031, "z": 3}, "unclear"),
-        ({"train": 0.8, "held": 0.8, "lead": 0.041, "z": 2}, "underfit warning"),
-        ({"train": 0.8, "held": 0.8, "lead": 0.039, "z": 2}, "unclear"),
-        ({"train": 0.8, "held": 0.8, "lead": 0.041, "z": 1.9}, "passed"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.025, "z": 3}, "unclear"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.031, "z": 2}, "underfit warning"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.029, "z": 2}, "unclear"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.031, "z": 1.9}, "passed"),
         ({"train": 0.98, "held": 0.98, "lead": 0.016}, "underfit warning"),
         ({"train": 0.98, "held": 0.98, "lead": 0.014}, "passed"),
         ({"train": 0.65, "held": 0.65, "lead": 0.029}, "unclear"),

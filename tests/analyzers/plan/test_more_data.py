@@ -23,10 +23,10 @@ def test_without_one_the_challengers_is_labelled_as_such():
     x = rng.normal(size=(2200, 40))
     label = x.sum(axis=1) + rng.normal(0, 2, 2200)
     frame = pd.DataFrame(x).add_prefix("x").assign(y_true=label, y_pred=0.5 * x.sum(axis=1))
-    (step,) = tried(more_data, {"train": frame[:140], "val": frame[140:]}, declared=True).steps
+    (step,) = tried(more_data, {"train": frame[:120], "val": frame[120:]}, declared=True).steps
     assert "challenger" in step.title and "challenger" in step.gain.rows
     # Least squares has a squared error of 1 + 40 / (rows - 41) times the noise's.
-    truth = 2 * (np.sqrt(1 + 40 / 99) - np.sqrt(1 + 40 / 239))
+    truth = 2 * (np.sqrt(1 + 40 / 79) - np.sqrt(1 + 40 / 199))
     assert truth / 3 < step.gain.estimate.value < 3 * truth
 
 
