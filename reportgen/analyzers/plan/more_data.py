@@ -13,17 +13,17 @@ from reportgen.core.blocks import Estimate
 from reportgen.core.plan import Gain, Step
 from reportgen.core.records import LearningCurve
 from reportgen.core.report import Finding
-from reportgen.stats.intervals import Difference
 from reportgen.stats.trends import headroom
 from reportgen.study import Study
 from reportgen.study.challenger import Paired
-from reportgen.study.gains import error_left, gain_of, improvement, is_clear, matters, metrics_for_gain
+from reportgen.study.gains import error_left, gain_of, is_clear, matters, metrics_for_gain
 from reportgen.study.rivalry import Rivalry, fair_challenger, on_new_rows, rivalry_of
 from reportgen.tasks import label_of
 from reportgen.wording import split_name
 
 # Error that falls with the square root of the rows gains this much from a doubling, for each unit that the last gained.
-NEXT_DOUBLING = 2**-0.5
+# Curves differ, so the interval runs from a quarter of the last gain to all of it.
+NEXT_DOUBLING, AT_LEAST = 2**-0.5, 0.25
 WORTH_COLLECTING = 0.08  # of the error
 FAR_BEHIND = 0.1  # of the model's error; such a challenger's curve says little about the model's
 REFIT_NOISE = 5  # the interval covers the scored rows and not the luck of a refit, so it is judged as one of five tries
@@ -67,8 +67,9 @@ def _by_challenger(study: Study, findings: Sequence[Finding]) -> Result:
     rows = Paired(halved.challenger, rivalry.held.challenger)
     for metric in metrics_for_gain(study, rows):
         where = f"the challenger's learning curve ({split_name(study.search_split)})"
-        gain = gain_of(metric, Paired(rows.challenger, rows.challenger), where, None, _next(improvement(metric, rows)))
-        if is_clear(gain, REFIT_NOISE) and matters(study, metric, gain, WORTH_COLLECTING):
+        if not is_clear(last := gain_of(metric, rows, where, None), REFIT_NOISE):
+            continue
+        if matters(study, metric, gain := _next(last, error_left(metric, rows.challenger)), WORTH_COLLECTING):
             how = (
                 f"The figure is the challenger's, not your model's: what {whole.name} gained from {half.rows:,} to "
                 f"{whole.rows:,} rows, less three tenths as returns diminish. Supply a learning curve for your own."
@@ -89,10 +90,12 @@ def _has_a_telling_curve(study: Study, rivalry: Rivalry) -> bool:
     return train is None or error_left(metric, train.challenger) < (1 - WORTH_COLLECTING) * own
 
 
-def _next(last: Difference) -> Difference:
-    ends = (last.estimate.value, last.estimate.low, last.estimate.high)
-    value, low, high = (None if end is None else NEXT_DOUBLING * end for end in ends)
-    return replace(last, estimate=Estimate(value, low, high))
+def _next(last: Gain, left: float) -> Gain:
+    """From what the last doubling gained, and the error that it left."""
+    value, low, high = last.estimate.value, last.estimate.low, last.estimate.high
+    assert value is not None and low is not None and high is not None
+    estimate = Estimate(min(NEXT_DOUBLING * value, left), min(AT_LEAST * low, left), min(high, left))
+    return replace(last, estimate=estimate, share=min(NEXT_DOUBLING * value / left, 1.0) if left else 0.0)
 
 
 _BY_CHALLENGER = trial.measuring("plan_data", "The plan: more data", _by_challenger)

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import RidgeCV
+from sklearn.metrics import root_mean_squared_error
 
 from reportgen.analyzers.plan import more_data
 from tests.analyzers.failures.support import calibrated
@@ -23,11 +25,15 @@ def test_without_one_the_challengers_is_labelled_as_such():
     x = rng.normal(size=(2200, 40))
     label = x.sum(axis=1) + rng.normal(0, 2, 2200)
     frame = pd.DataFrame(x).add_prefix("x").assign(y_true=label, y_pred=0.5 * x.sum(axis=1))
-    (step,) = tried(more_data, {"train": frame[:120], "val": frame[120:]}, declared=True).steps
+    (step,) = tried(more_data, {"train": frame[:80], "val": frame[200:]}, declared=True).steps
     assert "challenger" in step.title and "challenger" in step.gain.rows
-    # Least squares has a squared error of 1 + 40 / (rows - 41) times the noise's.
-    truth = 2 * (np.sqrt(1 + 40 / 79) - np.sqrt(1 + 40 / 199))
-    assert truth / 3 < step.gain.estimate.value < 3 * truth
+    now, then = (
+        root_mean_squared_error(
+            label[200:], RidgeCV(np.geomspace(0.1, 100)).fit(x[:rows], label[:rows]).predict(x[200:])
+        )
+        for rows in (80, 160)
+    )
+    assert step.gain.estimate.low < now - then < step.gain.estimate.high
 
 
 def test_a_model_with_nothing_left_to_learn_is_sold_no_rows():

@@ -40,7 +40,7 @@ def test_the_code_reproduces_the_gain_of_boosting(weighted):
 
 
 def test_the_code_reproduces_the_gain_of_a_linear_model():
-    frame = calibrated(1800)
+    frame = calibrated(1800, seed=1)
     tree = DecisionTreeClassifier(random_state=0).fit(frame[["x", "z"]][::3], frame.y_true[::3])
     run = thirds(frame.assign(y_score=tree.predict_proba(frame[["x", "z"]])[:, 1] * 0.98 + 0.01))
     (step,) = tried(stronger_model, run, declared=True).steps
