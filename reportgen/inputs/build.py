@@ -15,7 +15,7 @@ from reportgen.core.errors import InputError, OtherLayout
 from reportgen.core.run import Run, Split, is_present
 from reportgen.core.schema import NO_CLASS, Role, Schema
 from reportgen.core.settings import Settings
-from reportgen.inputs import extras
+from reportgen.inputs import extras, names
 from reportgen.inputs.answers import AnswerReader, has_score_per_class
 from reportgen.inputs.coefficients import read_coefficients
 from reportgen.inputs.column_values import Gaps, Values, stored_form, typed
@@ -29,7 +29,7 @@ from reportgen.inputs.reading import Tables, read_tables
 from reportgen.inputs.records import side_tables
 from reportgen.inputs.selection import Selection, of_model, select_splits
 from reportgen.inputs.stack import Field, Stack, finite, recoded
-from reportgen.inputs.tables.dates import from_digits
+from reportgen.inputs.tables.dates import from_digits, from_serials
 from reportgen.wording import natural_order, plural, quote, split_name
 
 Frames = dict[tuple[str, str], dict[str, Values]]  # a split and a role → its columns
@@ -184,6 +184,8 @@ def _times(column: Field | None) -> tuple[np.ndarray | None, bool]:
         return column.dates(), True
     numbers = finite(column.numbers()).astype(np.float64)
     moments = from_digits(numbers)
+    if moments is None and names.matches(column.name, names.NUMBERED_DATE):
+        moments = from_serials(numbers)
     return (numbers, False) if moments is None else (moments, True)
 
 

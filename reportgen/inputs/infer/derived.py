@@ -53,7 +53,7 @@ def _fair_sample(selection: Selection, reader: AnswerReader, columns: Sequence[F
     tickets = np.zeros(len(rows), dtype=np.uint64)
     for each in given:
         mixed(tickets, float_bits(each if each.ndim == 1 else each[:, 0]))
-    for column in [c for c in columns if not c.is_vectors][:TICKET_COLUMNS]:
+    for column in [c for c in columns if not (c.is_vectors or c.is_dates)][:TICKET_COLUMNS]:
         own = column.numbers() if column.is_numeric else column.sorted_levels()[0]
         mixed(tickets, float_bits(own[selection.rows]))
     chosen = smallest(tickets, SAMPLE)

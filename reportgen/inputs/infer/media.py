@@ -52,7 +52,7 @@ def find_images(evidence: Evidence) -> Schema:
 
 def _names_images(column: Field) -> bool:
     """Files, since a URL is never opened."""
-    if not column.is_text or column.is_numeric or not column.given[0].table.mentions(column.given[0].name, "."):
+    if column.is_numeric or column.is_dates or not any(part.table.mentions(part.name, ".") for part in column.given):
         return False
     if len(column.counts) < 2 or column.share_matching(_IMAGE, by_level=True) < MOSTLY:
         return False

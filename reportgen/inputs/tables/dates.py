@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+_SERIAL_OF_1970 = 25_569
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d{1,2}(st|nd|rd|th)?"
 _NUMERIC = r"^(?P<first>\d{1,2})[-/.](?P<second>\d{1,2})[-/.](?P<year>\d{4}|\d\d)(?P<rest>$|[ T,].*)"
@@ -41,6 +42,11 @@ def from_digits(numbers: np.ndarray) -> np.ndarray | None:
             moments = _seconds(pd.Index([f"{number:.0f}" for number in distinct]), layout)
             return None if np.isnan(moments).any() else np.append(moments, np.nan)[codes]
     return None
+
+
+def from_serials(numbers: np.ndarray) -> np.ndarray | None:
+    """Where every number could be a spreadsheet's count of days, from 1954 to 2064."""
+    return None if ((numbers < 20_000) | (numbers > 60_000)).any() else (numbers - _SERIAL_OF_1970) * 86_400
 
 
 def possible_orders(cells: pa.ChunkedArray) -> list[str]:

@@ -21,6 +21,7 @@ def test_a_store_with_one_row_per_date_is_the_series():
     [
         ("date", [20230101, 20230401]),
         ("date", [202301, 202304]),
+        ("date", [44927, 45017]),
         ("month", ["2023-01", "2023-04"]),
         ("quarter", ["2023Q1", "2023Q2"]),
     ],
