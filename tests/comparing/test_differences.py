@@ -29,3 +29,14 @@ def test_what_is_not_known_is_no_change():
     known = Recipe(["a", "b"], training_rows=5, threshold=0.5)
     assert differences(known, Recipe()) == differences(Recipe(), known) == []
     assert differences(known, Recipe(["a"], all_features=False)) == []
+
+
+def test_settings_are_named_without_secrets_paths_or_bookkeeping():
+    before = {"lr": 0.1, "data": "/home/sam/a.csv", "token": "x", "run_name": "a", "depth": 3}
+    now = {"lr": 0.3, "data": "/home/sam/b.csv", "token": "y", "run_name": "b", "loss": "huber"}
+    assert differences(Recipe(params=now), Recipe(params=before)) == [
+        "“lr” went from 0.1 to 0.3.",
+        "“data” names another path.",
+        "“loss” is now set, to huber.",
+        "“depth” is no longer set; it was 3.",
+    ]

@@ -27,6 +27,7 @@ from reportgen.tasks.scored import Scored
 
 # Taken strictly, two or three seeds show their variance so poorly that no gap, however wide, would be clear.
 LEAST_SEED_DF = 5.0
+POOLED = 4  # candidates whose seeds show the usual variance; poorer models tend to vary more
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,7 @@ class Contender:
             return next((each for each in scores if each.value is None), scores[0])
         if math.isnan(error := float(np.mean([*map(_error, scores)]))):
             return Estimate(self.value)
-        mean = symmetric_interval(self.value, _with_seeds(Spread(error, math.inf, math.inf), self))
+        mean = symmetric_interval(self.value, _with_seeds(Spread(error, math.inf, math.inf), [self]))
         assert mean.low is not None and mean.high is not None
         return Estimate(self.value, max(mean.low, self.metric.bounds[0]), min(mean.high, self.metric.bounds[1]))
 
@@ -146,13 +147,16 @@ def best_first(contenders: Sequence[Contender]) -> list[Contender]:
 
 
 def places(ranked: Sequence[Contender]) -> dict[Contender, Place]:
-    tests = {each: _against(each, ranked[0]) for each in ranked[1:]}
+    # Two or three seeds may agree by luck, so none is taken to vary less than the leading candidates do on average.
+    variances = [each.seed_variance * len(each.scores) for each in ranked if len(each.scores) > 1][:POOLED]
+    usual = float(np.mean(variances)) if variances else 0.0
+    tests = {each: _against(each, ranked[0], usual) for each in ranked[1:]}
     return {ranked[0]: Place(Estimate(0.0, 0.0, 0.0), True)} | {
         each: Place(test.difference, selection.is_tied(test.p_value, len(ranked))) for each, test in tests.items()
     }
 
 
-def _against(one: Contender, best: Contender) -> Tested:
+def _against(one: Contender, best: Contender, usual: float) -> Tested:
     if len(one.rows) == len(best.rows) == 1:
         tested = paired_test(one.metric, one.rows[0], best.rows[0])
         # A few huge errors widen the interval of their own mean so far that it would excuse them.
@@ -161,12 +165,12 @@ def _against(one: Contender, best: Contender) -> Tested:
         return tested
     if one.influence is None or best.influence is None:
         return Tested.of(difference(one.score, best.score), "unpaired")
-    spread = _with_seeds(one.rows[0].clusters.spread(one.influence - best.influence), one, best)
+    spread = _with_seeds(one.rows[0].clusters.spread(one.influence - best.influence), [one, best], usual)
     gap = one.value - best.value
     return Tested.of(Difference(symmetric_interval(gap, spread), spread.z(gap)), "delta method")
 
 
-def _with_seeds(of_rows: Spread, *contenders: Contender) -> Spread:
+def _with_seeds(of_rows: Spread, contenders: Sequence[Contender], usual: float = 0.0) -> Spread:
     """With Satterthwaite's degrees of freedom, since a few seeds show their own variance poorly."""
     parts = [
         (each.seed_variance, max(len(each.scores) - 1.0, LEAST_SEED_DF)) for each in contenders if each.seed_variance

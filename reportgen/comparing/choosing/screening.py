@@ -48,7 +48,7 @@ class Examiner:
         for each in entrants:
             if not isinstance(each.run, Candidate):
                 self.checks[each] = each.run.checks
-                self._screenings[each] = _Checked([], [*map(self._accepted, each.run.checks.listed)])
+                self._screenings[each] = _Checked([], [*map(self._from_json, each.run.checks.listed)])
                 continue
             self._on_run(each.name)
             if in_full:
@@ -78,9 +78,10 @@ class Examiner:
     def depth(self, entrant: Entrant) -> Literal["full", "screened", "stored"]:
         return "full" if entrant in self._analyses else "screened" if isinstance(entrant.run, Candidate) else "stored"
 
-    def _accepted(self, finding: Finding) -> Finding:
+    def _from_json(self, finding: Finding) -> Finding:
         (ranked,) = rank_findings([Section(finding.section, "", findings=[finding])], self._settings.ignore)
-        return replace(ranked, accepted=finding.accepted or ranked.accepted)
+        # A JSON report does not say what a finding does to the scores, so none is taken for harmless.
+        return replace(ranked, accepted=finding.accepted or ranked.accepted, effect="breaks")
 
     def _checked(self, entrant: Entrant, study: Study, sections: Sequence[Section]) -> _Checked:
         """With what the user's own analyzers found when the run's report was built."""

@@ -1,9 +1,12 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import reportgen
+from reportgen import Finding, pipeline
+from reportgen.analyzers.analyzer import Analyzer, Result
 from tests.comparing.choosing.helpers import by_name, compared, document_of, leaky, run
 from tests.sharing import SUFFIXES, command, write_run
 
@@ -111,3 +114,39 @@ def test_build_prints_the_compare_command_and_refuses_a_second_baseline(tmp_path
     assert f"reportgen compare '{folder}' --cost-fn 3" in command("build", folder, "--cost-fn", "3").stderr
     twice = command("build", folder, "--baseline", "a", "--baseline", "b")
     assert twice.returncode == 2 and "reportgen compare a b" in twice.stderr
+
+
+def test_a_critical_finding_that_only_the_full_analysis_shows_moves_the_choice_on(monkeypatch):
+    def analyze(study):
+        has_column = "c" in study.run.splits["val"].features
+        return Result("", findings=[Finding("deep", "critical", "Found.", "Fix it.")] * has_column)
+
+    monkeypatch.setattr(pipeline, "ANALYZERS", [Analyzer("deep", "Deep", "", analyze, raises=["deep"])])
+    document = compared([run(0.1, features="c"), *(run(1.0 + at, model=at, features="a") for at in range(4))])
+    assert (document["best"], document["recommended"]) == ("run 1", "run 2")
+
+
+def test_a_clean_leak_check_runs_once_for_runs_with_the_same_data(monkeypatch):
+    seen = []
+
+    def analyze(study):
+        seen.append(list(study.run.splits["val"].features))
+        return Result("", outcome="passed")
+
+    monkeypatch.setattr(pipeline, "ANALYZERS", [Analyzer("leak", "Leak", "", analyze, leak="a leak")])
+    compared([*(run(0.1 + at, model=at, features="a") for at in range(5)), run(9.0, features="b")])
+    assert seen == [["a"], ["b"], ["a"]]  # the last is the winner's full analysis
+
+
+@pytest.mark.parametrize("task", ["multiclass", "regression", "multilabel"])
+def test_every_task_is_ranked_and_averaged(task):
+    def frame(noise, model):
+        if task != "multilabel":
+            return run(noise, model, task)
+        sides = {name: run(noise, model, data=at) for at, name in enumerate("xyz")}
+        columns = {f"y_true_{name}": each.y_true for name, each in sides.items()}
+        return pd.DataFrame(columns | {f"proba_{name}": each.y_score for name, each in sides.items()})
+
+    document = compared([frame(0.5, 0), frame(0.5, 1), frame(6.0, 2)])
+    assert document["task"] == task and [each["tied"] for each in document["candidates"]] == [True, True, False]
+    assert document["sections"]["differences"]["values"]["average"]["runs"] == 2

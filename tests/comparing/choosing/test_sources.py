@@ -98,4 +98,5 @@ def test_an_output_never_overwrites_an_input(tmp_path):
 
 def test_real_prompts_give_their_figures(real_data):
     found = by_name(compared(real_data / "run_prompts" / "emotion.jsonl"))
-    assert [found[name]["value"] for name in ("v1", "v2", "v3")] == pytest.approx([0.5580, 0.3006, 0.4605], abs=1e-4)
+    assert [found[name]["value"] for name in ("v1", "v3")] == pytest.approx([0.5580, 0.4605], abs=1e-4)
+    assert list(found) == ["v1", "v3", "v2"] and not found["v2"]["tied"]
