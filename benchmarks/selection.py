@@ -104,13 +104,13 @@ def ties(repeats="1000"):
 
 
 def write_runs(folder, count, rows=10_000):
-    """Each has its own settings and predictions, and one of five sets of up to 20 features."""
+    """Each has its own settings and predictions, and one of 17 sets of up to 20 features."""
     random = np.random.default_rng(0)
     features = pd.DataFrame(random.normal(size=(rows, 20)).round(5)).add_prefix("x")
     effects = features * (-0.7) ** np.arange(20)
     label = (random.random(rows) < expit(effects.sum(axis=1))).astype(int)
     for number in range(1, count + 1):
-        kept, noise = features.columns[: (20, 4, 8, 12, 16)[(number - 1) % 5]], round(random.uniform(0.1, 0.6), 2)
+        kept, noise = features.columns[: 20 - (number - 1) % 17], round(random.uniform(0.1, 0.6), 2)
         score = expit(effects[kept].sum(axis=1) + noise * random.normal(size=rows)).round(6)
         frame = features[kept].assign(id=np.arange(rows), y_true=label, y_score=score)
         (run := folder / f"run-{number}").mkdir(parents=True)

@@ -48,10 +48,12 @@ def _depths(decision: Decision) -> Iterator[str]:
     if names["full"]:
         yield f"Analysed in full: {listing(names['full'], 6) if names['screened'] or names['stored'] else 'every run'}."
     if names["screened"]:
+        ran = [s for each in examiner.checks if examiner.depth(each) == "screened" for s in examiner.sections(each)]
+        leaks = list(dict.fromkeys(section.leak for section in ran if section.leak and section.status == "ran"))
+        of_data = f", and their data for {listing(leaks, len(leaks))}" if leaks else ""
         yield (
-            f"{plural(len(names['screened']), 'run was', 'runs were')} only screened: the predictions were checked "
-            "without the features, and the quick leak checks ran, once for runs with the same data. "
-            "A full analysis may find more in them."
+            f"{plural(len(names['screened']), 'run was', 'runs were')} only screened, so may hide more: their "
+            f"predictions were checked without the features{of_data}."
         )
     if names["stored"]:
         yield f"The findings of {listing(names['stored'])} are as a JSON report gave them."

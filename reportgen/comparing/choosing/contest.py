@@ -172,9 +172,8 @@ def _against(one: Contender, best: Contender, usual: float) -> Tested:
 
 def _with_seeds(of_rows: Spread, contenders: Sequence[Contender], usual: float = 0.0) -> Spread:
     """With Satterthwaite's degrees of freedom, since a few seeds show their own variance poorly."""
-    parts = [
-        (each.seed_variance, max(len(each.scores) - 1.0, LEAST_SEED_DF)) for each in contenders if each.seed_variance
-    ]
+    seeded = [(each.seed_variance, len(each.scores)) for each in contenders if len(each.scores) > 1]
+    parts = [(max(own, usual / seeds), max(seeds - 1.0, LEAST_SEED_DF)) for own, seeds in seeded if own or usual]
     if not parts:
         return of_rows
     parts.append((of_rows.error**2, of_rows.df))

@@ -24,6 +24,8 @@ from reportgen.stats.hashing import column_bits
 from reportgen.study import Study
 
 ALL_IN_FULL = 4  # so few runs can each be analysed in full, in about the time of two reports
+# The other leak checks search for neighbours or fit models, which only so few different sets of data can afford.
+QUICK_LEAK_CHECKS = ("target_leak", "groups", "duplicates", "time", "preprocessing")
 ANSWERS = ("prediction", "scores", "confidence")
 
 
@@ -44,16 +46,20 @@ class Examiner:
         self.checks: dict[Entrant, Checks] = {}  # at one depth for all the runs, so that they can be compared
 
     def screen(self, entrants: Sequence[Entrant]) -> None:
-        in_full = sum(isinstance(each.run, Candidate) for each in entrants) <= ALL_IN_FULL
+        data = {each: _fingerprint(each.run.study.run) for each in entrants if isinstance(each.run, Candidate)}
+        has_few_sets = len(set(data.values())) <= ALL_IN_FULL
+        leak_checks = [a for a in self._analyzers if a.leak and (has_few_sets or a.id in QUICK_LEAK_CHECKS)]
         for each in entrants:
             if not isinstance(each.run, Candidate):
                 self.checks[each] = each.run.checks
                 self._screenings[each] = _Checked([], [*map(self._from_json, each.run.checks.listed)])
                 continue
             self._on_run(each.name)
-            if in_full:
+            if len(data) <= ALL_IN_FULL:
                 self.examine(each)
-            checked = self._analyses.get(each) or self._checked(each, each.run.study, self._screened(each.run.study))
+                checked = self._analyses[each]
+            else:
+                checked = self._checked(each, each.run.study, self._screened(each.run.study, data[each], leak_checks))
             self._screenings[each], self.checks[each] = checked, checks_of(each.run.study, checked.sections)
 
     def examine(self, entrant: Entrant) -> None:
@@ -90,11 +96,11 @@ class Examiner:
         ignored = (*study.settings.ignore, *self._settings.ignore)
         return _Checked([replace(section, blocks=()) for section in sections], rank_findings(sections, ignored))
 
-    def _screened(self, study: Study) -> list[Section]:
+    def _screened(self, study: Study, data: bytes, leak_checks: Sequence[Analyzer]) -> list[Section]:
         """A leak's severity depends on the predictions, so only a check that found nothing is shared."""
-        cleared = self._cleared.setdefault(_fingerprint(study.run), {})
+        cleared = self._cleared.setdefault(data, {})
         shared = list(cleared.values())
-        leaks = _run(study, [each for each in self._analyzers if each.leak and each.id not in cleared])
+        leaks = _run(study, [each for each in leak_checks if each.id not in cleared])
         cleared |= {section.id: section for section in leaks if not section.findings and section.status != "failed"}
         bare = Study(_without_inputs(study.run), study.own_metrics)
         others = _run(bare, [each for each in self._analyzers if each.raises and not each.leak])
