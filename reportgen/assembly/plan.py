@@ -15,7 +15,7 @@ MOST_STEPS = 5  # more than anyone does before the next report
 def plan_of(sections: Sequence[Section], findings: Sequence[Finding]) -> Plan:
     steps = _ranked([step for section in sections for step in section.steps])[:MOST_STEPS]
     tried = [attempt for section in sections for attempt in section.tried]
-    worded = [replace(step, worth=_worth(step.gain)) for step in steps]
+    worded = [replace(step, worth=_worth(step.gain) + _why_later(step, steps)) for step in steps]
     return Plan(worded, tried, _note(steps, tried, findings))
 
 
@@ -41,14 +41,20 @@ def _standing(step: Step) -> tuple[bool, bool, float]:
 def _worth(gain: Gain | None) -> str:
     if gain is None:
         return "The gain cannot be measured from these files."
-    said = (
-        f"{capital(gain.label)} improves by {show(gain.estimate)} on {gain.rows}, {_share(gain.share)} of what is left"
-    )
+    said = f"{capital(gain.label)} improves by {show(gain.estimate)} on {gain.rows}, "
+    said += f"or {_share(gain.share)} of the {gain.of}"
     if gain.held is None or gain.on_test is None or gain.test_share is None:
         return f"{said}."
     if gain.held:
-        return f"{said}. It held on test: {_share(gain.test_share)}."
+        return f"{said}. It held on test, at {_share(gain.test_share)}."
     return f"{said}. It did not hold on test, where the gain is {show(gain.on_test)}."
+
+
+def _why_later(step: Step, steps: Sequence[Step]) -> str:
+    for place, other in enumerate(steps[: steps.index(step)], start=1):
+        if other.action in step.after and _standing(step) < _standing(other):
+            return f" Take step {place} first, which would change this."
+    return ""
 
 
 def _share(share: float) -> str:

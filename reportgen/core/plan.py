@@ -19,6 +19,7 @@ class Gain:
     rows: str  # where it was measured, such as "validation"
     on_test: Estimate | None = None  # None unless an unsealed test split could be asked
     test_share: float | None = None
+    of: str = "error"  # what the share is of
 
     @property
     def held(self) -> bool | None:

@@ -39,6 +39,7 @@ def test_steps_are_ranked_by_share_and_those_without_a_figure_follow():
 
 def test_a_step_waits_for_one_that_would_undo_it():
     assert order(step("c", 0.5, after=["b"]), step("b", 0.1), step("a", 0.2), step("d", 0.05)) == "abcd"
+    assert "Take step 1 first" in planned(step("c", 0.5, after=["b"]), step("b", 0.1)).steps[1].worth
 
 
 @pytest.mark.parametrize(("on_test", "ranked", "said"), [(0.101, "ab", "It held"), (0.099, "ba", "did not hold")])

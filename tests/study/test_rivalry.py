@@ -31,7 +31,7 @@ def test_the_test_split_confirms_only_a_lead_that_validation_suggests(monkeypatc
 
 
 def test_training_folds_confirm_a_lead_over_a_model_that_is_too_simple():
-    frame = calibrated(1690)
+    frame = calibrated(1690, seed=1)
     frame["y_score"] = 0.3 + 0.2 * (frame.x > -0.8) + 0.2 * (frame.x > 0.8)
     lead = rivalry.rivalry_of(study_of({"train": frame[:1600], "val": frame[1600:]}), [])
     assert rivalry.improvement(ROC_AUC, lead.held).z < 3 < 4 < lead.lead(ROC_AUC).z

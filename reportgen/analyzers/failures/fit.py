@@ -127,7 +127,8 @@ def _beaten(study: Study, fit: Fit) -> Finding | None:
     if memorised or (fit.train_score > rival.train and fit.gap.z > Z95):
         return _overfit(study, fit, rival)
     removed = percent(rival.removes(rival.lead.value))
-    title = f"The model is too simple: {_scores(fit)}, where {_reaches(fit, rival)}, with {removed} less error."
+    fault = "makes poor use of its columns" if rival.scaling_helps else "is too simple"
+    title = f"The model {fault}: {_scores(fit)}, where {_reaches(fit, rival)}, with {removed} less error."
     advice = _switch(study, rival, "underfit")
     if not study.run.features_declared:
         advice += " If the model did not see some of these columns, name them with --context."

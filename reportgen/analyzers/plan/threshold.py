@@ -37,7 +37,7 @@ def analyze(study: Study, findings: Sequence[Finding]) -> Result:
     if COST.point(_cut(rows, threshold)) < (1 - WORTH_MOVING / 2) * COST.point(rows):
         held = trial.cross_fitted(rows, lambda fitted, scored: _cut(rows.take(scored), _cheapest(study, fitted)))
     if held and (is_priced or _suits_both_classes(study, held)):
-        gain = gain_of(COST, held, split_name(split), _on_test(study, threshold))
+        gain = replace(gain_of(COST, held, split_name(split), _on_test(study, threshold)), of="cost")
         if is_clear(gain) and gain.share >= WORTH_MOVING:
             shown = written_cut(study, threshold)
             how = f"Cut the scores at {shown} where the model is used, and pass --threshold {shown}"

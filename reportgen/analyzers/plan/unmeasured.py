@@ -10,6 +10,7 @@ from reportgen.core.plan import Step
 from reportgen.core.report import Finding
 from reportgen.study import Study
 
+MANY_TWINS = 0.02  # of the held-out rows; mending fewer labels would not show in a score
 # By finding, the quickest first. A log's best step and a search's best trial were picked by the very scores that would
 # measure them, and mended labels would change the rows that do the measuring.
 STEPS = {
@@ -24,14 +25,17 @@ STEPS = {
 def analyze(study: Study, findings: Sequence[Finding]) -> Result:
     steps = []
     for id, (action, title) in STEPS.items():
-        if (finding := trial.raised(findings, id)) and _is_supported(finding, findings):
+        if (finding := trial.raised(findings, id)) and _is_supported(study, finding, findings):
             steps.append(Step(action, title, finding.advice, answers=[id]))
     return trial.listed(*steps)
 
 
-def _is_supported(finding: Finding, findings: Sequence[Finding]) -> bool:
+def _is_supported(study: Study, finding: Finding, findings: Sequence[Finding]) -> bool:
     """A model that is misread, badly fitted or merely overconfident contradicts good labels too."""
-    if finding.id != "suspect-labels" or finding.evidence.get("conflicting_rows"):
+    if finding.id != "suspect-labels":
+        return True
+    twins = finding.evidence.get("conflicting_rows")
+    if twins and twins >= MANY_TWINS * len(study.searched()):
         return True
     is_explained = trial.raised(findings, *trial.MISREAD, "underfit", "overfit")
     return bool(finding.evidence.get("beyond_overconfidence")) and not is_explained

@@ -15,9 +15,10 @@ CONTRADICTED = found("suspect-labels", evidence={"beyond_overconfidence": True})
         ([CONTRADICTED], ["fix-labels"]),
         ([CONTRADICTED, found("underfit")], []),
         ([found("suspect-labels", evidence={"beyond_overconfidence": False})], []),
-        ([found("suspect-labels", evidence={"conflicting_rows": 12}), found("underfit")], ["fix-labels"]),
+        ([found("suspect-labels", evidence={"conflicting_rows": 2}), found("underfit")], ["fix-labels"]),
+        ([found("suspect-labels", evidence={"conflicting_rows": 1})], []),
     ],
 )
 def test_a_step_needs_its_evidence_and_has_no_figure(findings, actions):
-    steps = tried(unmeasured, {"val": calibrated(50)}, *findings).steps
+    steps = tried(unmeasured, {"val": calibrated(100)}, *findings).steps
     assert [(step.action, step.gain, step.how) for step in steps] == [(each, None, "Advice.") for each in actions]
