@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,22 +69,35 @@ def _share(flags: Sequence[bool]) -> str:
     return f"{sum(flags)} of {len(flags)} ({sum(flags) / len(flags):.0%})" if flags else "-"
 
 
-def summary(outcomes: Sequence[Outcome]) -> str:
+def summary(outcomes: Sequence[Outcome], peer: Mapping[str, bool]) -> str:
+    """`peer` says, by a run's name, whether any of Deepchecks' leak checks failed on it."""
+
+    def fired(among: Sequence[Outcome]) -> str:
+        return _share([peer[each.case.name] for each in among if each.case.name in peer])
+
     honest = [each for each in outcomes if each.case.mistake == HONEST]
-    leaky = [each for each in outcomes if each.case.hidden_share >= MATTERS]
-    lines = ["| leaks that hide a tenth of the error or more | named | `expected` removes half |", "|---|---|---|"]
+    leaky = [each for each in outcomes if each.case.mistake != HONEST]
+    heading = "| leaks that hide a tenth of the error or more | named | `expected` removes half | Deepchecks fires |"
+    lines = [heading, "|---|---|---|---|"]
     for name in (*MISTAKES, "all"):
         own = [each for each in leaky if name in (each.case.mistake, "all")]
         named, corrected = [each.is_named for each in own], [each.is_corrected for each in own]
-        lines.append(f"| {name} | {_share(named)} | {_share(corrected)} |")
+        lines.append(f"| {name} | {_share(named)} | {_share(corrected)} | {fired(own)} |")
     critical = sum("critical" in each.leaks.values() for each in honest)
     lines += [
         "",
         f"Honest runs accused of a leak: {_share([bool(each.leaks) for each in honest])}, {critical} critical.",
-        f"Leaks too small to count: {len(outcomes) - len(honest) - len(leaky)}.",
+        f"Honest runs that Deepchecks fires on: {fired(honest)}.",
         f"Runs refused or crashed: {sum(bool(each.problem) for each in outcomes)}.",
     ]
     return "\n".join(lines)
+
+
+def _peer_alarms(folder: Path) -> dict[str, bool]:
+    """Empty until `benchmarks.peer_leaks` has been run on the folder."""
+    path = folder / "deepchecks.json"
+    results = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+    return {name: bool(result["failed"]) for name, result in results.items()}
 
 
 def main() -> None:
@@ -107,11 +120,12 @@ def main() -> None:
         return
     outcomes = []
     for case in cases:
-        if not options.mistakes or case.mistake in options.mistakes:
+        counts = case.mistake == HONEST or case.hidden_share >= MATTERS
+        if counts and (not options.mistakes or case.mistake in options.mistakes):
             outcomes.append(outcome_of(case, folder))
             if options.verbose or outcomes[-1].problem:
                 print(_line(outcomes[-1]), flush=True)
-    print(summary(outcomes))
+    print(summary(outcomes, _peer_alarms(folder)))
 
 
 if __name__ == "__main__":

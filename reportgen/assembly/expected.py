@@ -8,11 +8,13 @@ from dataclasses import replace
 from reportgen.core.report import MIN_NAMED_ROWS, Expected, Finding, Section
 from reportgen.study import Study
 from reportgen.study.closure import Closure, together
+from reportgen.study.joining import joined
 from reportgen.study.leak_cost import no_better_than, refit_cost, untouched_rows
 from reportgen.tasks.scored import Scored
 from reportgen.wording import listing, plural, quote, split_name
 
 ENOUGH_ROWS, ENOUGH_OF_A_CLASS = 100, 20  # untouched; with fewer, a refit is the steadier guide
+PLENTY = 500  # with fewer in the test split, the validation split's are added
 FEWEST_ROWS = 30  # where there can be no refit
 
 
@@ -22,16 +24,16 @@ def expected_of(study: Study, sections: Sequence[Section]) -> Expected | None:
     if not closures or not study.held_out or study.estimate(study.final_split, study.headline).value is None:
         return None
     closure = together(closures, {name: split.rows for name, split in study.run.splits.items()})
-    rows = untouched_rows(study, study.final_split, closure.untouched, closure.made_up)
+    rows, where = _untouched(study, closure)
     if rows is not None and _are_enough(rows, ENOUGH_ROWS, ENOUGH_OF_A_CLASS):
         if not closure.columns:
-            return _on_untouched(study, rows)
+            return _on_untouched(study, rows, where)
         return _by_refit(study, Closure(closure.columns, closure.untouched, mended=closure.mended))
     # A leak that only names its untouched rows would stay open in a refit.
     if all(each.columns or each.splits_again for each in closures) and (refitted := _by_refit(study, closure)):
         return refitted
     usable = rows is not None and not closure.columns and _are_enough(rows, FEWEST_ROWS, MIN_NAMED_ROWS)
-    return _on_untouched(study, rows) if rows is not None and usable else None
+    return _on_untouched(study, rows, where) if rows is not None and usable else None
 
 
 def _standing(study: Study, finding: Finding) -> Closure | None:
@@ -47,16 +49,25 @@ def _standing(study: Study, finding: Finding) -> Closure | None:
     return replace(closure, columns=[name for name in closure.columns if name not in accepted])
 
 
+def _untouched(study: Study, closure: Closure) -> tuple[Scored | None, str]:
+    """The headline split's untouched rows or, where those are few, all held-out ones; and what to call them."""
+    found = {name: untouched_rows(study, name, closure.untouched, closure.made_up) for name in study.held_out}
+    parts, final = [rows for rows in found.values() if rows is not None], found[study.final_split]
+    if final is None or len(final) >= PLENTY or len(parts) == 1:
+        return final, split_name(study.final_split)
+    return joined(parts), "held-out"
+
+
 def _are_enough(rows: Scored, in_all: int, of_a_class: int) -> bool:
     return len(rows) >= in_all and not (rows.task.has_positive_class and rows.class_rows.min() < of_a_class)
 
 
-def _on_untouched(study: Study, rows: Scored) -> Expected | None:
+def _on_untouched(study: Study, rows: Scored, where: str) -> Expected | None:
     metric, split = study.headline, study.final_split
     if (estimate := metric.estimate(rows)).value is None:
         return None
     mix = ", weighted to the real mix of classes" if study.task.has_classes else ""
-    why = f"Measured on the {plural(len(rows), f'{split_name(split)} row')} that no leak found reaches{mix}."
+    why = f"Measured on the {plural(len(rows), f'{where} row')} that no leak found reaches{mix}."
     return Expected(no_better_than(study.estimate(split, metric), estimate, metric), why)
 
 

@@ -43,10 +43,11 @@ def chance_of_fit(whole: Levels, part: Levels) -> float:
 
 
 def _chance_of_curve(whole: Levels, part: Levels, prior: float) -> float:
-    chance = 1.0
+    # Small levels have equal means by luck, and a flat line through them proves nothing.
+    chance, distinct = 1.0, len(np.unique(whole.total / whole.rows))
     spread, spread_of_part = (float(each.rows @ (each.total / each.rows - prior) ** 2) for each in (whole, part))
     for terms, terms_of_part in zip(_curves(whole, prior), _curves(part, prior), strict=True):
-        if (free := len(terms) - terms.shape[1]) < 2:
+        if (free := distinct - terms.shape[1]) < 2:
             continue
         misfit, misfit_of_part = _misfit(terms, whole), _misfit(terms_of_part, part)
         # Rows that an encoder never saw pull every mean inwards, and the misfit with it. That is no closer fit.

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.core.run import MISSING
+from reportgen.stats.binning import quantile_codes
 from reportgen.stats.learners import Examples, fold_codes
 from reportgen.stats.stand_ins import StandIn, affordable
 from reportgen.stats.sweep import ratio
@@ -19,7 +20,7 @@ from reportgen.study.pool import Pool, pool_of, poolable
 from reportgen.study.study import Study
 from reportgen.tasks.scored import Scored
 
-FOLDS, FEW_LEVELS = 3, 10
+FOLDS, FEW_LEVELS, PERIODS = 3, 10, 20
 EARLIER = (0.5, 0.8)  # the share of the rows that train in time order is the run's own, within these
 
 Cut = tuple[np.ndarray, np.ndarray]  # masks of the pooled rows that are fitted on, and of those that are then answered
@@ -72,7 +73,8 @@ def rehearse(study: Study, closure: Closure) -> Rehearsal | None:
     place = np.full(len(pool.row), MISSING)
     place[held] = np.arange(len(held))
     rows = rest.take(answered)
-    blank = Scored(study.task, rows.classes, place[answered], rows.label, rows.label, rows.weight, group=rows.group)
+    blank = Scored(study.task, rows.classes, place[answered], rows.label, rows.label, rows.weight)
+    blank = replace(blank, group=_draws(pool, closure, answered))
     if model.prices is not None:
         blank = replace(blank, prices=np.broadcast_to(model.prices.mean(axis=0), (len(blank), 2)))
     opened = answered_by(model, leaking[name, unseen])
@@ -128,6 +130,16 @@ def _closed_cuts(pool: Pool, closure: Closure) -> Iterator[Cut]:
     end = np.nanquantile(time, np.clip(np.mean(pool.split == "train"), *EARLIER), method="lower")
     for fitted, answered in _folds(key, real) if closure.keys else [(real, real)]:
         yield fitted & (time <= end), answered & (time > end)
+
+
+def _draws(pool: Pool, closure: Closure, answered: np.ndarray) -> np.ndarray | None:
+    """Rows that are kept together are no independent draws, so an interval counts them as one."""
+    if closure.keys:
+        key = pool.gather(closure.keys, MISSING)[answered]
+        return np.where(key < 0, MISSING, np.unique(key, return_inverse=True)[1])
+    if closure.times and not np.isnan(time := pool.gather(closure.times, np.nan)[answered]).any():
+        return quantile_codes(time, PERIODS)
+    return pool.examples.take(answered).group
 
 
 def _answers(stand_in: StandIn, rows: Examples, cuts: list[Cut]) -> np.ndarray:

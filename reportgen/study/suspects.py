@@ -67,7 +67,10 @@ def suspects(study: Study, known: Collection[str]) -> list[Suspect]:
     candidates = sorted(filter(None, widest), key=lambda each: -each.cover)[:MOST_JUDGED]
     # Columns written by one event, such as a refund's date and its amount, would each explain the other away.
     left_out = [each.column for each in candidates] if len(candidates) < MOST_JUDGED else []
-    return [each for each in candidates if _is_unforeseen(pool, each, [each.column, *left_out])]
+    found = [each for each in candidates if _is_unforeseen(pool, each, [each.column, *left_out])]
+    # Where most columns have a pure range, that is the shape of the classes.
+    ranges = [each for each in found if each.mark.how in ("high", "low")]
+    return [each for each in found if each not in ranges] if 2 * len(ranges) > len(names) else found
 
 
 def _gain(suspect: Suspect) -> float:

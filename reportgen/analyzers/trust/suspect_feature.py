@@ -29,6 +29,8 @@ def suspect_finding(study: Study, known: Collection[str]) -> Finding | None:
     """None for columns that the model plainly never saw."""
     if not (found := sorted(suspects(study, known), key=lambda each: study.accepts("suspect-feature", each.column))):
         return None
+    if study.held_out and not _beats_trivial(study):
+        return None
     first, closure = found[0], Closure([each.column for each in found])
     if (cost := refit_cost(study, closure)) and cost.unused:
         return None
@@ -49,6 +51,13 @@ def suspect_finding(study: Study, known: Collection[str]) -> Finding | None:
         effect="inflates",
         closure=closure,
     )
+
+
+def _beats_trivial(study: Study) -> bool:
+    """A model that does not has gained nothing from any column."""
+    metric, split = study.fair, study.search_split
+    trivial = study.trivial[split].get(metric.name)
+    return trivial is None or metric.sign * (metric.point(study.scored[split]) - trivial) > metric.least_change(trivial)
 
 
 def _state(study: Study, suspect: Suspect) -> str:

@@ -6,7 +6,10 @@ from scipy.special import expit
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.tree import DecisionTreeRegressor
 
-from tests.runs import build
+from reportgen.analyzers.analyzer import Skipped
+from reportgen.core.settings import Settings
+from reportgen.inputs import load_run
+from reportgen.study import Study
 
 TRAIN = 0.6
 
@@ -31,7 +34,7 @@ def series(rows=900, seed=0):
     heat = rng.normal(size=rows)
     level = 50 + np.cumsum(rng.normal(0, 0.5, rows))
     when = pd.date_range("2023-12-10", periods=rows, freq="h")
-    return pd.DataFrame({"when": when, "heat": heat, "y_true": level + heat + rng.normal(size=rows)})
+    return pd.DataFrame({"timestamp": when, "heat": heat, "y_true": level + heat + rng.normal(size=rows)})
 
 
 def training(frame):
@@ -40,7 +43,8 @@ def training(frame):
 
 def scored(frame, unused=(), trees=False):
     """Cut in the order of the rows. The model sees every number but the `unused`."""
-    features = frame.select_dtypes("number").drop(columns=["y_true", *unused]).fillna(-1)
+    features = frame.select_dtypes("number").drop(columns=["y_true", *unused])
+    features = features.fillna(features.min() - 1)
     features = (features - training(features).mean()) / training(features).std().replace(0, 1)
     rows = training(features), training(frame).y_true
     if frame.y_true.dtype.kind == "f":
@@ -53,9 +57,13 @@ def scored(frame, unused=(), trees=False):
     return {"train": training(frame), "val": frame[len(training(frame)) :]}
 
 
-def report(frame, unused=(), trees=False, **options):
-    return build(scored(frame, unused, trees), **options)
+def study_of(run, **options):
+    return Study(load_run(run, Settings(**options)))
 
 
-def leaks(report):
-    return {each.id: each.severity for each in report.findings if each.effect == "inflates" and each.stands}
+def findings_of(analyzer, run, **options):
+    """One analyzer's, without the cost of a whole report."""
+    try:
+        return list(analyzer.analyze(study_of(run, **options)).findings)
+    except Skipped:
+        return []

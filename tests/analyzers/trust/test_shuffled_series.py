@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from reportgen.analyzers.trust import time_order
+from tests.analyzers.trust.fitted import findings_of, scored, series
+
+
+def with_parts(**parts):
+    frame = series()
+    return frame.assign(**{name: getattr(frame.timestamp.dt, part) for name, part in parts.items()}).drop(
+        columns="timestamp"
+    )
+
+
+def found(frame, shuffle=True):
+    run = scored(frame.sample(frac=1, random_state=0) if shuffle else frame, trees=True)
+    return findings_of(time_order, run)
+
+
+@pytest.mark.parametrize(
+    "names", [("year", "month", "day", "hour"), ("saleYr", "saleMnth", "sale_day_of_month", "sale_hr")]
+)
+def test_a_calendar_in_parts_shows_the_shuffle(names):
+    frame = with_parts(**dict(zip(names, ("year", "month", "day", "hour"), strict=True)))
+    (finding,) = found(frame)
+    assert (finding.id, finding.severity, tuple(finding.columns)) == ("time-overlap", "critical", names)
+    assert not found(frame, shuffle=False)
+
+
+def test_a_running_number_is_only_a_warning():
+    frame = with_parts().assign(day_number=np.arange(900))
+    assert [each.severity for each in found(frame)] == ["warning"]
+
+
+def test_a_time_that_the_label_does_not_follow_does_not_matter():
+    frame = with_parts(month="month", day="day", hour="hour")
+    assert not found(frame.assign(y_true=frame.heat + np.random.default_rng(0).normal(size=len(frame))))
+
+
+def test_a_year_of_manufacture_is_no_series():
+    rng = np.random.default_rng(0)
+    frame = with_parts().assign(year=rng.integers(1950, 2024, 900))
+    assert not found(frame.assign(y_true=frame.heat + np.exp((frame.year - 1950) / 25) + rng.normal(size=900)))
