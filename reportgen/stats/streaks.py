@@ -17,6 +17,7 @@ BLOCK_IN_STREAKS = 4  # a block this many streaks long misses an eighth of the v
 # A short series hides streaks that matter, so a hint of them is enough in a forecast. Other rows need proof.
 HINT_Z, PROOF_Z = 1.0, 3.3
 LONGER_LAGS, LONGER_Z = (4, 16), 2.0  # a slow wander under much noise shows only in the sum over many lags
+LONGEST = 0.4  # of the series; it cannot show a longer streak, and guessing at one makes an interval useless
 BATCH, FAR_LONGER = 7, 1.5  # the length from batches is the noisier, so it counts only where it is this much longer
 # Over fewer periods a streak cannot be told from a series' own level, so each series counts as a draw as well,
 # if there are enough of them to leave a test any power.
@@ -40,7 +41,7 @@ def streak_length(sums: np.ndarray, bar: float) -> float:
     summed = 2 * np.minimum.accumulate(np.maximum(pairs, 0)).sum() - 1
     first = min(correlation[1] * (1 + 9 / count), 0.99)
     length, batched = float(max(summed, (1 + first) / (1 - first), 1.0)), _in_batches(centred)
-    return batched if batched > FAR_LONGER * length else length
+    return min(batched if batched > FAR_LONGER * length else length, LONGEST * count)
 
 
 def _in_batches(centred: np.ndarray) -> float:
