@@ -19,6 +19,9 @@ class _DefaultCost(float):
     """The 1 that an error costs when nobody said, as opposed to a 1 that was given."""
 
 
+PATH_OPTIONS = ("baseline", "image_root")
+
+
 def _option(kind: str, metavar: str, help: str, default: Any = None, choices: tuple[str, ...] = ()) -> Any:
     metadata = {"kind": kind, "metavar": metavar, "help": help, "choices": choices}
     if kind == "limits":

@@ -13,7 +13,7 @@ from typing import Any
 
 from reportgen.core.errors import InputError, ReportWarning
 from reportgen.core.saved_runs import current
-from reportgen.core.settings import OPTIONS, Settings, checked_options, flag_of
+from reportgen.core.settings import OPTIONS, PATH_OPTIONS, Settings, checked_options, flag_of
 from reportgen.core.split_words import split_of
 from reportgen.core.table_files import is_table_file
 
@@ -117,8 +117,8 @@ def _read(path: Path) -> dict[str, Any]:
     if len(spelled) < len(stored):
         twice = next(key for key in stored if "-" in key and key.replace("-", "_") in stored)
         raise InputError(f"{SETTINGS_FILE} sets {twice} twice, with hyphens and with underscores. Remove one.")
-    if "baseline" in options:
-        options["baseline"] = os.path.normpath(path.parent.resolve() / options["baseline"])
+    for name in options.keys() & PATH_OPTIONS:
+        options[name] = os.path.normpath(path.parent.resolve() / options[name])
     return options
 
 
