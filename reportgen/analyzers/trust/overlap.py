@@ -135,7 +135,9 @@ def damage_of(study: Study, overlap: Overlap, by_accuracy: bool = False) -> Dama
     sides = [scored.take(mask) for mask in masks]
     metrics = [study.fair, ACCURACY] if study.task.has_classes else [study.fair]
     # Where a side is all or nearly all of one class, as oversampled copies are, only accuracy can be compared.
-    if by_accuracy or (study.task.has_positive_class and min(side.class_rows.min() for side in sides) < FEWEST_OF_A_CLASS):
+    if by_accuracy or (
+        study.task.has_positive_class and min(side.class_rows.min() for side in sides) < FEWEST_OF_A_CLASS
+    ):
         metrics = [ACCURACY]
     for metric in metrics:
         on_seen, on_unseen = map(metric.estimate, sides)

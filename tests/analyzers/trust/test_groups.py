@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from reportgen.analyzers.trust.groups import analyze
+from tests.analyzers.failures.support import study_of
+from tests.analyzers.trust.kin.support import fitted
+from tests.analyzers.trust.kin.test_hidden_groups import PERSON, patients
 from tests.analyzers.trust.support import binary, memorised, regression
 from tests.runs import alarms, build, finding, frames
 
@@ -56,3 +60,10 @@ def test_an_error_is_inflated_from_a_twentieth(error, severity):
     val = regression(1000, np.where(users < 250, error, 1), seed=1).assign(user_id=users + 999 * (users >= 250))
     report = build({"train": regression(1000).assign(user_id=users), "val": val})
     assert finding(report, "group-overlap").severity == severity
+
+
+def test_a_refit_measures_the_damage_where_every_group_was_seen():
+    run = {name: rows.assign(patient=PERSON[rows.index]) for name, rows in fitted(patients()).items()}
+    (found,) = analyze(study_of(run, True, group="patient")).findings
+    assert (found.evidence["share"], found.severity) == (1, "critical")
+    assert "would be about" in found.title

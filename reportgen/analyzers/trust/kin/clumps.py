@@ -27,6 +27,7 @@ class HiddenGroups:
     keys: dict[str, np.ndarray]  # per row of each split; negative for a row alone
     columns: tuple[str, ...] = ()  # that identify a group; none where its rows are only close
     leads: Mapping[str, str] = field(default_factory=dict)  # those that count less a clock column, and that clock
+    is_fingerprint: bool = False  # whether several columns of many values vouch for them
     is_whole: bool = True  # False where too few of the rows were linked up for a refit to keep groups apart
 
     @property
@@ -46,6 +47,9 @@ def clumped_groups(pairs: Pairs) -> HiddenGroups | None:
         return None
     nearest, beyond, strangers = _label_gaps(pairs)
     if not len(nearest) or nearest.mean() > CLUMP_AGREES * strangers.mean():
+        return None
+    swapped = pairs.unlike_swapped(np.isfinite(pairs.unlike_nearest[:, 0]), pairs.nearest[:, 0])
+    if nearest.mean() > HELD_OUT_AGREES * swapped.mean():
         return None
     if beyond.mean() < LOST_BEYOND * strangers.mean():
         return _large_clumps(pairs.with_source(), float(nearest.mean()), float(strangers.mean()))

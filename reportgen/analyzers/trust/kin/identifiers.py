@@ -17,6 +17,8 @@ from reportgen.stats.hashing import ODD, column_bits, float_bits, mixed
 SEEDS, LONGEST_KEY, MOST_COLUMNS, MOST_PAIRS = 5, 6, 60, 4_000
 JOINING_Z, LEAST_EXCESS = 2.5, 0.01  # by which rows of a key must share a column beyond chance, for it to join the key
 ALMOST_AS_GOOD = 0.85  # a shorter key is preferred, since a needless column splits one thing into several
+TELLING_VALUES = 8  # columns with fewer describe a kind of thing, such as a model of car, and not one thing
+OLDEST = 100
 UNEVEN = 4  # a row's group over the average group; values that are popular, such as prices, are far more uneven
 REPEATING_ROWS = 0.5  # where more rows recur whole, equal values mark a kind of row and not a thing
 SEEN_SHARE = 0.2  # of the held-out rows must have a group that is in training
@@ -54,9 +56,9 @@ def identified_groups(pairs: Pairs) -> HiddenGroups | None:
     numbers = [part for part in codes if is_numeric(sample.columns[part.column])]
     whole = [part.column for part in numbers if not (sample.columns[part.column].to_numpy() % 1).any()]
     clocks = [name for name in whole if _is_clock(pairs, name)][:MOST_CLOCKS]
-    ages = [name for name in whole if WAVES.start < np.ptp(sample.columns[name]) < 100][:AGES]
+    ages = [name for name in whole if TELLING_VALUES <= np.ptp(sample.columns[name]) < OLDEST][:AGES]
     leads = [Part(name, clock) for clock in clocks for name in ages if name != clock]
-    seeds = {part: codes[part] for part in numbers[:SEEDS]}
+    seeds = {part: codes[part] for part in numbers[:SEEDS] if codes[part].max() + 1 >= TELLING_VALUES}
     seeds |= {part: pd.factorize(part.bits(pairs.source, sample.rows))[0] for part in leads}
     keys = list({frozenset(key): key for seed in seeds for key in _grown(seed, seeds[seed], codes)}.values())
     hashed = {key: (_hashed(pairs.source, key, sample.rows), _hashed(_held(pairs), key, pairs.rows)) for key in keys}
@@ -75,8 +77,9 @@ def _groups(pairs: Pairs, key: Key) -> HiddenGroups:
     hashed = [_hashed(pairs.study.run.splits[name], key, slice(None)) for name in pairs.space.splits]
     pieces = np.split(pd.factorize(np.concatenate(hashed))[0], np.cumsum([len(each) for each in hashed])[:-1])
     columns = tuple(name for name in pairs.source.features if any(name in part for part in key))
+    telling = [name for name in columns if pairs.source.feature_columns[name].nunique() >= TELLING_VALUES]
     leads = {part.column: part.clock for part in key if part.clock}
-    return HiddenGroups(dict(zip(pairs.space.splits, pieces, strict=True)), columns, leads)
+    return HiddenGroups(dict(zip(pairs.space.splits, pieces, strict=True)), columns, leads, len(telling) > 1)
 
 
 def _is_clock(pairs: Pairs, name: str) -> bool:
@@ -137,7 +140,9 @@ def _label_gain(pairs: Pairs, key: Key, trained: np.ndarray, own: np.ndarray) ->
         usable &= source.fold[mates] != source.fold[pairs.rows][:, None]
     inside = mean_by_row(np.where(usable, pairs.unlike(mates), np.nan))
     seen = np.isfinite(inside + pairs.unlike_strangers)
-    if not _enough_seen(pairs, seen, len(trained)) or not agree(inside[seen], pairs.unlike_strangers[seen], KEY_AGREES):
+    if not _enough_seen(pairs, seen, len(trained)):
+        return 0.0
+    if not agree(inside[seen], np.nan_to_num(pairs.unlike_swapped(seen, mates[:, 0])), KEY_AGREES):
         return 0.0
     others = _hashed(source, key, pairs.nearest.ravel()).reshape(pairs.nearest.shape) != own[:, None]
     outside = mean_by_row(np.where(others & (others.cumsum(axis=1) <= 3), pairs.unlike_nearest, np.nan))

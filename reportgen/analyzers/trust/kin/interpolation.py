@@ -8,26 +8,26 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen.analyzers.trust.kin.pairs import Pairs
+from reportgen.analyzers.trust.kin.off_grid import enriched_classes, off_grid_rows
+from reportgen.analyzers.trust.kin.pairs import Pairs, labels_of
 from reportgen.analyzers.trust.overlap import MATERIAL_SHARE
 from reportgen.core.run import Split, is_present
 from reportgen.stats.binning import is_numeric
 from reportgen.stats.hashing import smallest
 from reportgen.stats.segments import RIVALS, segments
-from reportgen.stats.shares import share_z
 
 ASKED, TRAINING_ENDS, HELD_OUT_ENDS, NEAR_ENDS = 600, 3_000, 800, 6  # the sizes of the first look
 MARKED_ROWS = 8_000  # up to this many rows of a class, every synthetic one is sought
 MOST_COLUMNS, COARSE_STEPS = 64, 15  # a column that spans fewer rounding steps counts for less
 FEWEST_ROWS = 5
 EXACT, SURPRISING, LIKELY = 1e-5, 7.0, 4.0  # a sine; two values of `Segments.surprise`
+# Real rows are exactly in line too where two or three columns are in proportion, as a first bill and the total are.
+MANY_COLUMNS, EXACT_SHARE = 4, 0.04
 LATTICE = 30  # whole numbers and filled gaps lie on lines too, but at fractions with a denominator up to this
 SAME_LABEL, LABEL_SLACK = (
     0.8,
     0.1,
 )  # the share of lines whose labels must fit; a number's slack, of the ends' difference
-# Oversampling leaves the largest class alone, so another must show the trace this much more often.
-CONTRAST, CONTRAST_Z, OFF_GRID_SHARE, FEWEST_OF_A_CLASS = 5, 4.0, 0.15, 30
 
 Table = Callable[[Split, np.ndarray], np.ndarray]
 
@@ -42,17 +42,19 @@ class Synthetic:
 def synthetic_rows(pairs: Pairs) -> Synthetic | None:
     names = dict.fromkeys([pairs.space.source, *pairs.splits])
     splits = [split for name in names if (split := pairs.study.run.splits[name]).label is not None]
-    if len(splits) < len(names) or pairs.study.task.has_label_sets or (table := _table(pairs)) is None:
+    if len(splits) < len(names) or pairs.study.task.has_label_sets:
         return None
-    off_grid = _off_grid(pairs, splits) if pairs.study.task.has_classes and pairs.space.kind == "features" else None
+    off_grid = off_grid_rows(pairs, splits) if pairs.study.task.has_classes and pairs.space.kind == "features" else None
+    if (table := _table(pairs)) is None:
+        return Synthetic(off_grid, None, False) if off_grid else None
     asked = smallest(pairs.gathered(pairs.study.tickets), ASKED)
     on_line = _first_look(pairs, table, splits, asked)
-    if off_grid is not None:
-        return Synthetic(off_grid, None, bool(on_line.any()))
+    on_lines = _marked_throughout(pairs, table, splits, asked[on_line]) if on_line.any() else None
+    if marks := [each for each in (off_grid, on_lines) if each]:
+        either = {split.name: np.any([each[split.name] for each in marks], axis=0) for split in splits}
+        return Synthetic(either, None, bool(on_line.any()))
     if not on_line.any():
         return None
-    if (marked := _marked_throughout(pairs, table, splits, asked[on_line])) is not None:
-        return Synthetic(marked, None, True)
     made_up = {split.name: np.zeros(split.rows, bool) for split in splits}
     for place in asked[on_line]:
         made_up[pairs.split[place]][pairs.rows[place]] = True
@@ -86,18 +88,15 @@ def _table(pairs: Pairs) -> Table | None:
     return table
 
 
-def _labels(split: Split) -> np.ndarray:
-    assert split.label is not None
-    return split.label
-
-
 def _lines(
     points: np.ndarray, label: np.ndarray, ends: np.ndarray, end_label: np.ndarray, has_classes: bool
 ) -> pd.DataFrame:
     """For each point, its best line: how surprising it is, whether it is exact, its last end, and if the labels fit."""
     distinct = np.flatnonzero(~pd.Series(ends @ np.random.default_rng(0).random(ends.shape[1])).round(11).duplicated())
     if len(distinct) <= RIVALS or points.shape[1] < 2:
-        return pd.DataFrame({"surprise": 0.0, "exact": False, "last_end": 0, "fits": False}, range(len(points)))
+        return pd.DataFrame(
+            {"surprise": 0.0, "exact": False, "moving": 0, "last_end": 0, "fits": False}, range(len(points))
+        )
     found = segments(points, ends[distinct])
     near, far = distinct[found.near], distinct[found.far]
     moving = ((points != ends[near]) & (points != ends[far])).sum(axis=1)
@@ -111,7 +110,13 @@ def _lines(
         fits = np.abs(end_label[near] + found.along * rise - label) <= LABEL_SLACK * np.abs(rise)
     surprise = np.where((moving >= 2) & ~on_lattice, found.surprise, 0)
     return pd.DataFrame(
-        {"surprise": surprise, "exact": found.sine < EXACT, "last_end": np.maximum(near, far), "fits": fits}
+        {
+            "surprise": surprise,
+            "exact": found.sine < EXACT,
+            "moving": moving,
+            "last_end": np.maximum(near, far),
+            "fits": fits,
+        }
     )
 
 
@@ -122,66 +127,28 @@ def _first_look(pairs: Pairs, table: Table, splits: list[Split], asked: np.ndarr
     ends = [pd.unique(np.append(drawn[0][:TRAINING_ENDS], pairs.nearest[asked, :NEAR_ENDS]))]
     ends += [rows[:HELD_OUT_ENDS] for rows in drawn[1:]]
     own = np.vstack([table(study.run.splits[name], pairs.rows[pairs.split == name]) for name in pairs.splits])
-    label = pairs.gathered({split.name: _labels(split) for split in splits})[asked]
+    label = pairs.gathered({split.name: labels_of(split) for split in splits})[asked]
     lines = _lines(
         own[asked],
         label,
         np.vstack([table(split, rows) for split, rows in zip(splits, ends, strict=True)]),
-        np.concatenate([_labels(split)[rows] for split, rows in zip(splits, ends, strict=True)]),
+        np.concatenate([labels_of(split)[rows] for split, rows in zip(splits, ends, strict=True)]),
         has_classes,
     )
     straight, fits = (lines.surprise > SURPRISING).to_numpy(), lines.fits.to_numpy()
     fewest = max(FEWEST_ROWS, MATERIAL_SHARE * len(asked))
-    if (exact := straight & lines.exact.to_numpy()).sum() >= fewest and (not has_classes or fits[exact].mean() > 0.5):
-        return exact
+    exact = straight & lines.exact.to_numpy()
+    if (certain := exact & (lines.moving >= MANY_COLUMNS).to_numpy()).sum() >= fewest:
+        return certain | (exact & fits)
     if not has_classes:
         # A smooth series is nearly straight among its own rows, wherever it was cut.
         straight = straight & (lines.last_end < len(ends[0])).to_numpy()
-    enough = (straight & fits).sum() >= fewest and fits[straight].mean() >= SAME_LABEL
-    if enough and has_classes:
-        return straight & fits & _in_enriched_class(straight & fits, label, 0)
-    return straight & fits & enough
-
-
-def _in_enriched_class(marked: np.ndarray, label: np.ndarray, least_share: float) -> np.ndarray:
-    """Per row, whether its class has far more marked rows than some large class has."""
-    known = is_present(label)
-    rows = np.bincount(label[known], minlength=1)
-    shares = np.bincount(label[known], marked[known], minlength=1) / np.maximum(rows, 1)
-    # Oversampling never takes a class past the largest, though chance in a sample may.
-    large = np.flatnonzero((rows >= FEWEST_OF_A_CLASS) & (rows >= 0.7 * rows.max()))
-    if not len(large):
-        return np.zeros(len(label), bool)
-    plain = large[shares[large].argmin()]
-    sure = np.array([share_z(shares[plain], rows[plain], *each) for each in zip(shares, rows, strict=True)])
-    return known & ((shares >= max(CONTRAST * shares[plain], least_share)) & (sure > CONTRAST_Z))[label]
-
-
-def _off_grid(pairs: Pairs, splits: list[Split]) -> dict[str, np.ndarray] | None:
-    """Rows with one-off values, such as 3.2718, in between values that real rows repeat, such as 3.2 and 3.3."""
-    sample = pairs.study.sample
-    sampled = [sample.splits[split.name] for split in splits]
-    label = np.concatenate([_labels(split)[each.rows] for split, each in zip(splits, sampled, strict=True)])
-    held_out = np.concatenate([np.full(len(sample.splits[s.name].rows), s.name in pairs.splits) for s in splits])
-    made_up, traced = {split.name: np.zeros(split.rows, bool) for split in splits}, []
-    for name in [name for name in pairs.space.columns if is_numeric(sampled[0].columns[name])][:MOST_COLUMNS]:
-        values = np.concatenate([each.columns[name].to_numpy() for each in sampled])
-        distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
-        if len(grid := distinct[counts > 2]) < 2 or len(grid) == len(distinct):
-            continue
-        # Only where the grid is whole: in the tails, real values are one-offs too.
-        low, high = np.quantile(np.repeat(grid, counts[counts > 2]), [0.02, 0.98], method="nearest")
-        off = (values > low) & (values < high) & ~np.isin(values, distinct[counts > 1])
-        enriched = _in_enriched_class(off[held_out], label[held_out], OFF_GRID_SHARE)
-        classes = np.unique(label[held_out][enriched])
-        # A class with no rows on the grid was measured otherwise, not added to.
-        if len(classes) and np.isin(values[np.isin(label, classes)], grid).any():
-            traced.append((off[held_out] & ~enriched).sum() / max((~enriched).sum(), 1))
-            for split in splits:
-                own = split.feature_columns[name]
-                one_off = own.notna() & ~own.isin(distinct[counts > 1]) & np.isin(_labels(split), classes)
-                made_up[split.name] |= one_off.to_numpy() & (traced[-1] <= min(traced))
-    return made_up if traced else None
+    for found, least in ((exact, max(fewest, EXACT_SHARE * len(asked))), (straight, fewest)):
+        if (found & fits).sum() >= least and fits[found].mean() >= SAME_LABEL:
+            found = found & fits & (np.isin(label, enriched_classes(found & fits, label)) if has_classes else True)
+            if found.any():
+                return found
+    return np.zeros(len(asked), bool)
 
 
 def _marked_throughout(
@@ -189,8 +156,8 @@ def _marked_throughout(
 ) -> dict[str, np.ndarray] | None:
     """Every row that lies between two others of its class, in the classes of those found. None for too many rows."""
     study, has_classes = pairs.study, pairs.study.task.has_classes
-    label = np.concatenate([_labels(split) for split in splits])
-    classes = pairs.gathered({split.name: _labels(split) for split in splits})[found]
+    label = np.concatenate([labels_of(split) for split in splits])
+    classes = pairs.gathered({split.name: labels_of(split) for split in splits})[found]
     parts = [label == code for code in np.unique(classes)] if has_classes else [is_present(label)]
     if max(map(np.count_nonzero, parts)) > MARKED_ROWS or sum(map(np.count_nonzero, parts)) > 2 * MARKED_ROWS:
         return None

@@ -157,7 +157,8 @@ def _labels_betray(pairs: Pairs, order: np.ndarray, gaps: Gaps, chosen: np.ndarr
     # Where labels grow alike as rows draw closer, the trend says how alike the closest would honestly be.
     slope = max(far.mean() - near.mean(), 0) / max(to_far.mean() - to_near.mean(), 1e-9)
     honest = near * np.clip(1 - slope * (to_near.mean() - to_twin.mean()) / near.mean(), 0, 1)
-    return twin.sum() <= LABELS_AGREE * honest.sum() and shortfall_z(twin, honest) > AGREEMENT_Z
+    swapped = np.nanmean(pairs.unlike_swapped(chosen, pairs.nearest[np.arange(len(pairs)), order[:, 0]]))
+    return twin.mean() <= min(LABELS_AGREE * honest.mean(), swapped / 2) and shortfall_z(twin, honest) > AGREEMENT_Z
 
 
 def _labels_allow(pairs: Pairs, order: np.ndarray, gaps: Gaps, chosen: np.ndarray) -> bool:

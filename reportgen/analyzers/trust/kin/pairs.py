@@ -97,6 +97,14 @@ class Pairs:
         drawn = self.study.sample.splits[self.space.source].rows
         return mean_by_row(self.unlike(drawn[np.random.default_rng(0).integers(len(drawn), size=(len(self), 10))]))
 
+    def unlike_swapped(self, chosen: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Per chosen row, its distance in label from the partners of other chosen rows.
+
+        Partners of one kind, such as the real rows of an oversampled training split, agree with all of them alike.
+        """
+        swapped = np.column_stack([np.roll(others[chosen], shift) for shift in range(1, 6)])
+        return mean_by_row(self.take(chosen).unlike(swapped))
+
     def overlaps(self, marked: np.ndarray, examined: np.ndarray | None = None) -> list[Overlap]:
         """Of the marked rows, among all or those that were examined."""
         found = []
@@ -120,6 +128,11 @@ class Pairs:
     def with_source(self) -> Pairs:
         """The training rows too, each beside the others."""
         return Pairs.of(self.study, self.space, list(dict.fromkeys([self.space.source, *self.splits])))
+
+
+def labels_of(split: Split) -> np.ndarray:
+    assert split.label is not None
+    return split.label
 
 
 def mean_by_row(values: np.ndarray) -> np.ndarray:

@@ -167,7 +167,7 @@ def of_hidden_groups(pairs: Pairs, groups: HiddenGroups) -> Result | None:
         return None
     finding = Finding(
         "hidden-groups",
-        "critical" if hidden >= (CRITICAL_BY_KEY if len(groups.columns) > 1 else CRITICAL_OTHERWISE) else "warning",
+        "critical" if hidden >= (CRITICAL_BY_KEY if groups.is_fingerprint else CRITICAL_OTHERWISE) else "warning",
         f"{percent(damage.overlap.share)} of {split_name(damage.overlap.split)} rows {told}, as repeated patients or "
         f"devices would{cost.clause if cost else ''}.",
         f"{remedy}; split by it (GroupKFold or GroupShuffleSplit), retrain, and name it with --group.",
