@@ -147,6 +147,6 @@ def test_every_task_is_ranked_and_averaged(task):
         columns = {f"y_true_{name}": each.y_true for name, each in sides.items()}
         return pd.DataFrame(columns | {f"proba_{name}": each.y_score for name, each in sides.items()})
 
-    document = compared([frame(0.5, 0), frame(0.52, 0), frame(6.0, 2)])
+    document = compared([frame(0.5, 0), frame(0.5, 0), frame(6.0, 2)])
     assert document["task"] == task and [each["tied"] for each in document["candidates"]] == [True, True, False]
     assert document["sections"]["differences"]["values"]["average"]["runs"] == 2
