@@ -27,6 +27,7 @@ def run_example(tmp_path, monkeypatch):
         ("digits", "digits.html", "learning_curve"),
         ("diabetes", "diabetes.html", "validation_curve"),
         ("tuning", "random_search.html", "nested_cv"),
+        ("forecast", "forecast.html", "forecast"),
     ],
 )
 def test_an_example_writes_its_report(name, page, section, run_example, tmp_path):
