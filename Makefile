@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/.product
 	$(BIN)/reportgen demo
 
+# A process for each core, so one thread in each.
 test: .venv/.test
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
