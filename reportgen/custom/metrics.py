@@ -17,7 +17,6 @@ from reportgen.core.run import Run
 from reportgen.custom import USER_CODE, Directed, Function, named
 from reportgen.custom.answers import in_users_terms
 from reportgen.stats.intervals import Difference, Spread, symmetric_interval
-from reportgen.tasks import TASKS
 from reportgen.tasks.formulas import Linearised, Undefined
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
@@ -48,8 +47,7 @@ class CustomMetric(Metric):
 
 
 def custom_metrics(functions: Any, run: Run) -> list[Metric]:
-    taken = [metric.name for task in TASKS.values() for metric in task.metrics]
-    return [_metric(name, function, run) for name, function in named("metrics", functions, taken).items()]
+    return [_metric(name, function, run) for name, function in named("metrics", functions, taken=()).items()]
 
 
 def _metric(name: str, given: Function, run: Run) -> Metric:

@@ -33,7 +33,7 @@ class Study:
         self.run = renamed(run, self.rare_classes) if run.settings.redact else run
         self.settings = run.settings
         self.own_metrics = own_metrics
-        self._estimates: dict[tuple[str, str], Estimate] = {}
+        self._estimates: dict[tuple[str, Metric], Estimate] = {}
         self.tickets = {name: draw_tickets(split, self.is_sealed(name)) for name, split in run.splits.items()}
         # Every unsealed split that has labels and a prediction column, however many of its predictions are missing.
         self.coverage: dict[str, Coverage] = {
@@ -51,6 +51,7 @@ class Study:
         self.held_out = [name for name in self.scored if name != "train"]
         if self.scored:
             self.headline, self.headline_reason = self._headline()
+            self._check_own_names()
 
     @property
     def task(self) -> Task:
@@ -81,7 +82,9 @@ class Study:
         return self.scored[self.search_split]
 
     def metrics_of(self, split: str) -> list[Metric]:
-        return [*self.task.metrics_for(self.scored[split]), *self.own_metrics]
+        """A user's metric takes the place of a built-in one with its name."""
+        every = [*self.task.metrics_for(self.scored[split]), *self.own_metrics]
+        return list({metric.name: metric for metric in every}.values())
 
     def metric_named(self, name: str, split: str, option: str) -> Metric:
         """The metric that an option names."""
@@ -94,9 +97,9 @@ class Study:
         return metrics[name]
 
     def estimate(self, split: str, metric: Metric) -> Estimate:
-        if (split, metric.name) not in self._estimates:
-            self._estimates[split, metric.name] = metric.estimate(self.scored[split])
-        return self._estimates[split, metric.name]
+        if (split, metric) not in self._estimates:
+            self._estimates[split, metric] = metric.estimate(self.scored[split])
+        return self._estimates[split, metric]
 
     def least_change(self, metric: Metric, value: float, usual: float | None = None) -> float:
         """The smallest drop from `value` that matters: the user's own, else the check's `usual` one or the metric's."""
@@ -114,7 +117,9 @@ class Study:
     @once
     def trivial(self) -> dict[str, dict[str, float | None]]:
         """Per split and metric's name, the score of the task's trivial model."""
-        return {name: self.task.trivial_scores(rows) for name, rows in self.scored.items()}
+        own = {metric.name for metric in self.own_metrics}
+        scores = {split: self.task.trivial_scores(rows) for split, rows in self.scored.items()}
+        return {split: {name: each[name] for name in each if name not in own} for split, each in scores.items()}
 
     @once
     def class_shares(self) -> dict[str, np.ndarray]:
@@ -141,6 +146,14 @@ class Study:
     @once
     def row_keys(self) -> list[RowKeys]:
         return identify_rows(self.run)
+
+    def _check_own_names(self) -> None:
+        for own in self.own_metrics:
+            if any(own is not needed and own.name == needed.name for needed in (self.headline, self.fair)):
+                raise InputError(
+                    f"A function in metrics is called {own.name!r}, a name already in use. "
+                    'Name it with metrics={"my_name": function}.'
+                )
 
     def _headline(self) -> tuple[Metric, str]:
         if not self.settings.metric:
