@@ -23,7 +23,7 @@ from reportgen.tasks.scored import Scored
 MOST_ROWS, FEWEST_ROWS, MOST_CHARACTERS = 6_000, 1_500, 1_500_000  # searched; fewer where texts are long
 WORSE = 0.4  # the search looks for groups in which this share of the right answers have turned wrong
 PROMISING = math.log(50)  # the evidence that a group needs in the half that found it
-CONFIRMED = 0.005  # its p-value in the other half; on most clean runs no group gets that far
+CONFIRMED = 0.005  # its p-value in the other half; looser than usual, as it has already stood out once
 MOST_TRIED, MOST_THEMES = 3, 4  # groups a half; themes shown
 # How many times the expected errors a theme must have, and what share of all errors its excess must be. Hard labels
 # cannot say which rows the model knew to be hard, so there a theme must also be wrong at least half the time.
