@@ -9,10 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.metrics import log_loss
+from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import normalize
 
 import reportgen
@@ -20,6 +22,7 @@ import reportgen
 MOST_ROWS, MOST_CLASSES = 3_000, 30
 COPIED, THEME, RELABELLED = 0.2, 0.1, 0.8  # shares of the held-out rows, and of a theme's rows
 WIDTH = 32
+POWERS = np.geomspace(0.5, 4, 16)
 PHRASE = " [refund requested]"
 
 
@@ -115,11 +118,11 @@ def make_run(corpus, kind, seed):
     rng = np.random.default_rng(seed)
     train, test = KINDS[kind][0](*split(corpus, rng), rng)
     vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4), min_df=3, sublinear_tf=True)
-    search = GridSearchCV(
-        LogisticRegression(solver="newton-cg", tol=1e-3), {"C": [10, 100]}, scoring="neg_log_loss", cv=3
-    )
-    model = search.fit(vectoriser.fit_transform(train.text), train.label)
-    stated = model.predict_proba(vectoriser.transform(test.text))
+    model, X = LogisticRegression(C=30, solver="newton-cg", tol=1e-3), vectoriser.fit_transform(train.text)
+    # A temperature from out-of-fold predictions, or a clean run's model would really be miscalibrated.
+    unseen = np.log(cross_val_predict(model, X, train.label, cv=5, method="predict_proba"))
+    power = min(POWERS, key=lambda power: log_loss(train.label, softmax(power * unseen, axis=1)))
+    stated = softmax(power * model.fit(X, train.label).predict_log_proba(vectoriser.transform(test.text)), axis=1)
     return {"train": train, "val": test.join(pd.DataFrame(stated, columns=[f"prob_{name}" for name in model.classes_]))}
 
 

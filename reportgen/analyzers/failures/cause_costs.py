@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.analyzers.failures import error_causes as causes
-from reportgen.analyzers.failures.small_groups import shown_groups
 from reportgen.core.blocks import Share, Table
 from reportgen.core.record import Record
 from reportgen.study import Study
+from reportgen.study.small_groups import shown_groups
 from reportgen.tasks.scored import Scored
 from reportgen.wording import capital, number, percent, plural
 

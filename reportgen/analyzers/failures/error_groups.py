@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analyzers.failures.small_groups import parts_few, shown_groups
 from reportgen.core.blocks import Bar, BarChart, Block, Share, Table
 from reportgen.core.record import Record, optional
 from reportgen.core.report import MIN_NAMED_ROWS
 from reportgen.core.run import Run
 from reportgen.study.attribution import worst
 from reportgen.study.attribution.explainer import Attribution, Explainer, has_class_outputs
+from reportgen.study.small_groups import parts_few, shown_groups
 from reportgen.tasks.scored import Scored
 from reportgen.wording import capital, listing, percent, plural, quote, split_name
 

@@ -10,7 +10,6 @@ from scipy.special import pdtrc
 
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
-from reportgen.analyzers.failures.small_groups import parts_few
 from reportgen.analyzers.failures.twins import conflicting_rows
 from reportgen.core.blocks import Block, Examples, Series, XYChart
 from reportgen.core.record import Record, optional
@@ -20,6 +19,7 @@ from reportgen.study import Study
 from reportgen.study.attribution.worst import highest
 from reportgen.study.examples import example_of
 from reportgen.study.sample import MOST_ROWS
+from reportgen.study.small_groups import parts_few
 from reportgen.tasks.scored import Scored
 from reportgen.wording import capital, percent, plural, split_name
 

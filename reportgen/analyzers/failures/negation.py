@@ -10,7 +10,6 @@ from scipy.special import bdtr, bdtrc
 
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result
-from reportgen.analyzers.failures.small_groups import parts_few
 from reportgen.core.blocks import Bar, BarChart, Block, Table
 from reportgen.core.record import Record
 from reportgen.core.report import Finding
@@ -18,6 +17,7 @@ from reportgen.core.run import Run
 from reportgen.stats.intervals import ALPHA, wilson
 from reportgen.stats.words import Words, split_words
 from reportgen.study import Study
+from reportgen.study.small_groups import parts_few
 from reportgen.wording import percent, plural, split_name
 
 MOST_CHARACTERS = 600_000  # read per split
