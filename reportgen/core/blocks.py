@@ -24,6 +24,10 @@ class Share:
     value: float | None
 
 
+class Exact(float):
+    """A value from the user's own rows, which is shown as given and never rounded to a few digits."""
+
+
 Cell = str | int | float | Estimate | Share | None
 
 
@@ -51,6 +55,8 @@ class Table(Block):
     rows: Sequence[Sequence[Cell]]
     note: str = ""
     folded: bool = False  # detail that most readers skip
+    # Per row, the actual and the predicted class whose rows the section's Examples hold, if it shows any.
+    pairs: Sequence[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True)
@@ -155,6 +161,7 @@ class Example:
     place: str = ""  # where the user finds it, such as "val.csv line 12"
     picture: bytes | None = None  # as in Glimpse
     neighbours: Sequence[Glimpse] = ()  # nearest first
+    error: float | None = None  # of a regression: the prediction minus the label
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,6 +173,7 @@ class Examples(Block):
     score_label: str = "Score"
     note: str = ""
     kind_label: str = "Kind"
+    more: Sequence[Example] = ()  # the worst other rows of each confused pair, for a reader who asks for that pair
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "private", True)
