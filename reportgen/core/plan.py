@@ -10,7 +10,7 @@ from reportgen.core.blocks import Estimate
 
 @dataclass(frozen=True)
 class Gain:
-    """What a step brought on rows that had no part in choosing it. Positive is better, whichever way the metric runs."""
+    """What a step brought on rows that had no part in choosing it. Positive is better, in every metric."""
 
     metric: str
     label: str  # of the metric, inside a sentence
