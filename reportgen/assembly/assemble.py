@@ -27,7 +27,7 @@ def assemble(study: Study, sections: Sequence[Section], comparison: Comparison |
     run, settings = study.run, study.settings
     findings = rank_findings(sections, settings.ignore)
     trials = analyze(study, planning.ANALYZERS, lambda section: None, earlier=sections)
-    plan = plan_of([*sections, *trials], findings)
+    plan = plan_of([*sections, *trials], findings, [trial.next_step for trial in trials if trial.next_step])
     sections = [*sections, *(trial for trial in trials if trial.status == "failed")]
     undecided = Report(
         title=settings.title or run.name,

@@ -12,11 +12,12 @@ from reportgen.wording import capital, listing, percent, show
 MOST_STEPS = 5  # more than anyone does before the next report
 
 
-def plan_of(sections: Sequence[Section], findings: Sequence[Finding]) -> Plan:
+def plan_of(sections: Sequence[Section], findings: Sequence[Finding], untried: Sequence[str] = ()) -> Plan:
+    """`untried` are sentences on what to supply so that more can be tried."""
     steps = _ranked([step for section in sections for step in section.steps])[:MOST_STEPS]
     tried = [attempt for section in sections for attempt in section.tried]
     worded = [replace(step, worth=_worth(step.gain) + _why_later(step, steps)) for step in steps]
-    return Plan(worded, tried, _note(steps, tried, findings))
+    return Plan(worded, tried, _note(steps, tried, findings, untried))
 
 
 def _ranked(steps: list[Step]) -> list[Step]:
@@ -61,7 +62,7 @@ def _share(share: float) -> str:
     return percent(round(share, 2))
 
 
-def _note(steps: Sequence[Step], tried: Sequence[str], findings: Sequence[Finding]) -> str:
+def _note(steps: Sequence[Step], tried: Sequence[str], findings: Sequence[Finding], untried: Sequence[str]) -> str:
     leaks = any(finding.stands and finding.effect == "inflates" for finding in findings)
     if steps:
         is_measured = any(step.gain for step in steps)
@@ -71,4 +72,4 @@ def _note(steps: Sequence[Step], tried: Sequence[str], findings: Sequence[Findin
     nothing = f"Nothing tried does clearly better: {listing(tried, len(tried))}."
     if leaks:
         return f"{nothing} A leak flatters this model, so close it and look again."
-    return f"{nothing} That is no proof that nothing would."
+    return " ".join([nothing, *(untried or ["That is no proof that nothing would."])])

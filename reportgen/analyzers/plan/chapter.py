@@ -3,6 +3,7 @@
 from reportgen.analyzers.plan import (
     add_column,
     more_data,
+    naive_rule,
     offset,
     probabilities,
     setting,
@@ -14,6 +15,7 @@ from reportgen.analyzers.plan import (
 ANALYZERS = (
     stronger_model.ANALYZER,
     setting.ANALYZER,
+    naive_rule.ANALYZER,
     more_data.ANALYZER,
     add_column.ANALYZER,
     probabilities.ANALYZER,

@@ -96,7 +96,7 @@ def _recalibration_step(study: Study, correction: Correction, gain: Gain) -> Ste
     if study.task.has_positive_class:
         slope, offset = correction.slope, correction.offsets[1]
         title = "Recalibrate the probabilities"
-        how = f"Multiply the log-odds by {slope:g} and add {offset:+.2f} (Platt scaling). The ranking stays as it is."
+        how = f"Multiply the log-odds by {slope:g} and add {offset:+.2f} (Platt scaling). Then review the threshold."
         code = _binary_code(correction)
     else:
         temperature = trial.rounded(1 / correction.slope)

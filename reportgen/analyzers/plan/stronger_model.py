@@ -22,7 +22,9 @@ TUNED = ("learning_rate", "max_iter", "max_leaf_nodes", "min_samples_leaf", "C",
 
 def analyze(study: Study, findings: Sequence[Finding]) -> Result:
     rivalry = rivalry_of(study, findings)
-    if rivalry is None or not rivalry.is_fair:
+    if rivalry is None:
+        return Result("", "To try a stronger model, supply the features of the training and the held-out rows.")
+    if not rivalry.is_fair:
         return trial.NOTHING
     steps = [_switch(study, rivalry, gain, trial.raised(findings, *FIT))] if (gain := rivalry.gain()) else []
     if scaling := scaling_gain(study, rivalry):

@@ -11,6 +11,7 @@ from reportgen.analyzers.analyzer import Result
 from reportgen.analyzers.plan import trial
 from reportgen.core.plan import Step
 from reportgen.core.report import Finding
+from reportgen.stats.binning import plain
 from reportgen.study import Study
 from reportgen.study.challenger import Paired
 from reportgen.study.cut_steps import steps_of
@@ -22,6 +23,7 @@ from reportgen.tasks.scored import Scored
 from reportgen.wording import split_name
 
 WORTH_MOVING = 0.05  # of the cost in use; less is within what next month's rows would change
+CROWDED = 1e-6
 
 
 def analyze(study: Study, findings: Sequence[Finding]) -> Result:
@@ -33,6 +35,9 @@ def analyze(study: Study, findings: Sequence[Finding]) -> Result:
         return trial.NOTHING
     rows = _priced(rows)
     threshold = steps_of(study).chosen.cheapest
+    # Between scores that crowd at 0 or 1, no threshold can be written down.
+    if float(plain(threshold)) != threshold and min(abs(threshold), abs(1 - threshold)) < CROWDED:
+        return trial.NOTHING
     held = None
     if COST.point(_cut(rows, threshold)) < (1 - WORTH_MOVING / 2) * COST.point(rows):
         held = trial.cross_fitted(rows, lambda fitted, scored: _cut(rows.take(scored), _cheapest(study, fitted)))
@@ -44,7 +49,7 @@ def analyze(study: Study, findings: Sequence[Finding]) -> Result:
             how += " in place of --operate-at." if study.settings.goal else "."
             how += "" if is_priced else " This takes both errors to cost 1; if not, set --cost-fp and --cost-fn."
             # Only the user's own costs make a threshold worth moving before the model is replaced.
-            after = () if is_priced else trial.NEW_MODEL
+            after = () if is_priced else (*trial.NEW_MODEL, "recalibrate", "correct-prior")
             title = f"Move the threshold to {shown}"
             return trial.listed(Step("move-threshold", title, how, gain, answers=["costly-threshold"], after=after))
     is_moot = trial.raised(findings, "costly-threshold") or len(rows) < trial.FEWEST_ROWS

@@ -20,7 +20,8 @@ from reportgen.tasks.scored import Scored
 FEWEST_ROWS = 50  # fewer cannot both fit a correction and judge it
 MOST_ROWS, MOST_CELLS = 10_000, 300_000  # enough to fix a few coefficients
 MISREAD = ("reversed-scores", "permuted-classes", "prediction-mismatch")
-NEW_MODEL = ("stronger-model", "scale-features", "change-setting")  # an old model's correction suits no new one
+# A correction fitted to the old model would not suit the new one.
+NEW_MODEL = ("stronger-model", "scale-features", "change-setting", "use-naive-rule")
 FLOORS = (1e-3, 1e-7, 1e-15)  # what a probability of zero counts as: the largest that is below all the others
 
 NOTHING = Result("")
