@@ -55,16 +55,16 @@ def _best(points: np.ndarray, ends: np.ndarray, rough: np.ndarray) -> list[np.nd
         far = rivals[every, sines.argmin(axis=1)]
         lengths = [np.sqrt(squared_norms(ends[end] - points)) for end in (near, far)]
         along = lengths[0] / np.maximum(lengths[0] + lengths[1], FINEST)
-        tried.append((near, far, along, sines.min(axis=1), _surprise(np.sort(sines, axis=1))))
+        tried.append((near, far, along, sines.min(axis=1), _surprise(np.sort(sines, axis=1), ends.shape[1])))
     best = np.argmax([each[-1] for each in tried], axis=0)
     return [np.array(column)[best, every] for column in zip(*tried, strict=True)]
 
 
-def _surprise(sines: np.ndarray) -> np.ndarray:
+def _surprise(sines: np.ndarray, columns: int) -> np.ndarray:
     """By chance, the count of lines within an angle grows as a power of it, which the worse rivals reveal."""
     logs, first = np.log(sines), RIVALS // 4
     power = np.log(RIVALS / first) / np.maximum(logs[:, -1] - logs[:, first - 1], 0.1)
-    return np.maximum(power, 1) * (logs[:, -1] - logs[:, 0]) - np.log(RIVALS)
+    return power.clip(1, max(columns - 1, 1)) * (logs[:, -1] - logs[:, 0]) - np.log(RIVALS)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ HELD_OUT_AGREES = 0.55  # looser, as these rows alone may be few
 LOST_BEYOND = 0.45
 SMALL_CLASS, CLASS_PULL = 60, 4  # rows; how many times more often than by chance those further rows may share the class
 MEASURED_COLUMNS, FAR_OVER_NEAR = 5, 2.5  # in few dimensions, any fine pattern looks like clumps
-SMALL_GROUP, CLUMP_LINKS = 8, 6  # neighbours: past a small group; enough to join up a large one
+SMALL_GROUP, CLUMP_LINKS = 8, 4  # neighbours: past a small group; enough to join up a large one
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,9 @@ def _label_gaps(pairs: Pairs) -> tuple[np.ndarray, ...]:
 
 def _large_clumps(pooled: Pairs, inside: float, strangers: float) -> HiddenGroups | None:
     """Islands that no neighbour leads out of, whose labels say little of the next island's."""
-    links = np.broadcast_to(np.arange(pooled.nearest.shape[1]) < CLUMP_LINKS, pooled.nearest.shape)
+    # The long links of outlying rows would bridge one island to the next.
+    ranks = np.arange(pooled.nearest.shape[1])
+    links = (ranks == 0) | (ranks < CLUMP_LINKS) & (pooled.distance <= np.median(pooled.distance[:, CLUMP_LINKS]))
     groups = _linked_groups(pooled, links)
     sizes, source = groups.sizes, pooled.source
     fewest = max(FEWEST_GROUPS, GROUPS_A_CLASS * len(pooled.study.run.classes))

@@ -22,7 +22,7 @@ MOST_COLUMNS, COARSE_STEPS = 64, 15  # a column that spans fewer rounding steps 
 FEWEST_ROWS = 5
 EXACT, SURPRISING, LIKELY = 1e-5, 7.0, 4.0  # a sine; two values of `Segments.surprise`
 # Real rows are exactly in line too where two or three columns are in proportion, as a first bill and the total are.
-MANY_COLUMNS, EXACT_SHARE = 4, 0.04
+MANY_COLUMNS, CHANCE_SHARE = 4, 0.04
 LATTICE = 30  # whole numbers and filled gaps lie on lines too, but at fractions with a denominator up to this
 SAME_LABEL, LABEL_SLACK = (
     0.8,
@@ -143,9 +143,10 @@ def _first_look(pairs: Pairs, table: Table, splits: list[Split], asked: np.ndarr
     if not has_classes:
         # A smooth series is nearly straight among its own rows, wherever it was cut.
         straight = straight & (lines.last_end < len(ends[0])).to_numpy()
-    for found, least in ((exact, max(fewest, EXACT_SHARE * len(asked))), (straight, fewest)):
+    many = max(fewest, CHANCE_SHARE * len(asked))
+    for found, least in ((exact, many), (straight, fewest if has_classes else many)):
         if (found & fits).sum() >= least and fits[found].mean() >= SAME_LABEL:
-            found = found & fits & (np.isin(label, enriched_classes(found & fits, label)) if has_classes else True)
+            found = found & fits & (np.isin(label, enriched_classes(found, label)) if has_classes else True)
             if found.any():
                 return found
     return np.zeros(len(asked), bool)

@@ -12,6 +12,7 @@ from reportgen.stats.shares import share_z
 # Oversampling leaves the largest class alone, so another must show the trace this much more often.
 CONTRAST, CONTRAST_Z = 5, 4.0
 LARGE_CLASS, FEWEST_OF_A_CLASS = 0.7, 20  # a share of the largest, which chance in a sample may have put ahead; rows
+GROWN_CLASS = 0.2  # nobody oversamples a class to a smaller share of the largest
 REAL_ONE_OFFS = 0.01  # a column marks rows if it would mistake no more real ones than this beyond the best column
 OFF_GRID_SHARE, GRID_VALUES, MOST_COLUMNS = 0.15, 3, 64
 
@@ -27,7 +28,7 @@ def enriched_classes(marked: np.ndarray, label: np.ndarray, among: np.ndarray | 
     if not len(large):
         return large
     plain = large[shares[large].argmin()]
-    candidates = np.flatnonzero(shares > CONTRAST * shares[plain])
+    candidates = np.flatnonzero((shares > CONTRAST * shares[plain]) & (sizes >= GROWN_CLASS * sizes.max()))
     return np.array(
         [c for c in candidates if share_z(shares[plain], rows[plain], shares[c], rows[c]) > CONTRAST_Z], np.intp
     )

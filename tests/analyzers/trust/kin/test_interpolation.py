@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_circles
 
 from tests.analyzers.trust.kin.support import fitted, interpolated, named, result_of, table
 
@@ -40,6 +41,12 @@ def test_smote_on_the_training_split_alone_is_honest(positives):
     train = oversampled(table(positives=positives))
     frame = pd.concat([train, table(400, seed=5, positives=positives)])
     assert result_of(fitted(frame, np.arange(len(frame)) >= len(train))).outcome == "passed"
+
+
+def test_in_two_columns_straight_lines_are_common_by_chance():
+    points, ring = make_circles(2000, noise=0.1, factor=0.5, random_state=0)
+    for label in (ring, points @ [1, 2]):
+        assert named(fitted(pd.DataFrame(points).add_prefix("x").assign(y_true=label))) == []
 
 
 def test_columns_in_proportion_and_whole_numbers_are_not_interpolation():
