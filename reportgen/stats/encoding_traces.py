@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, expit, fdtr, logit
 
-FEWEST_LEVELS, MOST_BETS = 4, 60
+FEWEST_LEVELS, FEWEST_SINGLE_ROWS, MOST_BETS = 4, 5, 60
 # A column fits the labels that made it this much better than it fits part of them; an honest one fits both alike.
 CLOSER = 0.3
 FEW_ASTRAY = 0.1  # of the levels; weight of evidence is regularised in a way that puts a few on the wrong side
@@ -24,6 +24,9 @@ class Levels:
     rows: np.ndarray
     total: np.ndarray
 
+    def take(self, chosen: np.ndarray) -> Levels:
+        return Levels(self.value[chosen], self.rows[chosen], self.total[chosen])
+
 
 def chance_of_fit(whole: Levels, part: Levels) -> float:
     """How often an honest column would fit the mean labels of all the rows so much better than those of a part."""
@@ -31,18 +34,27 @@ def chance_of_fit(whole: Levels, part: Levels) -> float:
     if np.count_nonzero(shared) < FEWEST_LEVELS:
         return 1.0
     prior, prior_of_part = (float(each.total.sum() / each.rows.sum()) for each in (whole, part))
-    held = whole.rows > 0
-    by_fractions = _chance_of_fractions(Levels(whole.value[held], whole.rows[held], whole.total[held]), prior)
-    whole, part = (Levels(each.value[shared], each.rows[shared], each.total[shared]) for each in (whole, part))
+    by_fractions = _chance_of_fractions(whole.take(whole.rows > 0), prior)
+    whole, part = whole.take(shared), part.take(shared)
     # However it is smoothed, an encoding puts each level on the side of the overall mean that its own mean is on.
     astray, astray_in_part = _astray(whole, prior), _astray(part, prior_of_part)
     if astray > astray_in_part:
         return 1.0
     by_sides = float(bdtr(astray, astray + astray_in_part, 0.5)) if astray < CLOSER * astray_in_part else 1.0
-    return min(_chance_of_curve(whole, part, prior), by_sides, by_fractions)
+    chances = [_chance_of_curve(whole, part, prior, CLOSER), by_sides, by_fractions]
+    if _are_counts(whole):
+        # Small categories share values, which hides their sizes. Counts without a common divisor are one category's.
+        single = (np.gcd(whole.rows.astype(int), whole.total.astype(int)) == 1) & (whole.rows >= FEWEST_SINGLE_ROWS)
+        if np.count_nonzero(single) >= FEWEST_LEVELS:
+            chances.append(_chance_of_curve(whole.take(single), part.take(single), prior, CLOSER / 2))
+    return min(chances)
 
 
-def _chance_of_curve(whole: Levels, part: Levels, prior: float) -> float:
+def _are_counts(levels: Levels) -> bool:
+    return not ((levels.total % 1).any() or (levels.total > levels.rows).any() or (levels.total < 0).any())
+
+
+def _chance_of_curve(whole: Levels, part: Levels, prior: float, closer: float) -> float:
     # Small levels have equal means by luck, and a flat line through them proves nothing.
     chance, distinct = 1.0, len(np.unique(whole.total / whole.rows))
     spread, spread_of_part = (float(each.rows @ (each.total / each.rows - prior) ** 2) for each in (whole, part))
@@ -52,7 +64,7 @@ def _chance_of_curve(whole: Levels, part: Levels, prior: float) -> float:
         misfit, misfit_of_part = _misfit(terms, whole), _misfit(terms_of_part, part)
         # Rows that an encoder never saw pull every mean inwards, and the misfit with it. That is no closer fit.
         misfit *= max(spread_of_part / (spread or 1.0), 1)
-        if misfit < CLOSER * misfit_of_part and misfit_of_part > ROUNDING * spread_of_part:
+        if misfit < closer * misfit_of_part and misfit_of_part > ROUNDING * spread_of_part:
             chance = min(chance, float(fdtr(free, free, misfit / misfit_of_part)))
     return chance
 
@@ -78,11 +90,7 @@ def _chance_of_fractions(whole: Levels, prior: float) -> float:
 
     Each level bets on a common divisor of its two counts. An honest column seldom multiplies the stake by much.
     """
-    if (
-        (whole.total % 1).any()
-        or (whole.total > whole.rows).any()
-        or _astray(whole, prior) > FEW_ASTRAY * len(whole.rows)
-    ):
+    if not _are_counts(whole) or _astray(whole, prior) > FEW_ASTRAY * len(whole.rows):
         return 1.0
     mixed = np.flatnonzero((whole.total > 0) & (whole.total < whole.rows))
     log_stake = 0.0

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from reportgen.stats.sweep import ratio
 
 LONGEST, LONGEST_MEDIAN, FURTHEST_AHEAD = 370, 30, 30  # rows: a year of days, and a month
+SCREENED_ROWS, RESEMBLES = 3_000, 0.35  # windows of two rows correlate by a half
+
+Statistic = tuple[str, int | np.ndarray, np.ndarray, np.ndarray]  # name, leads, sizes, and anchors × windows
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,17 @@ class History:
     def __init__(self, label: np.ndarray, group: np.ndarray, anchors: np.ndarray) -> None:
         self.label, self.group, self.anchors = label, group, anchors
         self._start = np.maximum.accumulate(np.where(np.r_[True, group[1:] != group[:-1]], np.arange(len(group)), 0))
-        self._statistics = list(self._all_statistics())
+
+    @cached_property
+    def _statistics(self) -> list[Statistic]:
+        return list(self._all_statistics())
+
+    def may_be_window(self, column: np.ndarray) -> bool:
+        """A quick screen. A window resembles the one before; a change or a lead follows the labels beside it."""
+        follows = np.flatnonzero(self.group[1:] == self.group[:-1])[:SCREENED_ROWS]
+        before, after = self.label[follows], self.label[follows + 1]
+        as_later = _misfits(np.column_stack([column[follows], after - before]), column[follows + 1])
+        return bool(min(*as_later, *_misfits(after[:, None], column[follows])) < 1 - RESEMBLES**2)
 
     def best_windows(self, column: np.ndarray) -> dict[int, Window]:
         """By `lead`, the window that the column is nearest to being a linear function of."""
@@ -53,8 +67,7 @@ class History:
             (places == inside) & (self.group[inside] == self.group[self.anchors, None]), series[inside], np.nan
         )
 
-    def _all_statistics(self) -> Iterator[tuple[str, int | np.ndarray, np.ndarray, np.ndarray]]:
-        """A name, where the windows end, their sizes, and anchors × windows."""
+    def _all_statistics(self) -> Iterator[Statistic]:
         longest = int(np.clip((self.anchors - self._start[self.anchors]).max() + 1, 2, LONGEST))
         sizes = np.arange(1, longest + 1)
         for lead in (0, -1):
@@ -87,7 +100,7 @@ class History:
         widths = np.arange(3, means.shape[1] + 1)
         yield "the mean of the {} labels around each row", (widths - 1) // 2, widths, means[:, 2:]
 
-    def _expanding(self, lead: int) -> Iterator[tuple[str, int, np.ndarray, np.ndarray]]:
+    def _expanding(self, lead: int) -> Iterator[Statistic]:
         running, start = np.r_[0, np.cumsum(self.label)], self._start[self.anchors]
         end = self.anchors + 1 + lead
         mean = np.where(end > start, ratio(running[end] - running[start], end - start), np.nan)

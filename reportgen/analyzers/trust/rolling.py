@@ -89,6 +89,8 @@ def _groupings(study: Study, splits: list[Split], time: np.ndarray, early: np.nd
 
 
 def _own_window(history: History, column: np.ndarray) -> Window | None:
+    if not history.may_be_window(column):
+        return None
     by_lead = history.best_windows(column)
     lagged = by_lead.pop(-1)
     best = min(by_lead.values(), key=lambda window: window.misfit)
