@@ -68,4 +68,4 @@ def _surprise(sines: np.ndarray, columns: int) -> np.ndarray:
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.sqrt(squared_norms(vectors)), 1e-300)[..., None]
+    return vectors / np.maximum(np.sqrt(squared_norms(vectors)), np.finfo(vectors.dtype).tiny)[..., None]

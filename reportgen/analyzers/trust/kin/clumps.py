@@ -19,6 +19,7 @@ HELD_OUT_AGREES = 0.55  # looser, as these rows alone may be few
 LOST_BEYOND = 0.45
 SMALL_CLASS, CLASS_PULL = 60, 4  # rows; how many times more often than by chance those further rows may share the class
 MEASURED_COLUMNS, FAR_OVER_NEAR = 5, 2.5  # in few dimensions, any fine pattern looks like clumps
+WATER = 1.5  # the squared distance to the next island, over that to the last neighbour on one's own
 SMALL_GROUP, CLUMP_LINKS = 8, 4  # neighbours: past a small group; enough to join up a large one
 
 
@@ -99,7 +100,7 @@ def _large_clumps(pooled: Pairs, inside: float, strangers: float) -> HiddenGroup
     points = Points(pooled.space.vectors(source, rows), groups.keys[source.name][rows])
     places, squares = closest(points, points, 1)
     # Chance also parts a large table's sample into islands, but with no water between them.
-    if np.median(squares) < np.median(pooled.distance[:, -1]) ** 2 * 2:
+    if np.median(squares) < np.median(pooled.distance[:, -1]) ** 2 * WATER:
         return None
     outsider = np.zeros((len(pooled), 1), np.intp)
     outsider[: len(rows)] = rows[places]

@@ -76,7 +76,10 @@ def _table(pairs: Pairs) -> Table | None:
             scales[name] = values.mean(), max(values.std(), COARSE_STEPS * np.quantile(steps, 0.1))
 
     def table(split: Split, rows: np.ndarray) -> np.ndarray:
-        columns = [(split.feature_columns[name].to_numpy()[rows] - mid) / unit for name, (mid, unit) in scales.items()]
+        columns = [
+            (split.feature_columns[name].to_numpy()[rows].astype(float) - mid) / unit
+            for name, (mid, unit) in scales.items()
+        ]
         return np.nan_to_num(np.column_stack(columns))
 
     if len(scales) < 2:

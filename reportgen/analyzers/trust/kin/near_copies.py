@@ -26,7 +26,7 @@ REACHES = (0.3, 0.15, 0.08, 0.04, 0.02, 0.01)
 OUTNUMBER = 2  # copies end somewhere, so they outnumber the rows out to twice the reach; paraphrases only grow
 STARK_SHARE = 0.03  # or this share stands STARK: three times what short customer queries, rich in paraphrases, show
 SHORTEST_TEXT = 16  # characters; shorter ones, such as "Works great", recur without being copies
-MOSTLY_EQUAL = 0.8
+MOSTLY_EQUAL = 0.8  # where this share of the pairs are equal rows of few values, no altered copy vouches for them
 MOST_COLUMNS, USUAL_ROWS = 60, 4_000  # that are matched; that say how common a value is
 
 
