@@ -1,21 +1,28 @@
-"""Builds a report for each run of one half of the tables, and prints how many leaks were named."""
+"""Runs the leak checks on each run of one half of the tables, and prints how many leaks were named."""
 
 from __future__ import annotations
 
 import argparse
 import json
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-import reportgen
 from benchmarks.real.cache import HONEST, Case, cases_of
 from benchmarks.real.mistakes import LEAK_FINDINGS, MISTAKES
 from benchmarks.real.models import METRICS, as_error
 from benchmarks.real.tables import HALVES
+from reportgen.analyzers.registry import ANALYZERS
+from reportgen.assembly.expected import expected_of
+from reportgen.assembly.findings import rank_findings
+from reportgen.assembly.sections import section_of
+from reportgen.core.errors import InputError
+from reportgen.core.settings import Settings
+from reportgen.inputs.loading import load_run
+from reportgen.study import Study
 
 MATTERS = 0.1  # a leak counts if it hides this share of the true error
 
@@ -39,20 +46,19 @@ class Outcome:
 
 
 def outcome_of(case: Case, folder: Path) -> Outcome:
+    """Only the leak checks run, which give the same findings as in a whole report."""
     try:
-        report = reportgen.build(folder / case.name, task=case.task, metric=METRICS[case.task])
-    except reportgen.InputError as error:
+        study = Study(load_run(folder / case.name, Settings(task=case.task, metric=METRICS[case.task])))
+    except InputError as error:
         return Outcome(case, {}, problem=str(error))
-    with tempfile.TemporaryDirectory() as scratch:
-        report.save(path := Path(scratch, "report.json"))
-        document = json.loads(path.read_text(encoding="utf-8"))
-    alarms = {each["id"]: each["severity"] for each in document["findings"] if each["severity"] != "note"}
-    expected = document["headline"].get("expected")
-    crashed = [name for name, section in document["sections"].items() if section["status"] == "failed"]
+    with threadpool_limits(1):
+        sections = [section_of(analyzer, study) for analyzer in ANALYZERS if analyzer.leak]
+        expected = expected_of(study, sections)
+    crashed = [section.id for section in sections if section.status == "failed"]
     return Outcome(
         case,
-        {name: severity for name, severity in alarms.items() if name in LEAK_FINDINGS},
-        as_error(expected["value"], case.task) if expected else None,
+        {each.id: each.severity for each in rank_findings(sections, ()) if each.stands and each.id in LEAK_FINDINGS},
+        as_error(expected.estimate.value, case.task) if expected else None,
         f"crashed: {', '.join(crashed)}" if crashed else "",
     )
 
@@ -106,8 +112,9 @@ def main() -> None:
     parser.add_argument("--half", choices=HALVES, default="tuning", help="never tune on the untuned half's results")
     parser.add_argument("--tables", nargs="+", help="only these tables")
     parser.add_argument("--mistakes", nargs="+", choices=[*MISTAKES, HONEST], help="only these runs")
-    parser.add_argument("--generate", action="store_true", help="fill the cache, and build no report")
+    parser.add_argument("--generate", action="store_true", help="fill the cache, and check no run")
     parser.add_argument("--verbose", action="store_true", help="print a line for each run")
+    parser.add_argument("--jobs", type=int, default=2, help="how many processes to use")
     options = parser.parse_args()
     tables = {table.name: table for table in HALVES[options.half]}
     if unknown := set(options.tables or ()) - tables.keys():
@@ -118,13 +125,13 @@ def main() -> None:
     if options.generate:
         print(f"{len(cases)} runs are in {folder}.")
         return
+    cases = [case for case in cases if case.mistake == HONEST or case.hidden_share >= MATTERS]
+    cases = [case for case in cases if not options.mistakes or case.mistake in options.mistakes]
     outcomes = []
-    for case in cases:
-        counts = case.mistake == HONEST or case.hidden_share >= MATTERS
-        if counts and (not options.mistakes or case.mistake in options.mistakes):
-            outcomes.append(outcome_of(case, folder))
-            if options.verbose or outcomes[-1].problem:
-                print(_line(outcomes[-1]), flush=True)
+    for outcome in Parallel(options.jobs, return_as="generator")(delayed(outcome_of)(case, folder) for case in cases):
+        outcomes.append(outcome)
+        if options.verbose or outcome.problem:
+            print(_line(outcome), flush=True)
     print(summary(outcomes, _peer_alarms(folder)))
 
 
