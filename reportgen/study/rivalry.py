@@ -72,6 +72,14 @@ def steadier_metric(study: Study) -> Metric:
     return MAE if study.task.has_quantity else ROC_AUC
 
 
+def against(known: Paired | None, other: Challenger, split: str) -> Paired | None:
+    """Another challenger against the one in `known`, on the same rows."""
+    if known is None or not (paired := other.paired(split)):
+        return None
+    kept = np.isin(paired.model.rows, known.model.rows)
+    return Paired(known.challenger, paired.challenger.take(kept)) if kept.sum() == len(known.model) else None
+
+
 def closures_of(study: Study, findings: Sequence[Finding]) -> tuple[Closure, ...]:
     """Accepting a leak says that its columns or its overlap will be there in use too."""
     return tuple(each.closure for each in findings if isinstance(each.closure, Closure) and not each.accepted)
@@ -96,10 +104,17 @@ def _rivalry(study: Study, closures: tuple[Closure, ...]) -> Rivalry | None:
             challenger, everywhere = linear, its
     held = on_new_rows(study, study.search_split, everywhere, closures)
     test = challenger.paired("test") if study.search_split != "test" else None
-    if test and held:
+    if held and _owes_nothing(study, held, everywhere):
+        held = everywhere
+    elif test and held:
         test = on_new_rows(study, "test", test, closures) or (None if closures else test)
     by_rows = any(closure.is_of_rows for closure in closures)
     return Rivalry(challenger, held or everywhere, test, closures, is_fair=bool(held) or not by_rows)
+
+
+def _owes_nothing(study: Study, new: Paired, everywhere: Paired) -> bool:
+    """Whether its lead is as large on new rows, so that all rows measure it more surely and no more kindly."""
+    return 0 < improvement(study.fair, everywhere).value <= improvement(study.fair, new).value
 
 
 def _rides_along(study: Study) -> bool:

@@ -16,11 +16,11 @@ from reportgen.stats.association import association
 from reportgen.stats.binning import WIDTH
 from reportgen.stats.corrections import class_offsets
 from reportgen.study import Study
-from reportgen.study.challenger import Challenger, Paired
+from reportgen.study.challenger import Paired
 from reportgen.study.column_roles import column_roles
 from reportgen.study.gains import LEAST_SHARE, gain_of, is_clear, matters, metrics_for_gain
 from reportgen.study.residuals import targets_of
-from reportgen.study.rivalry import closures_of, denied_columns, fair_challenger, on_new_rows, rivalry_of
+from reportgen.study.rivalry import against, closures_of, denied_columns, fair_challenger, rivalry_of
 from reportgen.tasks.classification import LOG_LOSS, has_probabilities
 from reportgen.tasks.scored import Scored
 from reportgen.wording import listing, plural, quote, split_name
@@ -155,15 +155,8 @@ def _by_challenger(study: Study, findings: Sequence[Finding], name: str) -> Step
         return None
     if not (wider := fair_challenger(study, rivalry.closures, adding=[name], kind=rivalry.challenger.learner.kind)):
         return None
-
-    def beside(challenger: Challenger, split: str, without: Paired | None) -> Paired | None:
-        if without is None or not (paired := challenger.paired(split)):
-            return None
-        rows = on_new_rows(study, split, paired, rivalry.closures) or paired
-        return Paired(without.challenger, rows.challenger) if len(rows.model) == len(without.model) else None
-
-    held = beside(wider, study.search_split, rivalry.held)
-    if not held or not (gain := _gain(study, held, beside(wider, "test", rivalry.test), 1, True)):
+    held = against(rivalry.held, wider, study.search_split)
+    if not held or not (gain := _gain(study, held, against(rivalry.test, wider, "test"), 1, True)):
         return None
     code = recipe_of(study, wider.learner.estimator, wider.learner.parameters, wider.columns)
     return _step(name, f"{KNOWN}. The gain is the challenger's, with the column against without it.", gain, code)

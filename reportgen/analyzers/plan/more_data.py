@@ -17,7 +17,7 @@ from reportgen.stats.trends import headroom
 from reportgen.study import Study
 from reportgen.study.challenger import Paired
 from reportgen.study.gains import error_left, gain_of, is_clear, matters, metrics_for_gain
-from reportgen.study.rivalry import Rivalry, fair_challenger, on_new_rows, rivalry_of
+from reportgen.study.rivalry import Rivalry, against, fair_challenger, rivalry_of
 from reportgen.tasks import label_of
 from reportgen.wording import split_name
 
@@ -61,10 +61,9 @@ def _by_challenger(study: Study, findings: Sequence[Finding]) -> Result:
         return trial.NOTHING
     whole = rivalry.challenger
     half = fair_challenger(study, rivalry.closures, most_rows=whole.rows // 2, kind=whole.learner.kind)
-    if not half or not (everywhere := half.paired(study.search_split)):
+    if not half or not (halved := against(rivalry.held, half, study.search_split)):
         return trial.NOTHING
-    halved = on_new_rows(study, study.search_split, everywhere, rivalry.closures) or everywhere
-    rows = Paired(halved.challenger, rivalry.held.challenger)
+    rows = Paired(halved.challenger, halved.model)
     for metric in metrics_for_gain(study, rows):
         where = f"the challenger's learning curve ({split_name(study.search_split)})"
         if not is_clear(last := gain_of(metric, rows, where, None), REFIT_NOISE):
