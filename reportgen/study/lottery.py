@@ -37,8 +37,8 @@ def _contents(split: Split, sealed: bool) -> Iterator[np.ndarray]:
         yield column_bits(column)
     if split.sparse is not None:
         yield from (sparse_hash(split.sparse, half) for half in (0, 1))
-    if split.text is not None:
-        yield pd.util.hash_pandas_object(split.text, index=False, categorize=False).to_numpy()
+    if split.text is not None:  # a missing text is None in pandas 2 and NaN in 3, which hash differently
+        yield pd.util.hash_pandas_object(split.text.fillna(""), index=False, categorize=False).to_numpy()
     if not sealed:
         yield from _numbers(split.prediction, split.confidence, split.scores)
 

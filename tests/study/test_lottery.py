@@ -36,3 +36,8 @@ def test_a_sealed_splits_sample_does_not_depend_on_its_predictions():
     table = table_of(2, 3)
     tickets = [draw_tickets(split_of(table.assign(score=score)), True) for score in (table.score, 0.5)]
     assert np.array_equal(*tickets)
+
+
+def test_tickets_do_not_depend_on_how_pandas_marks_a_missing_text():
+    splits = [Split("val", 2, text=pd.Series(["good", missing], dtype=object)) for missing in (None, np.nan)]
+    assert np.array_equal(*(draw_tickets(split, False) for split in splits))

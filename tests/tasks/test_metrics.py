@@ -37,6 +37,13 @@ def random_rows(task, seed):
     )
 
 
+def brier(y, scores, weight):
+    """A class at a time, as scikit-learn 1.6 takes only two."""
+    if scores.ndim == 1:
+        return sk.brier_score_loss(y, scores, sample_weight=weight)
+    return sum(sk.brier_score_loss(y == k, column, sample_weight=weight) for k, column in enumerate(scores.T))
+
+
 def by_scikit_learn(scored):
     y, predicted, scores, w = scored.label, scored.prediction, scored.scores, {"sample_weight": scored.weight}
     if scored.task.name == "regression":
@@ -48,7 +55,7 @@ def by_scikit_learn(scored):
         "mcc": sk.matthews_corrcoef(y, predicted, **w),
         "roc_auc": sk.roc_auc_score(y, scores, multi_class="ovr", **w),
         "log_loss": sk.log_loss(y, scores, **w),
-        "brier": sk.brier_score_loss(y, scores, **w),
+        "brier": brier(y, scores, scored.weight),
     }
     average, prefix = ("binary", "") if scored.task.name == "binary" else ("macro", "macro_")
     figures = sk.precision_recall_fscore_support(y, predicted, average=average, zero_division=0, **w)
