@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import inspect
+import os
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,12 +17,15 @@ import typer
 from reportgen import terminal
 from reportgen.api import comparison_on, report_on
 from reportgen.core.errors import InputError, redacting
+from reportgen.core.progress import working
 from reportgen.core.report import Report, Section
 from reportgen.core.settings import OPTIONS, Settings, flag_of
 from reportgen.core.settings_file import load_settings
 from reportgen.exits import CRASHED, GateTripped, exit_code_of
 from reportgen.version import __version__
 
+OBJECTS_BETWEEN_COLLECTIONS = 500_000  # the imports make about this many, and none is garbage
+SWITCH_SECONDS = 0.0005  # how long a thread that is back from NumPy waits for one that is importing
 _TYPES: dict[str, Any] = {"text": str, "number": float, "list": list[str], "limits": list[str], "flag": bool}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -88,10 +93,9 @@ def compare(
     """Rank several runs, and recommend one."""
     paths = output or [Path("report.html")]
     _prepare(paths)
-    with _showing_progress():
-        terminal.progress("Reading the runs")
-        report = comparison_on(runs, _with_one_baseline(options), on_run=lambda name: terminal.progress("Checking"))
-        terminal.progress("Writing")
+    with working("Reading the runs") as reword:
+        report = comparison_on(runs, _with_one_baseline(options), on_run=lambda name: reword(f"Checking {name}"))
+        reword("Writing")
         with redacting(report.settings["redact"]):
             report.save(*paths)
     _conclude(report, paths)
@@ -169,14 +173,6 @@ def _prepare(paths: Sequence[Path]) -> bool:
     return draws
 
 
-@contextmanager
-def _showing_progress() -> Iterator[None]:
-    try:
-        yield
-    finally:
-        terminal.progress("")
-
-
 def _write(run: Path, settings: Settings, paths: Sequence[Path]) -> None:
     draws = _prepare(paths)
     from reportgen import charts
@@ -185,14 +181,13 @@ def _write(run: Path, settings: Settings, paths: Sequence[Path]) -> None:
     InputPaths.of(run, settings).refuse_as_outputs(paths)
 
     def on_section(section: Section) -> None:
-        terminal.progress(section.title)
+        reword("")
         if draws:
             charts.prefetch(section.blocks)
 
-    with _showing_progress(), redacting(settings.redact):
-        terminal.progress("Reading the run")
+    with working("Reading the run") as reword, redacting(settings.redact):
         report = report_on(run, settings, on_section)
-        terminal.progress("Writing")
+        reword("Writing")
         report.save(*paths)
     _conclude(report, paths)
 
@@ -206,4 +201,9 @@ def _conclude(report: Report, paths: Sequence[Path]) -> None:
 
 
 def main() -> None:
+    # The process is our own, so it may be tuned in ways that a Python caller's may not.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # more would spin from the moment that NumPy loads
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    sys.setswitchinterval(SWITCH_SECONDS)
+    atexit.register(gc.freeze)  # spares the collections with which Python ends
     sys.exit(exit_code_of(lambda: app(prog_name="reportgen")))

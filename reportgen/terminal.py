@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
@@ -19,12 +18,6 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def say(text: str, stream: TextIO | None = None) -> None:
     """Names from users' files must not act as terminal escapes."""
     print(_CONTROL.sub("?", text), file=stream)
-
-
-def progress(step: str) -> None:
-    """Replaces the previous step; an empty one clears the line."""
-    if sys.stderr.isatty():
-        print(f"\r{step:<60}\r", end="", file=sys.stderr, flush=True)
 
 
 def summary(report: Report, paths: Sequence[Path]) -> str:

@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
-from threadpoolctl import threadpool_limits
-
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Skipped
 from reportgen.assembly.findings import raised_in
 from reportgen.core.errors import InputError
 from reportgen.core.paths import PathHider
+from reportgen.core.progress import working
 from reportgen.core.report import Finding, Section
+from reportgen.stats.threads import one_blas_thread
 from reportgen.study import Study
 from reportgen.study.rare_classes import unnamed_in
 from reportgen.wording import shorten
@@ -28,13 +28,13 @@ def analyze(
 ) -> list[Section]:
     def finish(analyzer: Analyzer, awaited: list[Future[Section]]) -> Section:
         findings = raised_in([*earlier, *(check.result() for check in awaited)], study.settings.ignore)
-        section = section_of(analyzer, study, findings)
+        with working(analyzer.title):
+            section = section_of(analyzer, study, findings)
         on_section(section)
         return section
 
     started: list[Future[Section]] = []
-    # BLAS's own threads spin while they wait, which takes several times as long on a machine that is also training.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(THREADS) as pool:
+    with working(""), one_blas_thread(), ThreadPoolExecutor(THREADS) as pool:
         for analyzer in analyzers:
             leak_checks = [future for future, other in zip(started, analyzers, strict=False) if other.leak]
             started.append(pool.submit(finish, analyzer, leak_checks if analyzer.reads_findings else []))

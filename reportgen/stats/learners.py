@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from threadpoolctl import ThreadpoolController
 
 from reportgen.stats.encoding import Encoding
 from reportgen.stats.ridge import fit_discriminant, fit_ridge
+from reportgen.stats.threads import load_sklearn, one_thread
 
 Kind = Literal["boosting", "linear"]
 
@@ -59,23 +56,6 @@ class Learner:
         rows = replace(rows, weight=rows.weight / rows.weight.mean())
         with one_thread():
             return _boosting(rows, Encoding.of(rows.table, rows.categorical), self.parameters["max_iter"])
-
-
-def start_import() -> None:
-    """Begins to load scikit-learn, which takes over half a second, so that the wait can overlap other work."""
-    threading.Thread(target=_threads).start()
-
-
-@cache
-def _threads() -> ThreadpoolController:
-    import sklearn.ensemble  # noqa: F401
-
-    return ThreadpoolController()
-
-
-def one_thread() -> AbstractContextManager[Any]:
-    """On tables this small more threads gain little, and they spin while they wait for a busy core."""
-    return _threads().limit(limits=1, user_api="openmp")
 
 
 def fold_codes(keys: np.ndarray, count: int) -> np.ndarray:
@@ -138,6 +118,7 @@ def _linear(rows: Examples, encoding: Encoding) -> Learner:
             return _widened(softmax(margins, axis=1), known, rows.classes)
 
         return Learner("linear", "LinearDiscriminantAnalysis", {"solver": "lsqr", "shrinkage": "auto"}, predict)
+    load_sklearn()
     from sklearn.linear_model import LogisticRegression
 
     # Least squares finds the penalty without a search. The log loss curves by p(1 − p) where the squared one does by 1.

@@ -9,10 +9,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from reportgen.stats.encoding import Encoding
 from reportgen.stats.learners import MOST_CLASSES, Examples, learn
+from reportgen.stats.threads import load_sklearn, one_thread
 
 NEIGHBOURS, TREES, ROUNDS = 5, 30, 40
 MOST_NODE_CELLS = 300_000  # rows times classes; a forest keeps a share for every class at every node
@@ -27,6 +27,7 @@ def linear(rows: Examples, table: np.ndarray) -> np.ndarray:
 
 
 def boosting(rows: Examples, table: np.ndarray) -> np.ndarray:
+    load_sklearn()
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
     kind = HistGradientBoostingClassifier if rows.classes else HistGradientBoostingRegressor
@@ -39,11 +40,12 @@ def boosting(rows: Examples, table: np.ndarray) -> np.ndarray:
         early_stopping=False,
         random_state=0,
     )
-    with threadpool_limits(1, "openmp"):
+    with one_thread():
         return _answers(model, rows, table, Encoding.of(rows.table, rows.categorical).bins)
 
 
 def forest(rows: Examples, table: np.ndarray) -> np.ndarray:
+    load_sklearn()
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
     kind = RandomForestClassifier if rows.classes else RandomForestRegressor
@@ -52,10 +54,11 @@ def forest(rows: Examples, table: np.ndarray) -> np.ndarray:
 
 
 def neighbours(rows: Examples, table: np.ndarray) -> np.ndarray:
+    load_sklearn()
     from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
     model = (KNeighborsClassifier if rows.classes else KNeighborsRegressor)(NEIGHBOURS, algorithm="brute")
-    with threadpool_limits(1, "openmp"):
+    with one_thread():
         return _answers(model, rows, table, Encoding.of(rows.table, rows.categorical).terms)
 
 

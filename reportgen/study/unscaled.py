@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.stats.encoding import Encoding
-from reportgen.stats.learners import Examples, one_thread
+from reportgen.stats.learners import Examples
+from reportgen.stats.threads import one_thread
 from reportgen.study.challenger import Paired, can_learn, examples_of, matched
 from reportgen.study.feature_table import table_of
 from reportgen.study.remembered import per_study

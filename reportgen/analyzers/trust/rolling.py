@@ -37,23 +37,25 @@ def windows(study: Study) -> Iterator[Trace]:
     labels = np.concatenate([split.label for split in splits if split.label is not None])
     end = np.nanquantile(time, min(MOST_ROWS / len(time), 1))
     early = np.flatnonzero(time <= end)
+    columns = {each: _whole(splits, each)[early] for each in tested}
     for group in _groupings(study, splits, time, early):
-        order = early[np.lexsort((tickets[early], time[early], group[early]))]
+        order = np.lexsort((tickets[early], time[early], group[early]))
         histories = {}
         for each in list(tested):
             if each.number not in histories:
-                label = each.number.of(labels[order])
-                rows = order[~np.isnan(label)]
-                histories[each.number] = (
-                    rows,
-                    History(label[~np.isnan(label)], group[rows], smallest(tickets[rows], ANCHORS)),
-                )
-            rows, history = histories[each.number]
-            column = np.concatenate([split.feature_columns[each.column].to_numpy(float) for split in splits])
-            if window := _own_window(history, column[rows]):
+                label = each.number.of(labels[early[order]])
+                kept = order[~np.isnan(label)]
+                anchors = smallest(tickets[early[kept]], ANCHORS)
+                histories[each.number] = kept, History(label[~np.isnan(label)], group[early[kept]], anchors)
+            kept, history = histories[each.number]
+            if window := _own_window(history, columns[each][kept]):
                 tested.remove(each)
-                lagged = _lagged(column, np.lexsort((tickets, time, group)), group, window.lead + 1)
+                lagged = _lagged(_whole(splits, each), np.lexsort((tickets, time, group)), group, window.lead + 1)
                 yield _trace(each, window, splits, lagged)
+
+
+def _whole(splits: list[Split], follower: Follower) -> np.ndarray:
+    return np.concatenate([split.feature_columns[follower.column].to_numpy(float) for split in splits])
 
 
 def _times(study: Study) -> BySplit:

@@ -115,10 +115,8 @@ def _match_strength(pairs: Pairs) -> np.ndarray:
         numeric = is_numeric(usual[name])
         own = pairs.gathered({split: _values(splits[split].feature_columns[name]) for split in pairs.splits})
         ordered = np.sort(_values(usual[name])[:USUAL_ROWS])
-        (low, high), (lows, highs) = (
-            [np.searchsorted(ordered, values, side).astype(np.float32) for side in ("left", "right")]
-            for values in (own, _values(source.feature_columns[name])[others])
-        )
+        low, high = _ranks(ordered, own)
+        lows, highs = _ranks(ordered, _values(source.feature_columns[name])[others])
         # The share of rows from the one value to the other, both included.
         between = np.maximum(highs[place], high[:, None]) - np.minimum(lows[place], low[:, None])
         ties = (high - low)[:, None]
@@ -126,6 +124,15 @@ def _match_strength(pairs: Pairs) -> np.ndarray:
         evidence = np.log((len(ordered) + 1) / (np.minimum(2 * between - ties, len(ordered)) + 1))
         strength += evidence * (~np.isnan(own)[:, None] if numeric else between == ties)
     return strength
+
+
+def _ranks(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How many of `ordered` lie below each value, and how many at or below it."""
+    order = np.argsort(values)  # values in order are several times as quick to look up
+    ranks, rising = np.empty((2, len(values)), np.float32), values[order]
+    for rank, side in zip(ranks, ("left", "right"), strict=True):
+        rank[order] = np.searchsorted(ordered, rising, side)
+    return ranks
 
 
 def _values(column: pd.Series) -> np.ndarray:
