@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 import re
+import zlib
 from collections.abc import Sequence
 from numbers import Integral
 
-from reportgen.core.blocks import Cell, Estimate, Share
+from reportgen.core.blocks import Cell, Estimate, Exact, Share
 
 UNDEFINED = "–"
+LONGEST_NAME = 100  # characters; a name up to this long is written whole
+_MOST_EXTRA_DECIMALS = 3  # to tell two figures apart; closer than that, they are the same
 _SPLITS = {"train": "training", "val": "validation"}
 
 
@@ -21,6 +24,11 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def usual_decimals(value: float) -> int:
+    """Those of three significant digits: negative from a thousand up."""
+    return 2 - math.floor(math.log10(abs(value))) if value else 0
+
+
 def number(value: float | None, decimals: int | None = None) -> str:
     """Three significant digits, unless told the decimals; counts in full."""
     if value is None or not math.isfinite(value):
@@ -28,7 +36,7 @@ def number(value: float | None, decimals: int | None = None) -> str:
     if isinstance(value, Integral):
         return f"{value:,}"
     if decimals is None:
-        decimals = 2 - math.floor(math.log10(abs(value))) if value else 0
+        decimals = usual_decimals(value)
     elif abs(value) >= 10:  # decimals taken from a far smaller figure would be noise here
         decimals = min(decimals, max(5 - math.floor(math.log10(abs(value))), 0))
     if decimals > 7 or abs(value) >= 1e12:
@@ -73,12 +81,19 @@ def beside(value: float | None, estimate: Estimate) -> str:
 
 
 def alike(*estimates: Estimate | None) -> list[str]:
-    """Values that one sentence compares. Scores all get the decimals of the least certain."""
+    """Values that one sentence compares. Scores all get the decimals of the least certain, or what tells them apart."""
     given = [estimate or Estimate(None) for estimate in estimates]
-    if any(abs(estimate.value or 0) > 1 for estimate in given):
-        return [value_of(estimate) for estimate in given]
     decimals = min((places for estimate in given if (places := decimals_of(estimate)) is not None), default=None)
-    return [number(estimate.value, decimals) for estimate in given]
+    are_scores = all(abs(estimate.value or 0) <= 1 for estimate in given)
+    usual = [number(estimate.value, decimals) if are_scores else value_of(estimate) for estimate in given]
+    known = {each.value: text for each, text in zip(given, usual, strict=True) if each.value and text != UNDEFINED}
+    if len(set(known.values())) == len(known):
+        return usual
+    start = min(map(usual_decimals, known)) if decimals is None else decimals
+    for places in range(start + 1, start + _MOST_EXTRA_DECIMALS + 1):
+        if len({number(value, places) for value in known}) == len(known):
+            return [number(estimate.value, places) for estimate in given]
+    return usual
 
 
 def interval_of(estimate: Estimate) -> str:
@@ -92,6 +107,8 @@ def interval_of(estimate: Estimate) -> str:
 def show(cell: Cell) -> str:
     if isinstance(cell, str):
         return cell
+    if isinstance(cell, Exact) and math.isfinite(cell):
+        return f"{cell:.12g}"
     if isinstance(cell, Estimate):
         return f"{value_of(cell)} ({interval})" if (interval := interval_of(cell)) else value_of(cell)
     return percent(cell.value) if isinstance(cell, Share) else number(cell)
@@ -114,9 +131,16 @@ def rough(value: float) -> str:
     return f"{float(f'{value:.2g}'):,g}"
 
 
+def short_name(name: str) -> str:
+    """Whole, unless it is very long. A checksum then keeps it apart from names that differ only in what is cut."""
+    if len(name) <= LONGEST_NAME:
+        return name
+    return f"{name[:39]}…{name[-20:]} #{zlib.crc32(name.encode(errors='replace')) % 16**4:04x}"
+
+
 def quote(name: str) -> str:
-    """A user's column, class or level inside a sentence. Long names often differ only at the end."""
-    return f"“{name}”" if len(name) <= 60 else f"“{name[:39]}…{name[-20:]}”"
+    """A user's column, class or level inside a sentence."""
+    return f"“{short_name(name)}”"
 
 
 def listing(items: Sequence[str], most: int = 4) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from typing import Any
 
@@ -20,11 +19,12 @@ _THICKNESS = 14
 def plot_bars(chart: BarChart) -> Plot:
     bars = [bar for bar in chart.bars if finite(bar.value)]
     extent = _extent(chart, bars)
-    names = {label: labels.wrap(label, _LABEL_ROOM) for label in dict.fromkeys(bar.label for bar in bars)}
+    whole = list(dict.fromkeys(bar.label for bar in bars))
+    names = dict(zip(whole, labels.wrap_all(whole, _LABEL_ROOM), strict=True))
     middles, centres, height = _stack(bars, names)
     numbers = {key.name: number for number, key in enumerate(theme.keys(chart))}
     rows: list[Row] = [
-        {"s": numbers[bar.series], "label": wording.shorten(bar.label, 200), "py": centre, "text": _text(chart, bar)}
+        {"s": numbers[bar.series], "label": wording.short_name(bar.label), "py": centre, "text": _text(chart, bar)}
         | {"x": extent.round(bar.value), "lo": extent.round(bar.low), "hi": extent.round(bar.high)}
         for bar, centre in zip(bars, centres, strict=True)
     ]
@@ -70,7 +70,7 @@ def _text(chart: BarChart, bar: Bar) -> str:
     if finite(bar.low) or isinstance(bar.value, int):
         return wording.value_of(Estimate(bar.value, bar.low, bar.high))
     largest = max(abs(other.value) for other in chart.bars if finite(other.value)) or 1
-    return wording.number(bar.value, max(0, 2 - math.floor(math.log10(largest))))
+    return wording.number(bar.value, max(0, wording.usual_decimals(largest)))
 
 
 def _add_marks(plot: Plot, chart: BarChart, extent: Extent) -> None:

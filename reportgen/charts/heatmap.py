@@ -16,18 +16,22 @@ _MOST_NARROW_COLUMNS = 10
 
 def plot_heatmap(chart: Heatmap) -> Plot:
     width = theme.WIDTH if len(chart.columns) <= _MOST_NARROW_COLUMNS else theme.WIDE
-    rows = [labels.fit(name, _LABEL_ROOM) for name in chart.rows]
+    rows = labels.fit_all(chart.rows, _LABEL_ROOM)
     left = round(max(map(labels.width, rows))) + 32
     cell_height = max(24, min(80, 220 // len(rows)))
     plot = Plot(width, cell_height * len(rows), left=left, right=6, top=4)
     cell_width = plot.inner_width / len(chart.columns)
     # Names lie flat where they fit or have room to be cut; otherwise they slant.
     flat = cell_width > 110 or max(map(labels.width, chart.columns)) < cell_width - 4
-    columns = [labels.fit(name, cell_width - 4 if flat else _LABEL_ROOM) for name in chart.columns]
+    columns = labels.fit_all(chart.columns, cell_width - 4 if flat else _LABEL_ROOM)
     plot.bottom += 0 if flat else round(max(map(labels.width, columns)) * math.sqrt(0.5))
     plot.datasets["points"] = _cells(chart, cell_width)
     plot.lists = {"rows": rows, "columns": columns}
-    plot.tooltip = {"captions": {"r": chart.y_label, "c": chart.x_label}}
+    plot.tooltip = {
+        "captions": {"r": chart.y_label, "c": chart.x_label},
+        "rows": list(map(wording.short_name, chart.rows)),
+        "columns": list(map(wording.short_name, chart.columns)),
+    }
 
     slant = (
         {"labelAngle": 0} if flat else {"labelAngle": -45, "labelAlign": "right", "labelPadding": 12, "labelOffset": 4}

@@ -4,10 +4,16 @@ from __future__ import annotations
 
 import unicodedata
 from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from itertools import accumulate
+from os.path import commonprefix
 
 from reportgen.charts.theme import FONT_SIZE
 
+_BREAKS = " _-/"
+_MOST_CONTEXT = 6  # shared characters kept beside the part in which names differ
+_MOST_TRIES = 3  # names that still look the same after one try share more among themselves
 _EMS = (
     dict.fromkeys("abcdeghknopqsuvxyz0123456789_?$#", 0.57)
     | dict.fromkeys(" fijltI.,:;!|'/[]", 0.3)
@@ -53,6 +59,48 @@ def wrap(text: str, room: float) -> list[str]:
     end = _fitting(text, room)
     if end == len(text):
         return [text]
-    gap = max(text.rfind(mark, 0, end) for mark in " _-/") + 1
+    gap = max(text.rfind(mark, 0, end) for mark in _BREAKS) + 1
     end = gap if gap > end / 2 else end
     return [text[:end].rstrip(), fit(text[end:].lstrip(), room)]
+
+
+def fit_all(names: Iterable[str], room: float) -> list[str]:
+    """Each on one line, and different names differently."""
+    return [line for (line,) in _apart(list(names), lambda name: [fit(name, room)])]
+
+
+def wrap_all(names: Iterable[str], room: float) -> list[list[str]]:
+    """Each on one line or two, and different names differently."""
+    return _apart(list(names), lambda name: wrap(name, room))
+
+
+def _apart(names: list[str], shorten: Callable[[str], list[str]]) -> list[list[str]]:
+    """Names that would look the same give up what they share instead, and failing that are numbered."""
+    texts = {name: name for name in names}
+    for _ in range(_MOST_TRIES):
+        for clash in _clashes(texts, shorten):
+            texts.update(zip(clash, _differences([texts[name] for name in clash]), strict=True))
+    numbers = {name: number for number, name in enumerate(texts, start=1)}
+    for clash in _clashes(texts, shorten):
+        texts.update({name: f"{name} #{numbers[name]}" for name in clash})
+    return [shorten(texts[name]) for name in names]
+
+
+def _clashes(texts: dict[str, str], shorten: Callable[[str], list[str]]) -> list[list[str]]:
+    by_label = defaultdict(list)
+    for name, text in texts.items():
+        by_label[tuple(shorten(text))].append(name)
+    return [names for names in by_label.values() if len(names) > 1]
+
+
+def _differences(texts: list[str]) -> list[str]:
+    """Without the start and the end that all of them have, but for the rest of a word."""
+    start = _spare(commonprefix(texts))
+    end = _spare(commonprefix([text[start:][::-1] for text in texts]))
+    return ["…" * bool(start) + text[start : len(text) - end] + "…" * bool(end) for text in texts]
+
+
+def _spare(shared: str) -> int:
+    """How much of it can go: up to its last break between words, if that is near its end."""
+    gap = max(map(shared.rfind, _BREAKS)) + 1
+    return gap if len(shared) - gap <= _MOST_CONTEXT else len(shared) - _MOST_CONTEXT // 2

@@ -149,12 +149,9 @@ def add_rules(plot: Plot, rules: Sequence[Rule], positions: Sequence[float], fre
     upright = [(rule, place) for rule, place in zip(rules, positions, strict=True) if rule.axis == "x"]
     level = [(rule, place) for rule, place in zip(rules, positions, strict=True) if rule.axis == "y"]
     rows = []
-    # Labels point to the middle, so the outer ones go on top, where no other rule crosses them.
-    for line, (rule, place) in enumerate(sorted(upright, key=lambda pair: abs(pair[1] - 0.5)), start=1):
-        x, side = place * plot.inner_width, 1 if place < 0.5 else -1
-        room = plot.inner_width - x + plot.right if side > 0 else x + plot.left
+    for line, (rule, x, side) in enumerate(_pointed(plot, upright), start=1):
         top = -line * LINE
-        rows.append(_rule_row(rule, room - 8, side, (x, top), (x, plot.height), top + 9))
+        rows.append(_rule_row(rule, _room(plot, x, side), side, (x, top), (x, plot.height), top + 9))
     for turn, (rule, place) in enumerate(sorted(level, key=lambda pair: -pair[1])):
         y, side = (1 - place) * plot.height, 1 if turn % 2 != free_left else -1
         ends = [(0, y), (plot.inner_width, y)][::side]
@@ -166,6 +163,25 @@ def add_rules(plot: Plot, rules: Sequence[Rule], positions: Sequence[float], fre
     plot.add("rules", stroke, **start, x2={"field": "qx"}, y2={"field": "qy"})
     text = {"type": "text", "align": {"expr": "datum.align"}, "dy": 0, "fontStyle": "italic"}
     plot.add("rules", text, x=at("tx", scale=None), y=at("ty", scale=None), text={"field": "text"})
+
+
+def _pointed(plot: Plot, upright: Sequence[tuple[Rule, float]]) -> list[tuple[Rule, float, int]]:
+    """Each rule, its pixel and its label's side, from the lowest label up.
+
+    A label points away from the other rules, so as not to pass for theirs. One with no room for that points to the
+    middle, on a higher line, where no other rule crosses it.
+    """
+    pointed = []
+    for rule, place in upright:
+        x, inward = place * plot.inner_width, 1 if place < 0.5 else -1
+        away = 1 if place * len(upright) > sum(other for _, other in upright) else -1
+        is_clear = len(upright) > 1 and labels.width(rule.label) <= _room(plot, x, away)
+        pointed.append(((not is_clear, abs(place - 0.5)), (rule, x, away if is_clear else inward)))
+    return [each for _, each in sorted(pointed, key=lambda pair: pair[0])]
+
+
+def _room(plot: Plot, x: float, side: int) -> float:
+    return (plot.inner_width - x + plot.right if side > 0 else x + plot.left) - 8
 
 
 def _rule_row(

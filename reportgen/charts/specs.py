@@ -50,7 +50,7 @@ def standalone(chart: Chart) -> Spec:
     """For a picture that has to carry its own legend."""
     spec = still(live(chart))
     if keys := theme.legend(chart):
-        names = [labels.fit(key.label, 170) for key in theme.keys(chart)]
+        names = labels.fit_all((key.label for key in theme.keys(chart)), 170)
         spec["params"].append({"name": "legend", "value": names})
         legend: Spec = {"title": None, "orient": "bottom", "columns": 2, "labelFontSize": theme.FONT_SIZE}
         legend |= {"values": list(keys), "labelExpr": "legend[datum.value]", "symbolOpacity": 1, "symbolType": "circle"}

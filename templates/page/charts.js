@@ -54,11 +54,10 @@ function pointAt(event) {
   return datum?.datum ?? datum;
 }
 
-function tooltipLines(point, view, { captions, dates, percent }) {
+function tooltipLines(point, view, { captions, dates, percent, rows, columns }) {
   const number = (value) =>
     value.toLocaleString("en-US", { maximumSignificantDigits: 4, maximumFractionDigits: 0, roundingPriority: "morePrecision", style: percent ? "percent" : "decimal" });
   if (point?.r !== undefined) {
-    const [rows, columns] = [view.signal("rows"), view.signal("columns")];
     const share = `${number(100 * point.p)}% of the row`;
     return [`${captions.r}: ${rows[point.r]}`, `${captions.c}: ${columns[point.c]}`, `${number(point.n)} (${share})`];
   }

@@ -99,6 +99,35 @@ def test_long_names_keep_both_ends():
     assert re.fullmatch("feature_.*….*one", first) and second.endswith("two") and labels.width(first) <= 150
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"balance_not_updated_after_the_{word}_or_other_kind_of_cash_deposit" for word in ("cheque", "wire", "card")],
+        [f"顧客の生涯価値と過去九十日間の平均{word}の合計額と返金を除いた残りの金額" for word in ("購入", "解約")],
+        [f"{'x' * 40}{a}{'y' * 40}{b}{'z' * 40}" for a in "ab" for b in "ab"],
+        ["x" * length for length in range(70, 80)],
+    ],
+)
+def test_different_names_get_different_labels(names):
+    fitted = labels.fit_all(names, 130)
+    assert len(set(fitted)) == len(names) and max(map(labels.width, fitted)) <= 130
+    bars = specs.live(BarChart("", "x", [Bar(name, 1) for name in names]))["datasets"]["labels"]
+    assert len({tuple(bar["text"]) for bar in bars}) == len(names)
+    matrix = specs.live(Heatmap("", "x", "y", names, names, np.eye(len(names)).tolist()))
+    assert [len(set(each["value"])) for each in matrix["params"][:2]] == [len(names)] * 2
+
+
+def test_a_label_keeps_the_word_that_tells_it_apart():
+    names = [f"balance_not_updated_after_{word}_or_other_cash_deposit" for word in ("cheque", "charge")]
+    assert labels.fit_all(names, 130) == ["…cheque…", "…charge…"]
+
+
+def test_the_labels_of_two_rules_point_away_from_each_other():
+    rules = [Rule("x", 0.3, "cheapest"), Rule("x", 0.4, "in use")]
+    rows = specs.live(XYChart("", "x", "y", [Series("val", [0, 1], [0, 1])], rules))["datasets"]["rules"]
+    assert {row["text"]: row["align"] for row in rows} == {"cheapest": "right", "in use": "left"}
+
+
 def test_the_same_chart_gives_the_same_bytes_whatever_was_drawn_before():
     first, second = (drawn(reports.every_chart(["a", "b"])[3]) for _ in range(2))
     assert "clip-path" in first.svg and first == second
