@@ -46,7 +46,7 @@ class Origin(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """One split with every row kept, in file order. Arrays are never written to.
+    """One split with every row kept (or a sample, past the row limit), in file order. Never write to it.
 
     Classes are integer codes into `Run.classes`, MISSING where absent; regression values are float64, NaN where
     absent. A feature or context column is float (NaN where missing or infinite) or Categorical with string
@@ -83,6 +83,13 @@ class Split:
     # Their prediction is `Run.invalid_class`; in a binary run, it is the class that the label is not.
     stray_answers: pd.Series | None = None
     origin: Origin | None = None  # where the user finds each row
+    # Only where the split was sampled, past the row limit. `weight` then includes the rows that each stands for.
+    total_rows: int | None = None
+    input_rows: np.ndarray | None = None  # each row's position in the whole split, if that has an order
+
+    def input_row(self, row: int) -> int:
+        """The number that users know a row by."""
+        return int(row if self.input_rows is None else self.input_rows[row])
 
     @cached_property
     def feature_columns(self) -> dict[str, pd.Series]:

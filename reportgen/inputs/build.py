@@ -27,6 +27,7 @@ from reportgen.inputs.origin import origin_of
 from reportgen.inputs.params import read_params
 from reportgen.inputs.reading import Tables, read_tables
 from reportgen.inputs.records import side_tables
+from reportgen.inputs.sample_fields import sample_fields
 from reportgen.inputs.selection import Selection, of_model, select_splits
 from reportgen.inputs.stack import Field, Stack, finite, recoded
 from reportgen.inputs.tables.dates import from_digits, from_serials
@@ -84,13 +85,13 @@ def _examples(tables: Tables, schema: Schema, settings: Settings) -> Run:
     group = _column(stack, schema, "group")
     rows["group"], group_names = group.sorted_levels() if group else (None, pd.Index([]))
     rows["time"], time_is_date = _times(_column(stack, schema, "time"))
-    files = {part.name for part in tables.parts.all() if isinstance(part.value, Path)}
     fields = {}
     for name, selection in selections.items():  # before the frames, which free the columns that they have read
         own = fields[name] = _answers_in(selection, answers, stack, schema) | _values_in(selection, rows)
         own |= extras.extras_in(name, selection, own, stack, schema, settings)
         own["stray_answers"] = extras.stray_answers(answers.strays, selection, stack, schema)
-        own["origin"] = origin_of(selection, stack, schema, files)
+        own["origin"] = origin_of(selection, stack, schema, tables.files)
+        own |= sample_fields(selection, stack, own.get("weight"))
     extras.check_widths({name: own["embeddings"] for name, own in fields.items()})
     frames, dates, gaps = _frames(stack, schema, selections, free=not tables.is_shared)
     splits, said = {}, [*tables.assumptions, *schema.assumptions, *gaps.sentences()]

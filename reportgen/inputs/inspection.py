@@ -61,7 +61,8 @@ def _contents(split: Split) -> str:
         "confidence": split.confidence,
     }
     found = [name for name, values in held.items() if values is not None]
-    return f"{plural(split.rows, 'row')} with {listing(found) or 'features only'}"
+    sampled = f" sampled from {split.total_rows:,}," if split.total_rows else ""
+    return f"{plural(split.rows, 'row')}{sampled} with {listing(found) or 'features only'}"
 
 
 def _columns(run: Run) -> Iterator[tuple[str, str]]:

@@ -18,6 +18,7 @@ from reportgen.inputs.build import from_tables
 from reportgen.inputs.infer.steps import infer_each_model, infer_models, infer_schema
 from reportgen.inputs.options import with_options
 from reportgen.inputs.reading import read_tables
+from reportgen.inputs.sampling.past_limit import within_limit
 from reportgen.inputs.tables.streams import reading
 
 
@@ -32,14 +33,14 @@ def load_run(source: Any, settings: Settings) -> Run:
 def list_models(source: Any, settings: Settings) -> tuple[str, ...]:
     """The values of --model that the source has; none where it holds one model."""
     with redacting(settings.redact):
-        tables = read_tables(source, settings)
+        tables = read_tables(source, settings, within_limit)
         return infer_models(tables, settings) if tables.stack.sheets and not _stored_schema(source) else ()
 
 
 def load_models(source: Any, settings: Settings) -> dict[str, Run]:
     """Every model of a table that holds several, by its value of --model. The files are read once."""
     with redacting(settings.redact):
-        tables = read_tables(source, settings)
+        tables = read_tables(source, settings, within_limit)
         if not tables.stack.sheets or _stored_schema(source):
             return {}
         return {
@@ -49,7 +50,7 @@ def load_models(source: Any, settings: Settings) -> dict[str, Run]:
 
 
 def _load(source: Any, settings: Settings) -> Run:
-    tables = read_tables(source, settings)
+    tables = read_tables(source, settings, within_limit)
     if not tables.stack.sheets:
         return from_tables(tables, Schema(), settings)
     if (stored := _stored_schema(source)) and not _is_overruled(stored, settings):

@@ -52,7 +52,9 @@ def origin_of(selection: Selection, stack: Stack, schema: Schema, files: Collect
     """Of several tables that were joined, in the one that has the predictions."""
     answers = [use.column for role in ("prediction", "score", "label") for use in schema.having(role)]
     columns = (stack.fields[name] for name in (*answers, *stack.names))
-    part, rows = selection.of(next(filter(selection.has, columns)))
+    held = list(filter(selection.has, columns))
+    drawn = (column for column in held if (own := column.parts[selection.sheet]) and own.table.draw)
+    part, rows = selection.of(next(drawn, held[0]))  # a sample of an array does not know its places
     table = part.table
     rows = rows if table.kept is None else table.kept[rows]
     return TableOrigin(table.name if table.name in files else None, table.locate, rows)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from reportgen.core.errors import InputError
@@ -99,6 +100,18 @@ def infer_schema(tables: Tables, settings: Settings) -> tuple[Schema, Stack]:
     """Also the chosen model's rows, with what was already read of them."""
     evidence = _take(_evidence(tables, settings), (*_EXAMPLES, *_MODELS), _OUTPUTS)
     return evidence.decided, evidence.stack
+
+
+def infer_what_can_be(tables: Tables, settings: Settings) -> Schema:
+    """From a few of the rows, which may lack a class. Whatever is wrong with the run is raised when more are read."""
+    evidence = _evidence(tables, settings)
+    for step in (*_EXAMPLES, *_MODELS, *_OUTPUTS):
+        with suppress(InputError):
+            evidence = evidence.sealed() if step is _OUTPUTS[0] else evidence
+            evidence = _after(step, evidence, [])
+        if step is find_label and not evidence.has("label"):
+            break
+    return evidence.decided
 
 
 def infer_models(tables: Tables, settings: Settings) -> tuple[str, ...]:

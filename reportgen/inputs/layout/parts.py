@@ -14,6 +14,7 @@ from reportgen.inputs.records import side_tables
 
 ARRAY_KINDS = ("labels", "probs", "logits", "predictions")
 EXAMPLE_KINDS = ("table", *ARRAY_KINDS)
+ROW_KINDS = (*EXAMPLE_KINDS, "features", "embeddings")  # all that have a row per example
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ class Parts:
     side: dict[side_tables.Kind, list[Part]] = field(default_factory=lambda: defaultdict(list))
     params: Part | None = None
     folder: Path | None = None  # the run's own, or the one that its only table lies in
+    assumptions: tuple[str, ...] = ()  # where a sample has taken the place of the tables
 
     def add(self, key: Key, part: Part) -> None:
         if key in self.found:

@@ -71,7 +71,7 @@ def row_count_error(name: str, rows: int, other: str, other_rows: int) -> InputE
 
 def attach(sheet: Sheet, table: Table, settings: Settings, *, by_order: bool, features: bool) -> None:
     """Adds the table's columns: joined where the two share an id, and otherwise row by row."""
-    key = _shared_id(sheet, table, settings, certain=by_order)
+    key = shared_id(sheet, table, settings, certain=by_order)
     if key is None and not by_order:
         raise InputError(
             f"{table.name} and {sheet.name} share no id column to join on. Add one to both, or name it with --id."
@@ -150,7 +150,7 @@ def _with_training_table_joined(sheets: list[Sheet], settings: Settings, notes: 
     if predicted or not out_of_fold:
         return sheets
     table = tables.pop()
-    key = _shared_id(held_out, table, settings, certain=False)
+    key = shared_id(held_out, table, settings, certain=False)
     if not key and train.rows != held_out.rows:
         return sheets
     if key and not _ids(held_out.columns[key[0]], held_out.rows).isin(_ids(train.columns[key[1]], train.rows)).all():
@@ -179,7 +179,7 @@ def _has_role(name: str, settings: Settings) -> bool:
     return name in chosen or names.matches(name, (*names.LABEL, *names.PREDICTION, *names.SCORE[:-1]))
 
 
-def _shared_id(sheet: Sheet, table: Table, settings: Settings, *, certain: bool) -> tuple[str, str] | None:
+def shared_id(sheet: Sheet, table: Table, settings: Settings, *, certain: bool) -> tuple[str, str] | None:
     """The id's name in each. Where rows can be matched by order, only a column that is certainly the id counts."""
     theirs = {name.casefold(): name for name in table.columns}
     shared = [(name, theirs[name.casefold()]) for name in sheet.columns if name.casefold() in theirs]

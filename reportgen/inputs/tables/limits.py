@@ -5,7 +5,8 @@ from __future__ import annotations
 from reportgen.core.errors import InputError
 
 MOST = {
-    "rows": 20_000_000,
+    "rows": 20_000_000,  # held at once
+    "rows to sample from": 2_000_000_000,
     "columns": 20_000,
     "sparse columns": 5_000_000,
     "levels of nesting": 100,
@@ -18,7 +19,8 @@ MOST = {
 EXPANSION = 100  # tables of real figures unpack to 3 to 30 times their size
 _REMEDIES = {
     "levels of nesting": "Flatten it.",
-    "rows": "Report on a random sample of them.",
+    "rows": "Save the run as Parquet, which is sampled past the limit.",
+    "rows to sample from": "Pass the run as a Spark DataFrame, or report on some of its parts.",
     "columns": "Leave some out, or save the features as a SciPy sparse .npz.",
     "sparse columns": "Leave out the columns that the model does not use.",
 }

@@ -23,7 +23,7 @@ def read_parts(folder: Path, name: str, read_part: Callable[[Path, str], pa.Tabl
     tables: list[pa.Table] = []
     rows = size = 0
     for part in parts:
-        table = _with_partition(read_part(part, f"{name}/{part.name}"), part.relative_to(folder))
+        table = with_partition(read_part(part, f"{name}/{part.name}"), part.relative_to(folder))
         if tables and set(table.column_names) != set(tables[0].column_names):
             raise InputError(f"{name}: {part.name} has other columns than the parts before it. Remove stale parts.")
         tables.append(table)
@@ -33,7 +33,7 @@ def read_parts(folder: Path, name: str, read_part: Callable[[Path, str], pa.Tabl
     return pa.concat_tables(_alike(tables), promote_options="permissive")
 
 
-def _with_partition(table: pa.Table, part: Path) -> pa.Table:
+def with_partition(table: pa.Table, part: Path) -> pa.Table:
     """The keys stay text, as a CSV's whole numbers do: `007` is not 7."""
     keys = dict.fromkeys(unquote(level.partition("=")[0]) for level in part.parts[:-1])
     partitioning = ds.HivePartitioning(pa.schema([(key, pa.string()) for key in keys]))

@@ -18,7 +18,10 @@ from reportgen.core.settings import Settings, did_you_mean
 from reportgen.core.table_files import FORMATS, format_suffix, part_files
 from reportgen.inputs.tables import delimited, limits
 from reportgen.inputs.tables.documents import read_rows
+from reportgen.inputs.tables.drawn import Draw, Drawn
+from reportgen.inputs.tables.parquet import least_size
 from reportgen.inputs.tables.places import Locator, Places, delimited_lines, json_lines
+from reportgen.inputs.tables.spark_frames import collected, is_spark
 from reportgen.inputs.tables.streams import check_archive, check_encoding
 from reportgen.inputs.tables.survey import survey_json
 from reportgen.wording import listing, quote
@@ -34,6 +37,7 @@ class Columns:
     as_written: Callable[[int], pa.ChunkedArray] | None = None  # the text of a column that was parsed as numbers
     spacers: bool = False  # whether an empty row is layout, as in a sheet, rather than an example without values
     locate: Locator = Places
+    draw: Draw | None = None  # where these are only some of the rows
 
 
 def from_path(path: Path, name: str, settings: Settings) -> Columns:
@@ -60,6 +64,10 @@ def header(source: Any, name: str, settings: Settings) -> list[str]:
 
 
 def from_frame(frame: Any, name: str) -> Columns:
+    if isinstance(frame, Drawn):
+        return replace(from_arrow(frame.cells), locate=partial(_places_drawn, frame.draw, frame.index), draw=frame.draw)
+    if is_spark(frame):
+        return from_arrow(collected(frame))
     if isinstance(frame, dict) and frame and all(map(np.isscalar, frame.values())):
         frame = pd.Series(frame)
     if isinstance(frame, pd.Series):
@@ -72,7 +80,13 @@ def from_frame(frame: Any, name: str) -> Columns:
         frame = frame.collect()
     if not hasattr(frame, "__arrow_c_stream__") or not hasattr(frame, "columns"):
         raise InputError(f"{name} is a {type(frame).__name__}, not a table. Pass a pandas or Polars frame, or a path.")
-    return _from_arrow(pa.table(frame))
+    return from_arrow(pa.table(frame))
+
+
+def _places_drawn(draw: Draw, index: pd.Index | None) -> Places:
+    if draw.places is None:
+        return Places("sampled row")
+    return Places(listed=draw.places) if index is None else Places("index", listed=index[draw.places])
 
 
 def to_arrow(values: pd.Series) -> pa.ChunkedArray:
@@ -106,10 +120,10 @@ def _from_pandas(frame: pd.DataFrame) -> Columns:
     limits.check("columns", frame.shape[1], "The frame")
     names = ["_".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in frame.columns]
     columns = levels + [(label, frame.iloc[:, i]) for i, label in enumerate(names)]
-    return _from_arrow(pa.table([to_arrow(values) for _, values in columns], [label for label, _ in columns]))
+    return from_arrow(pa.table([to_arrow(values) for _, values in columns], [label for label, _ in columns]))
 
 
-def _from_arrow(table: pa.Table) -> Columns:
+def from_arrow(table: pa.Table) -> Columns:
     columns = [leaf for pair in zip(table.column_names, table.columns, strict=True) for leaf in _leaves(*pair)]
     return Columns([name for name, _ in columns], [cells for _, cells in columns])
 
@@ -149,16 +163,8 @@ def _from_parquet(path: Path, name: str, settings: Settings) -> Columns:
     with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
         limits.check("rows", file.metadata.num_rows, name)
         limits.check("columns", len(file.schema_arrow), name)
-        limits.check_unpacked(_least_size(file.metadata), path.stat().st_size, name)
-        return _from_arrow(file.read())
-
-
-def _least_size(metadata: Any) -> int:
-    """Parquet stores a run of equal cells in a few bytes, but each takes at least one once it is read."""
-    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
-    lists = [i for i in range(metadata.num_columns) if metadata.schema.column(i).max_repetition_level]
-    cells = metadata.num_rows * metadata.num_columns + sum(g.column(i).num_values for g in groups for i in lists)
-    return max(cells, sum(group.total_byte_size for group in groups))
+        limits.check_unpacked(least_size(file.metadata), path.stat().st_size, name)
+        return from_arrow(file.read())
 
 
 def _from_feather(path: Path, name: str, settings: Settings) -> Columns:
@@ -166,7 +172,7 @@ def _from_feather(path: Path, name: str, settings: Settings) -> Columns:
 
     with pa.OSFile(str(path)) as file:
         if file.read(4) == b"FEA1":  # the first version, which has no compression
-            return _from_arrow(pyarrow.feather.read_table(path, memory_map=False))
+            return from_arrow(pyarrow.feather.read_table(path, memory_map=False))
         reader = pa.ipc.open_file(file)
         batches, rows, size = [], 0, 0
         for i in range(reader.num_record_batches):
@@ -174,7 +180,7 @@ def _from_feather(path: Path, name: str, settings: Settings) -> Columns:
             rows, size = rows + len(batch), size + batch.nbytes
             limits.check("rows", rows, name, so_far=True)
             limits.check_unpacked(size, file.size(), name)
-        return _from_arrow(pa.Table.from_batches(batches, reader.schema))
+        return from_arrow(pa.Table.from_batches(batches, reader.schema))
 
 
 def _from_parts(folder: Path, name: str, settings: Settings) -> Columns:
@@ -184,7 +190,7 @@ def _from_parts(folder: Path, name: str, settings: Settings) -> Columns:
         columns = from_path(path, name, settings)
         return pa.table(columns.cells, columns.names)
 
-    return _from_arrow(read_parts(folder, name, read_part))
+    return from_arrow(read_parts(folder, name, read_part))
 
 
 def _from_json(path: Path, name: str, settings: Settings) -> Columns:
@@ -205,7 +211,7 @@ def _parse_json_lines(path: Path, name: str, settings: Settings) -> Columns:
     opener = survey_json(path, name, settings.encoding, lists=False)
     with suppress(pa.ArrowInvalid), opener() as stream:
         options = pyarrow.json.ReadOptions(block_size=delimited.BLOCK_BYTES)
-        return _from_arrow(pyarrow.json.read_json(stream, options))
+        return from_arrow(pyarrow.json.read_json(stream, options))
     return _from_json(path, name, settings)  # Arrow takes neither the NaN that Python writes nor words among numbers
 
 

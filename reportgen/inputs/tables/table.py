@@ -68,7 +68,7 @@ class Table:
         self.columns = tuple(self._positions)
         # The source's row for each of the table's; None where they are the same.
         self.kept = _filled_rows(source.cells) if source.spacers and kept is None else kept
-        self.locate = source.locate
+        self.locate, self.draw = source.locate, source.draw
         self._cells = {
             column: numerals.unwrapped(self._without_blank_rows(source.cells[i]))
             for column, i in self._positions.items()
@@ -114,6 +114,7 @@ class Table:
         """`row` counts from 0; `problem` continues the sentence after the cell's value and gives the remedy."""
         value = _to_strings(self._cells[column].slice(int(row), 1))[0].as_py()
         row = int(row if self.kept is None else self.kept[row])
+        row = int(self.draw.places[row]) if self.draw and self.draw.places is not None else row
         shown = "an empty cell" if value in (None, "") else private(repr(shorten(str(value))))
         return InputError(f"{self.name}, column {quote(column)}, data row {row + 1:,}: {shown} {problem}")
 

@@ -1,0 +1,32 @@
+"""What a report says about its sample."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from reportgen.inputs.tables import limits
+from reportgen.wording import listing
+
+_UNITS = {
+    "series": "whole series",
+    "time": "stretches of time",
+    "group": "whole groups",
+    "id": "rows by their ids",
+    "content": "rows by their content",
+    "position": "rows by their position",
+}
+
+
+def account_of(total: int, units: Collection[str], has_rare: bool, matched: int) -> list[str]:
+    drawn = listing([words for unit, words in _UNITS.items() if unit in units])
+    rare = ", with more of the rare classes" if has_rare else ""
+    said = [
+        f"The run has {total:,} rows, which is past the limit of {limits.MOST['rows']:,}, so it was sampled: "
+        f"{drawn}{rare}. Weights make metrics and totals stand for all rows; counts of rows are the sample's."
+    ]
+    if matched:
+        said.append(
+            f"The sample also holds {matched:,} training rows that share a group, an id or their features with a "
+            "held-out row. They have no weight, and serve only to show the overlap."
+        )
+    return said

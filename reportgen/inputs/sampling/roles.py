@@ -1,0 +1,82 @@
+"""The columns that decide a row's place in the sample, as inferred from a few rows beforehand."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.core.schema import Role, Schema
+from reportgen.core.settings import Settings
+from reportgen.core.split_words import split_of
+from reportgen.inputs import names
+from reportgen.inputs.infer.steps import infer_what_can_be
+from reportgen.inputs.layout.parts import Parts
+from reportgen.inputs.reading import tables_of
+from reportgen.inputs.sampling.keys import keys_of
+from reportgen.inputs.stack import Field, Stack
+
+CHANCE_MATCHES = 1e-6  # expected for a row among all the others, if its columns were independent
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    stack: Stack
+    schema: Schema
+
+    def fields(self, *roles: Role) -> list[Field]:
+        return [self.stack.fields[use.column] for role in roles for use in self.schema.having(role)]
+
+    @property
+    def label(self) -> list[Field]:
+        """None unless it may be a column of classes."""
+        uses = self.schema.having("label")
+        if self.schema.task in ("regression", "multilabel") or any(len(use.classes) == 1 for use in uses):
+            return []
+        return [field for field in self.fields("label") if not field.is_vectors]
+
+    @property
+    def content(self) -> list[Field]:
+        """What the model saw, in every table. It never holds an output, so it is the same for two models."""
+        shared = {field.key: field for field in self.fields("text") or self.fields("feature") if all(field.parts)}
+        return [field for key, field in sorted(shared.items()) if not names.CANDIDATE_MODEL.fullmatch(key)]
+
+    @property
+    def may_be_forecast(self) -> bool:
+        return self.schema.task == "regression" and bool(self.fields("time"))
+
+    @property
+    def series(self) -> list[Field]:
+        """The columns that would name a forecast's series."""
+        named = [field for field in self.stack.fields.values() if names.SERIES.fullmatch(field.key)]
+        return list({field.name: field for field in (*self.fields("group"), *named)}.values())
+
+    def split_named(self, word: str | None) -> str | None:
+        spellings = {text: name for use in self.schema.having("split") for text, name in use.spellings.items()}
+        return spellings.get(word, split_of(word)) if word else None
+
+    def compared(self, training_rows: int) -> dict[str, list[Field]]:
+        """What held-out rows are looked for by among all the training rows."""
+        compared = {"group": self.fields("group"), "id": self.fields("id")}
+        # Chance matches are judged against those inside the training sample, which has too few unless drawn by content.
+        chance = training_rows * np.prod([_chance_of_match(field) for field in self.content])
+        if chance < CHANCE_MATCHES or self.fields("text") or not any(compared.values()):
+            compared["content"] = self.content
+        return {purpose: fields for purpose, fields in compared.items() if fields}
+
+
+def roles_in(pilot: Parts, settings: Settings) -> Roles:
+    tables = tables_of(pilot, settings)
+    return Roles(tables.stack, infer_what_can_be(tables, settings))
+
+
+def names_in(fields: Sequence[Field], table: str) -> list[str]:
+    """What that table calls those of the fields that it has."""
+    return list(dict.fromkeys(part.name for field in fields for part in field.given if part.table.name == table))
+
+
+def _chance_of_match(field: Field) -> float:
+    first = field.given[0]
+    counts = np.unique(keys_of([first.table.cells(first.name)], first.table.rows), return_counts=True)[1]
+    return float(counts @ (counts - 1)) / max(first.table.rows * (first.table.rows - 1), 1)

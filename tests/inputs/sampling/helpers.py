@@ -1,0 +1,37 @@
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+import reportgen
+
+LIMIT = 20_000  # so a sample has about 3,000 rows
+
+
+def examples(rows, seed=0, first_id=0, positives=0.3, users=None):
+    """Synthetic rows with ids, two features and informative scores."""
+    rng = np.random.default_rng(seed)
+    label = (rng.random(rows) < positives).astype(int)
+    frame = pd.DataFrame({"id": first_id + np.arange(rows), "a": rng.normal(size=rows), "b": rng.normal(size=rows)})
+    if users is not None:
+        frame["user_id"] = rng.choice(users, rows)
+    return frame.assign(y_true=label, y_score=1 / (1 + np.exp(1 - 1.5 * label - rng.normal(size=rows))))
+
+
+def saved(folder, **tables):
+    folder.mkdir(exist_ok=True)
+    for name, table in tables.items():
+        table.to_parquet(folder / f"{name}.parquet", index=False, row_group_size=7000)
+    return folder
+
+
+def report_on(source, **options):
+    with TemporaryDirectory() as folder:
+        reportgen.build(source, **options).save(path := Path(folder, "report.json"))
+        return json.loads(path.read_text())
+
+
+def ids_of(split):
+    return split.ids.astype(int).to_numpy()
