@@ -70,6 +70,15 @@ def test_date_spellings(spelling, tmp_path):
     assert table.dates("b") == [pd.Timestamp("2024-03-14", tz="UTC").timestamp()]
 
 
+def test_dates_in_far_years(tmp_path):
+    days = [datetime.date(9999, 12, 31), datetime.date(1600, 2, 29), datetime.date(2024, 3, 14)]
+    expected = [(day - datetime.date(1970, 1, 1)).days * 86400 for day in days]
+    for layout in ("%Y-%m-%d", "%d/%m/%Y", "%d %b %Y", "%Y-%m-%dT05:30:00+0530"):
+        assert list(column(tmp_path, [day.strftime(layout) for day in days]).dates("b")) == expected
+    frame = pd.DataFrame({"b": [*days, None, datetime.datetime(1970, 1, 1, 1)]})
+    assert_allclose(read_table(frame, "val", Settings()).dates("b"), [*expected, np.nan, 3600], rtol=0)
+
+
 def test_a_date_that_reads_both_ways_needs_the_option(tmp_path):
     with pytest.raises(InputError, match="--date-order"):
         column(tmp_path, ["01/02/2024"]).dates("b")

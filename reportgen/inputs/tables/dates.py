@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -17,6 +19,8 @@ _DATE = (
     rf"|([a-z]+,? )?({_DAY}[-/. ]+{_MONTH}[-/, ]+|{_MONTH}[- ]{_DAY}[-, ]+)(\d{{4}}|\d\d)|{_MONTH}[- ]\d{{4}})"
     r"($|(T|,? +(at )?)\d\d?(:\d\d| ?[ap]m).{0,24}$)"
 )
+_FAR_YEAR = r"^(?:\d{0,2}[^\d:])*(?:[03-9]\d|1[0-7]|2[2-9])\d\d"  # the first four digits in a row, before any time
+_SECONDS_IN_400_YEARS = 146_097 * 86_400
 
 
 def look_like_dates(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -72,13 +76,28 @@ def from_local(cells: pa.ChunkedArray, order: str) -> np.ndarray:
     century = pc.replace_substring_regex(century, r"^(\d\d?[-/.]\d\d?[-/.])([7-9]\d)($|[ T,])", r"\119\2\3")
     iso = pc.replace_substring_regex(century, _NUMERIC, r"\3-\2-\1\4" if order == "day-first" else r"\3-\1-\2\4")
     codes, spellings = pd.factorize(pc.replace_substring_regex(iso, " ?(UTC|GMT)$", "Z").to_pandas())
+    spellings, moved = _in_near_years(spellings)
     moments = np.append(_seconds(spellings, "ISO8601"), np.nan)
     unread = np.flatnonzero(np.isnan(moments[:-1]))
     spelled_out = unread[look_like_dates(pa.array(spellings[unread], pa.string())).to_numpy(zero_copy_only=False)]
     # The general parser would swap an impossible month with the day, so it gets only what the order cannot affect.
     impossible = spellings[spelled_out].str.match(r"\d{4}-(1[3-9]|[2-9]\d)-")
     moments[spelled_out[~impossible]] = _seconds(spellings[spelled_out[~impossible]], "mixed")
+    moments[:-1] += moved
     return moments[codes]
+
+
+def _in_near_years(spellings: pd.Index) -> tuple[pd.Index, np.ndarray]:
+    """pandas 2 reads only the years 1678 to 2261, and tables mark an open end with 9999-12-31.
+
+    So a date goes to the same place in the calendar's cycle from 1800; also gives the seconds that take it back.
+    """
+    near, moved = spellings.to_numpy(object, copy=True), np.zeros(len(spellings))
+    for place in np.flatnonzero(spellings.str.contains(_FAR_YEAR)):
+        before, year, after = re.split(r"(\d{4})", near[place], maxsplit=1)
+        cycles, within = divmod(int(year) - 1800, 400)
+        near[place], moved[place] = f"{before}{1800 + within}{after}", cycles * _SECONDS_IN_400_YEARS
+    return pd.Index(near), moved
 
 
 def seconds(cells: pa.ChunkedArray) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime, time
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -98,7 +99,9 @@ def to_arrow(values: pd.Series) -> pa.ChunkedArray:
     if isinstance(values.dtype, pd.CategoricalDtype) and isinstance(values.cat.categories, pd.IntervalIndex):
         values = values.cat.rename_categories(str)
     if values.dtype == object and pd.api.types.infer_dtype(values) == "date":  # Arrow would cut times among dates
-        values = pd.to_datetime(values, utc=True, errors="coerce")
+        codes, distinct = pd.factorize(values.to_numpy())  # not to_datetime: in pandas 2 it loses 9999-12-31
+        moments = [each if isinstance(each, datetime) else datetime.combine(each, time()) for each in distinct]
+        return pa.chunked_array([moments], pa.timestamp("us", "UTC")).take(pa.array(codes, mask=codes < 0))
     try:
         cells = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
