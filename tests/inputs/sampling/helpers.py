@@ -20,6 +20,15 @@ def examples(rows, seed=0, first_id=0, positives=0.3, users=None):
     return frame.assign(y_true=label, y_score=1 / (1 + np.exp(1 - 1.5 * label - rng.normal(size=rows))))
 
 
+def forecast(series, periods):
+    rng = np.random.default_rng(0)
+    actual = 50 + rng.normal(size=(series, periods)).cumsum(axis=1).ravel()
+    times = np.tile(pd.date_range("2020-01-01", periods=periods, freq="h"), series)
+    frame = pd.DataFrame({"store": np.repeat(np.arange(series), periods), "date": times, "y_true": actual})
+    frame["y_pred"] = actual + rng.normal(size=len(frame)) / 2
+    return frame.assign(split=np.where(np.tile(np.arange(periods), series) < 0.9 * periods, "train", "val"))
+
+
 def saved(folder, **tables):
     folder.mkdir(exist_ok=True)
     for name, table in tables.items():

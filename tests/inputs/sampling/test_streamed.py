@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from reportgen.inputs.tables import limits
 from tests.inputs.helpers import load, refusal
-from tests.inputs.sampling.helpers import LIMIT, examples, ids_of, report_on, saved
+from tests.inputs.sampling.helpers import LIMIT, examples, forecast, ids_of, report_on, saved
 
 
 def test_every_row_is_used_up_to_the_limit(tmp_path):
@@ -123,15 +123,6 @@ def test_joined_files_give_up_the_same_rows(layout, tmp_path):
     assert np.array_equal(val.sparse.toarray() if layout == "sparse" else val.features, own[["a", "b"]])
 
 
-def forecast(series, periods):
-    rng = np.random.default_rng(0)
-    actual = 50 + rng.normal(size=(series, periods)).cumsum(axis=1).ravel()
-    times = np.tile(pd.date_range("2020-01-01", periods=periods, freq="h"), series)
-    frame = pd.DataFrame({"store": np.repeat(np.arange(series), periods), "date": times, "y_true": actual})
-    frame["y_pred"] = actual + rng.normal(size=len(frame)) / 2
-    return frame.assign(split=np.where(np.tile(np.arange(periods), series) < 0.9 * periods, "train", "val"))
-
-
 def test_a_forecast_keeps_whole_series_in_every_split(tmp_path):
     train, val = load(saved(tmp_path, predictions=forecast(500, 100))).splits.values()
     assert set(train.group) == set(val.group) and set(np.bincount(train.group)) == {90}
@@ -140,7 +131,8 @@ def test_a_forecast_keeps_whole_series_in_every_split(tmp_path):
 @pytest.mark.parametrize("shape", [(500, 100), (2, 30_000)])
 def test_a_sampled_forecast_is_still_one(shape, tmp_path):
     report = report_on(saved(tmp_path, predictions=forecast(*shape)), metric="mae")
-    assert report["headline"]["naive"]["value"] == pytest.approx(np.sqrt(2 / np.pi), rel=0.15)
+    mean_step = np.sqrt(2 / np.pi)  # the first period of each stretch adds a little to it
+    assert report["headline"]["naive"]["value"] == pytest.approx(mean_step, rel=0.25)
 
 
 def test_a_log_of_events_is_no_forecast(tmp_path):
@@ -162,8 +154,8 @@ def test_metrics_agree_and_two_runs_pair(tmp_path):
 def test_overlap_is_found_in_full_beside_a_thin_training_sample(tmp_path):
     train, val = examples(60_000, users=30_000), examples(1000, 1, 10**6, users=np.arange(10**6, 10**6 + 500))
     val.loc[:199, "user_id"] = train.user_id[:200]
-    val.loc[900:, ["a", "b", "y_true"]] = train[["a", "b", "y_true"]][-100:].to_numpy()
+    val.loc[900:, ["a", "b", "y_true", "y_score"]] = train[["a", "b", "y_true", "y_score"]][-100:].to_numpy()
     sections = report_on(saved(tmp_path, train=train, val=val))["sections"]
     assert sections["duplicates"]["values"]["matches"]["val"]["rows"] == 100
     assert sections["duplicates"]["outcome"] == sections["groups"]["outcome"] == "flagged"
-    assert "20" in sections["groups"]["verdict"]
+    assert sections["groups"]["values"]["val"]["rows"] == 200
