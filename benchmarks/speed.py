@@ -2,6 +2,7 @@
 
 python -m benchmarks.speed peer FOLDER EVIDENTLY_PYTHON    in turn with Evidently
 python -m benchmarks.speed wide FOLDER [WORKLOAD...]       every kind of run, at two sizes
+python -m benchmarks.speed more FOLDER EVIDENTLY_PYTHON    other formats, a cold start, and ten million rows
 """
 
 import os
@@ -16,10 +17,12 @@ import psutil
 
 from benchmarks import workloads
 
-COMMAND = [str(Path(sys.executable).with_name("reportgen"))]
+COMMAND = [sys.executable, "-m", "reportgen"]
+BESIDE_EVIDENTLY = "| rows | how | seconds | peak GiB | Evidently's time over this |\n" + "|---" * 5 + "|"
 # Workload → its smaller size; the larger is ten times that.
-WIDE = dict.fromkeys(("binary", "csv", "regression", "weights", "distinct_groups", "baseline", "log"), 100_000)
-WIDE |= {"columns": 500, "classes": 100, "sparse_text": 20_000}
+WIDE = dict.fromkeys(("regression", "multiclass", "weights", "distinct_groups", "baseline", "log"), 100_000)
+WIDE |= {"columns": 500, "categories": 100, "classes": 100, "forecast": 500}
+WIDE |= dict.fromkeys(("sparse_text", "multilabel", "embeddings", "forest"), 20_000)
 
 
 def run_folder(root, workload, size):
@@ -35,8 +38,17 @@ def by_command(folder, suffix="html"):
 
 
 def by_python(folder):
-    script = "import sys, reportgen; reportgen.build(sys.argv[1]).save(sys.argv[2])"
-    return [sys.executable, "-c", script, folder, folder.parent / "report.html"]
+    page = folder.parent / "report.html"
+    if (arguments := folder / workloads.ARGUMENTS).exists():
+        call, folder = "from_estimator(*pickle.load(open(sys.argv[1], 'rb')))", arguments
+    else:
+        call = "build(sys.argv[1])"
+    script = f"import pickle, sys, reportgen; reportgen.{call}.save(sys.argv[2])"
+    return [sys.executable, "-c", script, folder, page]
+
+
+def by_evidently(folder, python):
+    return [python, "-m", "benchmarks.peer", "evidently", folder]
 
 
 def cold(command, root):
@@ -56,44 +68,48 @@ def seconds(command, expected=0):
     return time.perf_counter() - began
 
 
-def peak_gib(command):
-    """Of the process and its children together. Sampling costs time, so this run is not a timed one."""
-    process, peak = start(command), 0
+def watched(command):
+    """Seconds, the peak GiB of the process and its children together, and the exit code. Watching costs some time."""
+    began, process, peak = time.perf_counter(), start(command), 0
     while process.poll() is None:
         with suppress(psutil.Error):
             parent = psutil.Process(process.pid)
             peak = max(peak, sum(each.memory_info().rss for each in (parent, *parent.children(recursive=True))))
         time.sleep(0.02)
-    return peak / 2**30
+    return time.perf_counter() - began, peak / 2**30, process.returncode
 
 
-def in_turn(commands, rounds):
-    """Name → median seconds and peak memory. The run that measures memory also warms the caches."""
-    memory = {name: peak_gib(command) for name, command in commands.items()}
+def in_turn(rows, commands, rounds):
+    """Prints median seconds and peak memory. The run that measures memory also warms the caches, and is not timed."""
+    memory = {name: watched(command)[1] for name, command in commands.items()}
     times = [
         {name: seconds(command, 2 * (name == "usage error")) for name, command in commands.items()}
         for _ in range(rounds)
     ]
-    return {name: (statistics.median(each[name] for each in times), memory[name]) for name in commands}
+    medians = {name: statistics.median(each[name] for each in times) for name in commands}
+    for name, taken in medians.items():
+        rival = medians.get("Evidently, cold" if name.endswith("cold") else "Evidently")
+        ratio = f"{rival / taken:.1f}" if rival else ""
+        print(f"| {rows:,} | {name} | {taken:.2f} | {memory[name]:.2f} | {ratio} |", flush=True)
 
 
 def peer(root, python):
-    print("| rows | how | seconds | peak GiB | Evidently's time over this |\n" + "|---" * 5 + "|")
-    for rows, rounds in ((10_000, 5), (1_000_000, 3), (10_000_000, 1)):
+    print(BESIDE_EVIDENTLY)
+    for rows, rounds in ((10_000, 5), (1_000_000, 3)):
         folder = run_folder(root, "binary", rows)
-        commands = {"command": by_command(folder)}
-        if rows <= 1_000_000:
-            commands |= {"Python": by_python(folder), "command, from CSV": by_command(run_folder(root, "csv", rows))}
-            commands["Evidently"] = [python, "-m", "benchmarks.peer", "evidently", folder]
-        if rows == 10_000:
-            commands |= {f"command, .{suffix}": by_command(folder, suffix) for suffix in ("json", "md", "xml", "eml")}
-            commands |= {"--help": [*COMMAND, "--help"], "usage error": [*COMMAND, "build"]}
-            commands |= {f"{name}, cold": cold(commands[name], root) for name in ("command", "Evidently")}
-        results = in_turn(commands, rounds)
-        for name, (taken, memory) in results.items():
-            rival = results.get("Evidently, cold" if name.endswith("cold") else "Evidently")
-            ratio = f"{rival[0] / taken:.1f}" if rival else ""
-            print(f"| {rows:,} | {name} | {taken:.2f} | {memory:.2f} | {ratio} |", flush=True)
+        commands = {"command": by_command(folder), "Python": by_python(folder)}
+        commands["command, from CSV"] = by_command(run_folder(root, "csv", rows))
+        in_turn(rows, commands | {"Evidently": by_evidently(folder, python)}, rounds)
+
+
+def more(root, python):
+    print(BESIDE_EVIDENTLY)
+    folder = run_folder(root, "binary", 10_000)
+    commands = {f"command, .{suffix}": by_command(folder, suffix) for suffix in ("json", "md", "xml", "eml")}
+    commands |= {"--help": [*COMMAND, "--help"], "usage error": [*COMMAND, "build"]}
+    commands |= {"command, cold": cold(by_command(folder), root), "Evidently": by_evidently(folder, python)}
+    in_turn(10_000, commands | {"Evidently, cold": cold(commands["Evidently"], root)}, 3)
+    in_turn(10_000_000, {"command": by_command(run_folder(root, "binary", 10_000_000))}, 1)
 
 
 def wide(root, *chosen):
@@ -101,11 +117,12 @@ def wide(root, *chosen):
     for workload in chosen or WIDE:
         for size in (WIDE[workload], 10 * WIDE[workload]):
             folder = run_folder(root, workload, size)
-            memory = peak_gib(by_command(folder))
-            times = " | ".join(f"{seconds(command):.1f}" for command in (by_command(folder), by_python(folder)))
+            command = "" if (folder / workloads.ARGUMENTS).exists() else f"{seconds(by_command(folder)):.1f}"
+            python, memory, code = watched(by_python(folder))
+            assert code == 0, workload
             page = (root / "report.html").stat().st_size / 1e6
-            print(f"| {workload} | {size:,} | {times} | {memory:.2f} | {page:.2f} |", flush=True)
+            print(f"| {workload} | {size:,} | {command} | {python:.1f} | {memory:.2f} | {page:.2f} |", flush=True)
 
 
 if __name__ == "__main__":
-    {"peer": peer, "wide": wide}[sys.argv[1]](Path(sys.argv[2]).resolve(), *sys.argv[3:])
+    {"peer": peer, "wide": wide, "more": more}[sys.argv[1]](Path(sys.argv[2]).resolve(), *sys.argv[3:])

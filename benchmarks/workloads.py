@@ -1,10 +1,14 @@
 """Seeded synthetic run folders for the speed benchmark. Each function writes one of a given size."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import expit, softmax
+from sklearn.ensemble import RandomForestClassifier
 
+ARGUMENTS = "arguments.pickle"
 SPLITS = {"train": (0, 0.6), "val": (0.6, 0.8), "test": (0.8, 1)}
 
 
@@ -68,6 +72,61 @@ def baseline(folder, rows):
 
 def columns(folder, count):
     _write(_table(10_000, numeric=count - 4)[0], folder)
+
+
+def categories(folder, count):
+    """Columns of text, of 2 to 200 levels, on 10,000 rows."""
+    rng, frame = np.random.default_rng(1), _table(10_000, numeric=4)[0]
+    names = np.char.add("level ", np.arange(200).astype(str))
+    more = {f"k{index}": names[rng.integers(2 + index % 199, size=len(frame))] for index in range(count)}
+    _write(pd.concat([frame, pd.DataFrame(more)], axis=1), folder)
+
+
+def multiclass(folder, rows):
+    """Ten classes, with features."""
+    rng, frame = np.random.default_rng(1), _table(rows)[0].drop(columns="y_score")
+    logits = frame.filter(regex=r"^n\d").to_numpy() @ rng.normal(0, 0.5, (16, 10))
+    shares = pd.DataFrame(softmax(logits, axis=1)).add_prefix("proba_")
+    _write(frame.assign(y_true=(logits + rng.gumbel(size=logits.shape)).argmax(axis=1), **shares), folder)
+
+
+def multilabel(folder, rows):
+    """Fifty labels, about three to a row."""
+    rng = np.random.default_rng(0)
+    shares = expit(2 * rng.standard_normal((rows, 50), dtype=np.float32) - 4)
+    marks = (rng.random(shares.shape) < shares).astype(np.int8)
+    for name, part in _parts(rows).items():
+        np.save(folder / f"{name}_probs.npy", shares[part])
+        np.save(folder / f"{name}_labels.npy", marks[part])
+
+
+def forecast(folder, series):
+    """200 days of each series, with a weekly season."""
+    rng, day = np.random.default_rng(0), np.arange(200).repeat(series)
+    expected = np.tile(rng.lognormal(4, 1, series), 200) * (1 + 0.3 * np.sin(2 * np.pi * day / 7))
+    frame = pd.DataFrame({"unique_id": np.tile(np.char.add("shop ", np.arange(series).astype(str)), 200)})
+    frame["ds"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D")
+    _write(frame.assign(y_true=rng.poisson(expected).astype(float), y_pred=expected), folder)
+
+
+def embeddings(folder, rows):
+    """384 numbers a row, around 200 topics."""
+    rng = np.random.default_rng(0)
+    topics = rng.standard_normal((200, 384), dtype=np.float32)
+    vectors = topics[rng.integers(200, size=rows)] + rng.standard_normal((rows, 384), dtype=np.float32)
+    score = expit(vectors[:, :4].sum(axis=1))
+    _write(pd.DataFrame({"y_true": (rng.random(rows) < score) * 1, "y_score": score}), folder)
+    for name, part in _parts(rows).items():
+        np.save(folder / f"{name}_embeddings.npy", vectors[part])
+
+
+def forest(folder, rows):
+    """A fitted random forest and its splits, as the arguments of `from_estimator`."""
+    frame = _table(rows)[0]
+    X, y = frame.filter(regex=r"^n\d"), frame.y_true
+    splits = [(X[part], y[part]) for part in _parts(rows).values()]
+    model = RandomForestClassifier(50, min_samples_leaf=20, max_samples=min(rows // 2, 10_000), random_state=0)
+    (folder / ARGUMENTS).write_bytes(pickle.dumps([model.fit(*splits[0]), *splits]))
 
 
 def classes(folder, count):

@@ -12,7 +12,7 @@ from reportgen.core.errors import InputError
 from reportgen.core.paths import PathHider
 from reportgen.core.progress import working
 from reportgen.core.report import Finding, Section
-from reportgen.stats.threads import one_blas_thread
+from reportgen.stats.threads import ONE_BLAS_THREAD
 from reportgen.study import Study
 from reportgen.study.rare_classes import unnamed_in
 from reportgen.wording import shorten
@@ -34,7 +34,7 @@ def analyze(
         return section
 
     started: list[Future[Section]] = []
-    with working(""), one_blas_thread(), ThreadPoolExecutor(THREADS) as pool:
+    with working(""), ONE_BLAS_THREAD, ThreadPoolExecutor(THREADS) as pool:
         for analyzer in analyzers:
             leak_checks = [future for future, other in zip(started, analyzers, strict=False) if other.leak]
             started.append(pool.submit(finish, analyzer, leak_checks if analyzer.reads_findings else []))

@@ -29,7 +29,7 @@ class Bins:
 
     def codes(self, column: pd.Series) -> np.ndarray:
         if self.lookup is not None:
-            return self.lookup[column.cat.codes.to_numpy()]
+            return self.lookup[column.array.codes]
         assert self.edges is not None
         values = column.to_numpy()
         codes = (values >= self.edges[:, None]).sum(axis=0, dtype=np.uint8)
@@ -69,16 +69,14 @@ def find_bins(columns: list[pd.Series], least: int, is_date: bool = False) -> Bi
     """Bins for one column, given a piece from each split. No level of under `least` rows gets a name."""
     if is_numeric(columns[0]):
         return _numeric_bins(np.concatenate([column.to_numpy() for column in columns]), least, is_date)
-    categories = columns[0].cat.categories
-    counts = sum(
-        np.bincount(column.cat.codes.to_numpy() + np.intp(1), minlength=len(categories) + 1) for column in columns
-    )
+    categories = columns[0].dtype.categories
+    counts = sum(np.bincount(column.array.codes + np.intp(1), minlength=len(categories) + 1) for column in columns)
     counts = np.asarray(counts)[1:]
     kept = np.argsort(-counts, kind="stable")[:OTHER]
     kept = np.sort(kept[counts[kept] >= least])
     lookup = np.append(np.full(len(categories), OTHER, np.uint8), np.uint8(ABSENT))
     lookup[kept] = np.arange(len(kept))
-    return Bins(names=tuple(map(str, categories[kept])), lookup=lookup)
+    return Bins(names=tuple(map(str, categories[kept].tolist())), lookup=lookup)
 
 
 def _numeric_bins(values: np.ndarray, least: int, is_date: bool) -> Bins:

@@ -16,7 +16,7 @@ ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def column_bits(column: pd.Series) -> np.ndarray:
-    return float_bits(column.to_numpy()) if is_numeric(column) else column.cat.codes.to_numpy().astype(np.uint64)
+    return float_bits(column.to_numpy()) if is_numeric(column) else column.array.codes.astype(np.uint64)
 
 
 def float_bits(values: np.ndarray) -> np.ndarray:

@@ -1,34 +1,44 @@
-"""Holds BLAS and OpenMP to one thread. Theirs spin while they wait, which is slow on a machine that is also training."""
+"""Holds BLAS and OpenMP to one thread. More spin while they wait, which is slow on a machine that is also training."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
 from functools import cache
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-_blas_lock, _import_lock = threading.Lock(), threading.Lock()
-_blas_limit, _blas_holders = ExitStack(), 0
+_import_lock = threading.Lock()
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """The limit is the whole process's, so the first to come sets it, and only the last to leave lifts it."""
-    global _blas_holders
-    with _blas_lock:
-        if not _blas_holders:
-            _blas_limit.enter_context(ThreadpoolController().select(user_api="blas").limit(limits=1))
-        _blas_holders += 1
-    try:
-        yield
-    finally:
-        with _blas_lock:
-            _blas_holders -= 1
-            if not _blas_holders:
-                _blas_limit.close()
+class _BlasLimit:
+    """The limit is the whole process's, so the first to come sets it, and only the last to leave lifts it.
+
+    A thread of its own does both, since threadpoolctl lets no other thread lift a limit than the one that set it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._holders, self._undo = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                keeper, limit = self._undo.enter_context(ThreadPoolExecutor(1)), ExitStack()
+                self._undo.callback(keeper.submit, limit.close)
+                blas = ThreadpoolController().select(user_api="blas")
+                keeper.submit(lambda: limit.enter_context(blas.limit(limits=1))).result()
+            self._holders += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._undo.close()
+
+
+ONE_BLAS_THREAD = _BlasLimit()
 
 
 def one_thread() -> AbstractContextManager[Any]:

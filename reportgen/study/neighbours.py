@@ -95,12 +95,13 @@ class _Index:
         if len(self.rows) * width > MOST_NUMBERS and width > SKETCH_WIDTH:
             self._projection = np.random.default_rng(0).standard_normal((width, SKETCH_WIDTH), np.float32)
         # Reading in the file's order and shuffling whole vectors is far quicker than shuffling each column.
-        in_file = np.zeros(study.run.splits[space.source].rows, bool)
-        in_file[self.rows] = True
-        batches = np.array_split(np.flatnonzero(in_file), -(-len(self.rows) // _BATCH))
-        parts = [self.sketched(self.points(space.source, batch)) for batch in batches]
-        whole = Points(np.vstack([part.vectors for part in parts]), np.concatenate([part.side for part in parts]))
-        self.searched = whole.take((np.cumsum(in_file) - 1)[self.rows])
+        place = np.full(study.run.splits[space.source].rows, MISSING)
+        place[self.rows] = np.arange(len(self.rows))
+        shape = len(self.rows), width if self._projection is None else SKETCH_WIDTH
+        self.searched = Points(np.empty(shape, np.float32), np.empty(len(self.rows), np.int32))
+        for batch in np.array_split(np.flatnonzero(place >= 0), -(-len(self.rows) // _BATCH)):
+            points = self.sketched(self.points(space.source, batch))
+            self.searched.vectors[place[batch]], self.searched.side[place[batch]] = points.vectors, points.side
 
     @cached_property
     def cells(self) -> Cells:
