@@ -19,6 +19,8 @@ from reportgen.core.settings import Settings, checked_options
 from reportgen.core.settings_file import load_settings
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from reportgen.core.run import Run
     from reportgen.inputs.layout.overwriting import InputPaths
     from reportgen.saving.snapshot import Snapshot
@@ -32,7 +34,7 @@ class _Savable:
     read_from: Sequence[InputPaths]
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
-        """Write the report; each suffix picks a format: .html, .md, .eml, .json or .xml."""
+        """Write the report; each suffix picks a format: .html, .md, .eml, .json, .xml or .csv (the rows)."""
         from reportgen.outputs import write_reports
 
         paths = paths or ("report.html",)
@@ -53,6 +55,13 @@ class ModelReport(Report, _Savable):
     run: Run
     snapshot: Snapshot | None = field(compare=False)  # what the run was read from, unless a path
     read_from: Sequence[InputPaths] = field(compare=False)
+
+    def held_out_rows(self) -> list[pa.Table]:
+        """What a .csv output holds: a table for each unsealed held-out split."""
+        from reportgen.analyzers.registry import ANALYZERS
+        from reportgen.assembly.rows import held_out_rows
+
+        return held_out_rows(self.run, ANALYZERS, self.sections)
 
     def save_run(self, folder: str | os.PathLike[str]) -> None:
         """Write the rows, predictions and options as a folder, for a later `build`, `baseline` or `compare`."""

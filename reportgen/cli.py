@@ -32,7 +32,12 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=N
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A table of predictions, or a folder of a run's files.")]
 Outputs = Annotated[
     list[Path] | None,
-    typer.Option("-o", "--output", metavar="FILE", help=".html (report.html), .md, .eml, .json or .xml. Repeats."),
+    typer.Option(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help=".html (report.html), .md, .eml, .json, .xml, or .csv for the rows. Repeats.",
+    ),
 ]
 
 
@@ -92,7 +97,7 @@ def compare(
 ) -> None:
     """Rank several runs, and recommend one."""
     paths = output or [Path("report.html")]
-    _prepare(paths)
+    _prepare(paths, compares=True)
     with working("Reading the runs") as reword:
         report = comparison_on(runs, _with_one_baseline(options), on_run=lambda name: reword(f"Checking {name}"))
         reword("Writing")
@@ -163,18 +168,18 @@ def _compare_command(run: Path, output: Sequence[Path] | None, options: dict[str
     return shlex.join(words)
 
 
-def _prepare(paths: Sequence[Path]) -> bool:
+def _prepare(paths: Sequence[Path], redact: bool = False, compares: bool = False) -> bool:
     """Whether charts will be drawn."""
     from reportgen import charts, outputs
 
-    outputs.check_paths(paths)
+    outputs.check_paths(paths, redact, compares)
     if draws := outputs.draws_charts(paths):
         charts.start()
     return draws
 
 
 def _write(run: Path, settings: Settings, paths: Sequence[Path]) -> None:
-    draws = _prepare(paths)
+    draws = _prepare(paths, settings.redact)
     from reportgen import charts
     from reportgen.inputs.layout.overwriting import InputPaths  # slow to import, so after the renderer has started
 

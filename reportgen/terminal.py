@@ -33,7 +33,8 @@ def summary(report: Report, paths: Sequence[Path]) -> str:
     lines += [f"Gate failed: {failure}" for failure in report.gate_failures]
     if report.has_gate and report.passed:
         lines.append(f"Gate passed. {report.gate_remark}".strip())
-    lines += [f"Wrote {path}" for path in paths]
+    remarks = {".csv": ", which holds the values of every held-out row: share it as you would the data."}
+    lines += [f"Wrote {path}{remarks.get(path.suffix.lower(), '')}" for path in paths]
     holders = {".html": "the page", ".json": "the JSON report", ".eml": "the email's attachment"}
     holding = dict.fromkeys(holders[path.suffix.lower()] for path in paths if path.suffix.lower() in holders)
     if holding and report.lists_rows:

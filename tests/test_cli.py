@@ -152,3 +152,17 @@ def test_lost_charts_are_said_and_the_rest_is_written(command, tmp_path, monkeyp
         reportgen.build("run").save(output)
     assert caught.pop(ReportWarning).filename == __file__
     process.stop()
+
+
+def test_the_rows_are_written_and_said_to_hold_the_data(command, tmp_path):
+    code, out, _ = command("build", "run", "-o", "rows.csv")
+    assert code == 0 and "Wrote rows.csv, which holds the values of every held-out row" in out
+    assert len(pd.read_csv(tmp_path / "rows.csv")) == 1000
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"), [(["build", "--redact"], "--redact forbids"), (["compare"], "compare has several runs")]
+)
+def test_the_rows_are_refused_before_any_run_is_read(command, arguments, message):
+    code, _, err = command(*arguments, "nowhere", "-o", "rows.csv")
+    assert code == 2 and message in err

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from reportgen.core.blocks import Block
 from reportgen.core.plan import Step
-from reportgen.core.report import Finding
+from reportgen.core.report import Finding, Section
+from reportgen.core.rows import Flag
 
 if TYPE_CHECKING:
     from reportgen.study import Study
@@ -49,3 +50,5 @@ class Analyzer:
     leak: str = ""  # the kind of leak that it looks for, as the verdict names it
     # A section gets those of the leak checks before it, and an analyzer of the plan gets all. Accepted ones are marked.
     reads_findings: bool = False
+    # Its columns of rows.csv, from the study and its own section, skipped or not. Called only for that file.
+    flags: Callable[[Study, Section], Sequence[Flag]] = lambda study, section: ()

@@ -13,6 +13,7 @@ from reportgen.comparing.review import Review
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Figures, Table, Text
 from reportgen.outputs.written import written
 from reportgen.stats.binning import plain
+from reportgen.study.examples import as_given, whereabouts
 from reportgen.wording import capital, p_value, split_name
 
 
@@ -26,7 +27,8 @@ def blocks_of(review: Review, listed: Mapping[str, np.ndarray]) -> Iterator[Bloc
     else:
         yield _intervals_chart(review)
     if pair := review.contrast.on.pair:
-        yield Figures([(f"Rows {kind}", count) for kind, count in moved_counts(pair).items()])
+        split = capital(split_name(review.contrast.on.split))
+        yield Figures([(f"{split} rows {kind}", count) for kind, count in moved_counts(pair).items()])
     if review.slices:
         yield _slices_table(review)
     yield from (_rows_table(review, kind, places) for kind, places in listed.items() if len(places))
@@ -82,10 +84,10 @@ def _slices_table(review: Review) -> Table:
         for found in review.slices
     ]
     return Table(
-        f"Slices whose {task.loss_name} rose more than the rest's",
+        f"{capital(split_name(study.search_split))} slices whose {task.loss_name} rose more than the rest's",
         ["Slice", "Rows", "Baseline", "This run", *map(capital, task.loss_moves), "Evidence"],
         rows,
-        note=f"Searched on {split_name(study.search_split)} rows.{study.sample.note(study.search_split)}",
+        note=study.sample.note(study.search_split).strip(),
     )
 
 
@@ -95,15 +97,15 @@ def _rows_table(review: Review, kind: str, places: np.ndarray) -> Table:
     classes = review.baseline.class_names
 
     def shown(answers: np.ndarray) -> Sequence[Cell]:
-        return [study.task.written(answer, classes) for answer in answers[places]]
+        return [as_given(study.task.written(answer, classes)) for answer in answers[places]]
 
-    rows, ids = pair.current.rows[places], study.run.splits[study.search_split].ids
+    rows, split = pair.current.rows[places].tolist(), study.run.splits[study.search_split]
     columns = {
-        "Row": rows.tolist(),
-        **({} if ids is None else {"Id": [str(id) for id in ids.iloc[rows]]}),
+        "Where": [whereabouts(split, row) for row in rows],
         "Label": shown(pair.current.label),
         "Baseline": shown(pair.earlier.prediction),
         "This run": shown(pair.current.prediction),
     }
-    title = f"{capital(split_name(study.search_split))} rows {kind}: the {len(rows)} that moved most"
+    moved = f"the {len(rows)} of {moved_counts(pair)[kind]:,} that moved most"
+    title = f"{capital(split_name(study.search_split))} rows {kind}: {moved}"
     return Table(title, list(columns), list(zip(*columns.values(), strict=True)), folded=True, private=True)

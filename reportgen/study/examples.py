@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
 from pathlib import PureWindowsPath
 
 import numpy as np
 import pandas as pd
 
-from reportgen.core.blocks import Example, Glimpse
+from reportgen.core.blocks import Exact, Example, Glimpse
 from reportgen.core.run import MISSING, Split, is_present
 from reportgen.study.neighbours import Neighbours
 from reportgen.study.pictures import thumbnail
@@ -18,6 +20,7 @@ from reportgen.wording import UNDEFINED, shorten, show, split_name
 
 MOST_CHARACTERS, GLIMPSED_CHARACTERS = 300, 160
 SHOWN_NEIGHBOURS = 3
+TYPED_DIGITS, COMPUTED_DIGITS = 12, 7  # a number with more than the first was computed, and is cut to the second
 
 
 def can_be_seen(split: Split) -> bool:
@@ -45,6 +48,29 @@ def place_of(split: Split, row: int) -> str:
     return f"{origin.file or split_name(split.name)} {origin.unit} {origin.places(np.array([row]))[0]}"
 
 
+def whereabouts(split: Split, row: int) -> str:
+    """Its place and, where it has one, its name."""
+    name = name_of(split, row)
+    return place_of(split, row) + (f" ({name})" if name else "")
+
+
+def as_given(value: str | float) -> str | Exact:
+    if isinstance(value, str):
+        return value
+    whole_digits = len(f"{abs(value):.0f}")
+    is_typed = float(f"{value:.{TYPED_DIGITS}g}") == value
+    return Exact(value if is_typed else f"{value:.{max(COMPUTED_DIGITS, whole_digits + 2)}g}")
+
+
+def with_values_as_given(example: Example) -> Example:
+    """A regression's label and prediction, and the error that a reader would get from them."""
+    label, prediction = as_given(example.label), as_given(example.prediction)
+    if isinstance(label, str) or isinstance(prediction, str):
+        return replace(example, label=label, prediction=prediction)
+    error = Decimal(repr(prediction)) - Decimal(repr(label))
+    return replace(example, label=label, prediction=prediction, error=Exact(error))
+
+
 def example_of(
     study: Study, split: str, row: int, kind: str, score: float | None = None, neighbours: Sequence[Glimpse] = ()
 ) -> Example:
@@ -54,7 +80,7 @@ def example_of(
     if scored is not None and len(place := np.flatnonzero(scored.rows == row)):
         prediction = study.task.written(scored.prediction[place[0]], study.run.classes)
     label, text = label_of(study, split, row), _text_of(whole, row, MOST_CHARACTERS)
-    return Example(
+    example = Example(
         int(row),
         kind,
         UNDEFINED if label is None else label,
@@ -66,19 +92,20 @@ def example_of(
         picture=picture_of(study, split, int(row)),
         neighbours=neighbours,
     )
+    return with_values_as_given(example)
 
 
 def glimpse_of(study: Study, split: str, row: int, caption: str = "", similarity: float | None = None) -> Glimpse:
     whole = study.run.splits[split]
     text = _text_of(whole, row, GLIMPSED_CHARACTERS)
-    return Glimpse(caption, place_of(whole, row), text, picture_of(study, split, int(row)), similarity)
+    return Glimpse(caption, whereabouts(whole, row), text, picture_of(study, split, int(row)), similarity)
 
 
 def beside(study: Study, found: Neighbours, place: int, count: int = SHOWN_NEIGHBOURS) -> list[Glimpse]:
     """The nearest neighbours of `found.rows[place]`, each under its label."""
     pairs = zip(found.nearest[place, :count].tolist(), found.similarity[place, :count].tolist(), strict=True)
     return [
-        glimpse_of(study, found.source, row, show(label_of(study, found.source, row)), similarity)
+        glimpse_of(study, found.source, row, shown_label(study, found.source, row), similarity)
         for row, similarity in pairs
         if row != MISSING
     ]
@@ -89,6 +116,11 @@ def label_of(study: Study, split: str, row: int) -> str | float | None:
     if label is None or not is_present(label[row : row + 1])[0]:
         return None
     return study.task.written(label[row], study.run.classes)
+
+
+def shown_label(study: Study, split: str, row: int) -> str:
+    label = label_of(study, split, row)
+    return UNDEFINED if label is None else show(as_given(label))
 
 
 @per_study

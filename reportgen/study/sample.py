@@ -57,8 +57,12 @@ class FeatureSample:
         return [name for name in names if all(name in self.splits[split].columns for split in splits)]
 
     def whole_column(self, split: str, name: str) -> pd.Series:
-        """One of the breakdowns, for every row of the split."""
+        """One of the features or breakdowns, for every row of the split."""
         whole = self._run.splits[split]
+        if name in self._sparse and whole.sparse is not None:
+            return pd.Series(whole.sparse[:, [self._sparse[name]]].toarray().ravel(), dtype=float)
+        if name in whole.features and name not in whole.context:
+            return whole.features[name]
         return whole.context[name] if name in whole.context or whole.text is None else _lengths(whole.text)
 
     def note(self, *splits: str) -> str:

@@ -16,6 +16,7 @@ from reportgen.study.prices import pooled_prices, prices_of
 from reportgen.study.protected import protected_levels
 from reportgen.tasks import task_named
 from reportgen.tasks.scored import Scored
+from reportgen.tasks.task import Task
 
 # Single precision ends here, and it is what an infinity becomes when it is clipped.
 OVERFLOW = 3.4e38
@@ -119,12 +120,18 @@ def _sweep(split: Split, rows: np.ndarray) -> Sweep:
     return Sweep(rank(scores), label == 1, np.repeat(weights_of(split, rows), len(scores) // len(rows)))
 
 
+def predictions_of(task: Task, split: Split, point: OperatingPoint | None) -> np.ndarray | None:
+    """For every row of the split. One that comes from missing scores means nothing."""
+    if split.scores is not None and (split.prediction is None or (point and point.replaces_predictions)):
+        return task.predict(split.scores, point.fallback if point else 0.5)
+    return split.prediction
+
+
 def scored_rows(run: Run, name: str, rows: np.ndarray, point: OperatingPoint | None, tickets: np.ndarray) -> Scored:
     split = run.splits[name]
     assert run.task and split.label is not None
-    task, prediction = task_named(run.task), split.prediction
-    if split.scores is not None and (prediction is None or (point and point.replaces_predictions)):
-        prediction = task.predict(split.scores, point.fallback if point else 0.5)
+    task = task_named(run.task)
+    prediction = predictions_of(task, split, point)
     assert prediction is not None
     scored = Scored(
         task,

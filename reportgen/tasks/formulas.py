@@ -155,10 +155,17 @@ def average_precision(scored: Scored) -> Linearised:
     return Linearised(value, sweep.average_precision_influence, scored.rarest_draws, unseen)
 
 
-def log_loss(scored: Scored) -> Linearised:
+def row_log_losses(scored: Scored) -> np.ndarray:
+    """Where a row has several labels, the mean over all that it could have."""
     assert scored.scores is not None
-    tiny = float(np.finfo(scored.scores.dtype).eps)
-    return row_mean(scored, -np.log(np.clip(scored.label_probability, tiny, 1 - tiny)))
+    tiny, by_label = float(np.finfo(scored.scores.dtype).eps), scored.label.ndim == 2
+    stated = np.abs(scored.scores.astype(float) - (1 - scored.label)) if by_label else scored.label_probability
+    losses = -np.log(np.clip(stated, tiny, 1 - tiny))
+    return losses.mean(axis=1) if by_label else losses
+
+
+def log_loss(scored: Scored) -> Linearised:
+    return row_mean(scored, row_log_losses(scored))
 
 
 def brier(scored: Scored) -> Linearised:

@@ -10,7 +10,6 @@ import pandas as pd
 
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
 from reportgen.analyzers.failures.agreement_ceiling import Ceiling, beside_the_model
-from reportgen.analyzers.failures.small_groups import parts_few
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Estimate, Figures, Heatmap, Share, Table, Text
 from reportgen.core.record import Record, optional
 from reportgen.core.records import Annotations
@@ -19,6 +18,7 @@ from reportgen.stats import agreement
 from reportgen.stats.intervals import Z95
 from reportgen.stats.trends import ONE_SIDED_Z
 from reportgen.study import Study
+from reportgen.study.small_groups import parts_few
 from reportgen.wording import interval_of, percent, plural, shorten, value_of
 
 LOW = 0.6  # where Landis and Koch's “substantial” begins

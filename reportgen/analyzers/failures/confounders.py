@@ -8,7 +8,6 @@ import numpy as np
 
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
-from reportgen.analyzers.failures.small_groups import shown_groups
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Share, Table
 from reportgen.core.record import Record
 from reportgen.core.report import MIN_NAMED_ROWS, Finding
@@ -19,6 +18,7 @@ from reportgen.stats.sweep import ratio
 from reportgen.study import Study
 from reportgen.study.column_roles import column_roles
 from reportgen.study.residuals import Target, targets_of
+from reportgen.study.small_groups import shown_groups
 from reportgen.tasks.scored import Scored
 from reportgen.wording import listing, number, percent, plural, quote, split_name
 

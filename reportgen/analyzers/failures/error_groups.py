@@ -73,7 +73,7 @@ class FeatureGroups:
 def by_kind(run: Run, split: str, errors: Scored, scored: Scored, redact: bool) -> KindGroups:
     wrong = f"The model gets {len(errors):,} of {plural(len(scored), f'{split_name(split)} row')} wrong"
     if has_class_outputs(errors):
-        return _by_pair(run, errors, wrong, redact)
+        return _by_pair(run, split, errors, wrong, redact)
     direction, harm = worst.directions(errors), errors.weight * errors.loss
     kinds = [
         Kind(kind, int(np.count_nonzero(direction == sign)), float(harm[direction == sign].sum() / harm.sum()))
@@ -92,11 +92,11 @@ def by_kind(run: Run, split: str, errors: Scored, scored: Scored, redact: bool) 
     else:
         sentence = f"{wrong}: {listing([plural(kind.errors, kind.kind) for kind in kinds])}."
     rows = [(capital(kind.kind), kind.errors, Share(kind.share)) for kind in kinds]
-    table = Table("Errors by kind", ("Kind", "Rows", "Share of the error"), rows)
+    table = Table(f"{capital(split_name(split))} errors by kind", ("Kind", "Rows", "Share of the error"), rows)
     return KindGroups(sentence, [table], ByKind(by_kind=kinds))
 
 
-def _by_pair(run: Run, errors: Scored, wrong: str, redact: bool) -> KindGroups:
+def _by_pair(run: Run, split: str, errors: Scored, wrong: str, redact: bool) -> KindGroups:
     cells, place, counts = np.unique(errors.cell, return_inverse=True, return_counts=True)
     shares = np.bincount(place, errors.weight) / errors.total
     shown = shown_groups(counts, redact) if redact else np.arange(len(cells))
@@ -108,9 +108,14 @@ def _by_pair(run: Run, errors: Scored, wrong: str, redact: bool) -> KindGroups:
     sentence = f"{wrong}."
     if pairs and (top := pairs[0]).errors > 1:
         mistake = f"{quote(top.label)} taken for {quote(top.prediction)}"
-        sentence += f" The commonest mistake is {mistake} ({plural(top.errors, 'row')})."
+        sentence += f" The commonest {split_name(split)} mistake is {mistake} ({plural(top.errors, 'row')})."
     rows = [(pair.label, pair.prediction, pair.errors, Share(pair.share)) for pair in pairs]
-    table = Table("The most confused classes", ("True class", "Predicted as", "Rows", "Share of errors"), rows)
+    table = Table(
+        f"The most confused classes on {split_name(split)}",
+        ("True class", "Predicted as", "Rows", "Share of errors"),
+        rows,
+        pairs=[(pair.label, pair.prediction) for pair in pairs],
+    )
     return KindGroups(sentence, [table] if rows else [], ByKind(by_pair=pairs))
 
 

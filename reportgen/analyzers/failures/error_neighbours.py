@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.core.run import MISSING
 from reportgen.study import Study
 from reportgen.study.attribution.worst import Neighbour
-from reportgen.study.examples import SHOWN_NEIGHBOURS, can_be_seen, label_of
+from reportgen.study.examples import SHOWN_NEIGHBOURS, can_be_seen, label_of, place_of
 from reportgen.study.neighbours import Neighbours, nearest
 from reportgen.study.spaces import space_of
 from reportgen.tasks.scored import Scored
@@ -43,8 +43,9 @@ def error_neighbours(study: Study, errors: Scored, worst: Scored) -> ErrorNeighb
 
 def listed(study: Study, found: Neighbours, place: int) -> list[Neighbour]:
     pairs = zip(found.nearest[place].tolist(), found.similarity[place].tolist(), strict=True)
-    known = [Neighbour(row, label_of(study, found.source, row), alike) for row, alike in pairs if row != MISSING]
-    return known[:SHOWN_NEIGHBOURS]
+    source = study.run.splits[found.source]
+    known = [(row, alike) for row, alike in pairs if row != MISSING][:SHOWN_NEIGHBOURS]
+    return [Neighbour(row, label_of(study, found.source, row), alike, place_of(source, row)) for row, alike in known]
 
 
 def _part(found: Neighbours, part: slice) -> Neighbours:

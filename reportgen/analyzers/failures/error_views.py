@@ -9,16 +9,17 @@ import numpy as np
 
 from reportgen.analyzers.failures.cause_costs import WORDS, CauseGroups, by_cause
 from reportgen.analyzers.failures.error_causes import causes_of, yardsticks_of
-from reportgen.analyzers.failures.error_groups import KindGroups
+from reportgen.analyzers.failures.error_groups import KindGroups, Pair
 from reportgen.analyzers.failures.error_neighbours import error_neighbours, listed
-from reportgen.core.blocks import Block, Examples, Gallery, Table
+from reportgen.core.blocks import Block, Example, Examples, Gallery, Table
 from reportgen.study import Study
-from reportgen.study.attribution.worst import WorstRow, highest
+from reportgen.study.attribution.worst import WorstRow, WorstRows, highest
 from reportgen.study.examples import beside, can_be_seen, glimpse_of, picture_of
 from reportgen.tasks.scored import Scored
-from reportgen.wording import plural, quote
+from reportgen.wording import plural, quote, split_name
 
 MOST_PAIRS, MOST_TEXTS, MOST_PICTURES = 4, 3, 4  # pairs of classes, and the rows shown of each
+ROWS_PER_PAIR = 5  # that a reader who asks for a listed pair gets, at least
 
 
 @dataclass(frozen=True)
@@ -59,22 +60,38 @@ def explained(study: Study, errors: Scored, worst: Scored, examples: Examples, r
 
 def with_confused_pairs(study: Study, errors: Scored, how_wrong: np.ndarray, kinds: KindGroups) -> Sequence[Block]:
     """The kinds of error, led by a few rows of the commonest mistakes where rows can be shown."""
-    split, classes = study.run.splits[study.search_split], study.run.classes
+    split = study.run.splits[study.search_split]
     pairs = [pair for pair in kinds.values.by_pair or () if pair.errors > 1][:MOST_PAIRS]
     if not pairs or not can_be_seen(split) or study.settings.redact:
         return kinds.blocks
     groups = []
     for pair in pairs:
-        among = (errors.label == classes.index(pair.label)) & (errors.prediction == classes.index(pair.prediction))
-        places = highest(
-            errors, how_wrong, np.flatnonzero(among), MOST_TEXTS if split.images is None else MOST_PICTURES
-        )
+        places = _worst_of(study, pair, errors, how_wrong, MOST_TEXTS if split.images is None else MOST_PICTURES)
         name = f"{quote(pair.label)} taken for {quote(pair.prediction)}, {plural(pair.errors, 'row')}"
         groups.append(
             (name, [glimpse_of(study, split.name, row, _stray_answer(study, row)) for row in errors.rows[places]])
         )
     tables = [replace(block, folded=True) for block in kinds.blocks if isinstance(block, Table)]
-    return [Gallery("The commonest mistakes", groups), *tables]
+    return [Gallery(f"The commonest {split_name(split.name)} mistakes", groups), *tables]
+
+
+def rows_of_pairs(
+    study: Study, errors: Scored, how_wrong: np.ndarray, kinds: KindGroups, shown: Scored
+) -> list[Example]:
+    """The worst rows of each listed pair of classes, but for those that are `shown` already."""
+    places = [_worst_of(study, pair, errors, how_wrong, ROWS_PER_PAIR) for pair in kinds.values.by_pair or ()]
+    if not places or study.settings.redact:
+        return []
+    rows = errors.take(np.concatenate(places))
+    rows = rows.take(~np.isin(rows.rows, shown.rows))
+    examples = WorstRows(study.run, study.run.splits[study.search_split], rows, None).examples()
+    return [replace(each, picture=picture_of(study, study.search_split, each.row)) for each in examples]
+
+
+def _worst_of(study: Study, pair: Pair, errors: Scored, how_wrong: np.ndarray, most: int) -> np.ndarray:
+    classes = study.run.classes
+    among = (errors.label == classes.index(pair.label)) & (errors.prediction == classes.index(pair.prediction))
+    return highest(errors, how_wrong, np.flatnonzero(among), most)
 
 
 def _stray_answer(study: Study, row: int) -> str:

@@ -10,8 +10,9 @@ import numpy as np
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result
 from reportgen.analyzers.failures.cause_costs import Cause
+from reportgen.analyzers.failures.error_flags import error_flags
 from reportgen.analyzers.failures.error_groups import Blame, ByFeature, ByKind, by_feature, by_kind
-from reportgen.analyzers.failures.error_views import explained, with_confused_pairs
+from reportgen.analyzers.failures.error_views import explained, rows_of_pairs, with_confused_pairs
 from reportgen.core.blocks import Examples, Text
 from reportgen.core.record import Record, inline, optional
 from reportgen.core.report import Finding
@@ -24,8 +25,6 @@ from reportgen.study.examples import can_be_seen
 from reportgen.tasks.scored import Scored
 from reportgen.wording import number, percent, plural, quote, split_name
 
-READ_THE_ROWS = "Read the worst rows for a pattern that a new feature would capture."
-LOOK_AT_THE_ROWS = "Look for what the worst rows have in common, and check their labels."
 SUPPLY_TRAINING = "To see each error's nearest training rows and likely cause, supply the training rows with {}."
 
 
@@ -76,16 +75,16 @@ def analyze(study: Study) -> Result:
     listed = worst.WorstRows(run, split, shown, attribution)
     kinds = by_kind(run, split.name, errors, scored, redact)
     features = by_feature(errors, shown, attribution, source.explainer)
-    title = f"The {plural(len(shown), f'worst {split_name(split.name)} error')}"
-    examples = Examples(title, listed.examples(), _score_label(run, scored), order)
+    title, added = _title(split.name, shown, is_ranked=bool(how_wrong.any()))
+    more = rows_of_pairs(study, errors, how_wrong, kinds, shown)
+    examples = Examples(title, listed.examples(), _score_label(run, scored), order + added, more=more)
     seen = explained(study, errors, shown, examples, listed.records())
     causes, method = seen.causes, _method(study, source, attribution, seen.has_neighbours)
-    next_step = "" if redact else LOOK_AT_THE_ROWS if _is_raw(split) else READ_THE_ROWS
+    next_step = ""
     if causes:
         next_step = causes.remedy
     elif features.leader:
-        start = "Look at" if redact else f"{READ_THE_ROWS} Start with"
-        next_step = f"{start} how {quote(features.leader)} misleads the model."
+        next_step = f"Look at how {quote(features.leader)} misleads the model."
     return Result(
         " ".join(filter(None, [kinds.sentence, causes.sentence if causes else "", features.sentence])),
         findings[0].advice if findings else next_step,
@@ -106,6 +105,21 @@ def analyze(study: Study) -> Result:
             causes.values if causes else None,
         ),
         Rows(seen.records, features.rare),
+    )
+
+
+def _title(split: str, shown: Scored, is_ranked: bool) -> tuple[str, str]:
+    """And a sentence on the rows that follow the worst, if any do."""
+    if not is_ranked:
+        return f"{len(shown):,} of the {split_name(split)} errors", ""
+    leading = min(len(shown), worst.MOST_SHOWN)
+    title = f"The {plural(leading, f'worst {split_name(split)} error')}"
+    if not (added := len(shown) - leading):
+        return title, ""
+    kind = shown.task.error_kinds[int(worst.directions(shown)[-1])]
+    return (
+        f"{title}, and {added} of the other kind",
+        f" Few or none of the worst {leading} are of the kind {quote(kind)}, so the next worst of those follow.",
     )
 
 
@@ -170,4 +184,5 @@ ANALYZER = Analyzer(
     analyze,
     raises=("coefficients-mismatch",),
     needs=[needs.predictions],
+    flags=error_flags,
 )

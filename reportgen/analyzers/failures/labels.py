@@ -10,14 +10,16 @@ from scipy.special import pdtrc
 
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
-from reportgen.analyzers.failures.twins import conflicting_rows
+from reportgen.analyzers.failures.twins import conflicting_rows, conflicts
 from reportgen.core.blocks import Block, Examples, Series, XYChart
 from reportgen.core.record import Record, optional
-from reportgen.core.report import Finding
+from reportgen.core.report import Finding, Section
+from reportgen.core.rows import Flag
+from reportgen.core.run import MISSING
 from reportgen.stats.expectation import recalibrated, typical_error
 from reportgen.study import Study
 from reportgen.study.attribution.worst import highest
-from reportgen.study.examples import example_of
+from reportgen.study.examples import example_of, id_of, place_of
 from reportgen.study.sample import MOST_ROWS
 from reportgen.study.small_groups import parts_few
 from reportgen.tasks.scored import Scored
@@ -47,6 +49,8 @@ class Suspect(Record):
     row: int
     label: str | float
     prediction: str | float
+    id: str | None
+    place: str
 
 
 @dataclass(frozen=True)
@@ -70,17 +74,17 @@ class Tail:
 
 def analyze(study: Study) -> Result:
     scored, split = study.searched(), split_name(study.search_split)
-    doubt, conflicts = _doubt(scored), conflicting_rows(study)
-    if doubt is None and conflicts is None:
+    doubt, conflicting = _doubt(scored), conflicting_rows(study)
+    if doubt is None and conflicting is None:
         raise Skipped("Supply scores or probabilities; hard labels cannot say which errors are confident.")
     tails = (
         _tails(scored.scores, scored.label_probability) if scored.scores is not None and scored.probabilities else []
     )
     surprise, measured = _wild_errors(scored) if scored.task.has_quantity else _heavy_tail(scored, tails)
-    measured = replace(measured, conflicting_rows=conflicts)
+    measured = replace(measured, conflicting_rows=conflicting)
     ranked = _ranked(scored, doubt)
     ranking = Ranking([_suspect(study, scored, place) for place in ranked])
-    if surprise or conflicts:
+    if surprise or conflicting:
         finding = _finding(study, surprise, measured)
         blocks = _blocks(study, tails, ranked, doubt) if surprise and doubt is not None else []
         return Result(finding.title, finding.advice, blocks, [finding], measured, ranking)
@@ -94,9 +98,12 @@ def analyze(study: Study) -> Result:
     return Result(verdict, values=measured, private_values=ranking, outcome="unclear")
 
 
+def _is_wild(rows: Scored) -> np.ndarray:
+    return rows.loss > WILD * typical_error(rows.prediction, rows.loss)
+
+
 def _wild_errors(scored: Scored) -> tuple[str, Contradictions]:
-    rows = scored.sample(MOST_ROWS)
-    wild = rows.loss > WILD * typical_error(rows.prediction, rows.loss)
+    wild = _is_wild(scored.sample(MOST_ROWS))
     share = float(wild.mean())
     claim = f"{percent(share)} of labels are over {WILD} times as far from the prediction as is usual"
     return claim if wild.sum() >= FEWEST and share >= LEAST_WILD_SHARE else "", Contradictions(contradicted_share=share)
@@ -182,8 +189,10 @@ def _ranked(scored: Scored, doubt: np.ndarray | None) -> np.ndarray:
 
 
 def _suspect(study: Study, scored: Scored, place: int) -> Suspect:
-    answers = (study.task.written(side[place], study.run.classes) for side in (scored.label, scored.prediction))
-    return Suspect(int(scored.rows[place]), *answers)
+    classes = study.run.classes
+    label, prediction = (study.task.written(side[place], classes) for side in (scored.label, scored.prediction))
+    split, row = study.run.splits[study.search_split], int(scored.rows[place])
+    return Suspect(row, label, prediction, id_of(split, row), place_of(split, row))
 
 
 def _blocks(study: Study, tails: list[Tail], ranked: np.ndarray, doubt: np.ndarray) -> list[Block]:
@@ -195,15 +204,48 @@ def _blocks(study: Study, tails: list[Tail], ranked: np.ndarray, doubt: np.ndarr
         title = "More labels are firmly contradicted than the model expects"
         blocks.append(XYChart(title, "Probability given to the label, at most", "Rows", series, x_scale="log"))
     shown = [
-        example_of(study, study.search_split, scored.rows[place], "contradicted label", abs(float(doubt[place])))
+        example_of(
+            study, study.search_split, scored.rows[place], "contradicted label", _shown_doubt(scored, doubt[place])
+        )
         for place in ranked[:MOST_SHOWN]
         if not scored.correct[place]
     ]
     if shown:
         title = f"The {split_name(study.search_split)} labels that the model contradicts most"
         listed = f"The JSON report lists {len(ranked)}." if len(ranked) > len(shown) else ""
-        blocks.append(Examples(title, shown, "Probability of the given label" if tails else "Error", listed))
+        blocks.append(Examples(title, shown, "Probability of the given label", listed))
     return blocks
+
+
+def _shown_doubt(scored: Scored, doubt: float) -> float | None:
+    """A regression's rows show their error instead."""
+    return None if scored.task.has_quantity else abs(float(doubt))
+
+
+def flags(study: Study, section: Section) -> list[Flag]:
+    codes = {}
+    for name in study.held_out:
+        if (contradicted := _contradicted(study.scored[name])) is not None:
+            codes[name] = np.full(study.run.splits[name].rows, MISSING)
+            codes[name][study.scored[name].rows] = contradicted
+    if section.values.get("conflicting_rows") and (twins := conflicts(study)) is not None:
+        for name, split in study.run.splits.items():
+            rows = twins.get_level_values(1)[twins.get_level_values(0) == name]
+            codes.setdefault(name, np.full(split.rows, MISSING))[rows] = True
+    return [Flag("suspect_label", codes)]
+
+
+def _contradicted(scored: Scored) -> np.ndarray | None:
+    """Per row, whether the model firmly contradicts its label; None where its outputs cannot be firm."""
+    if scored.task.has_quantity:
+        return _is_wild(scored)
+    if scored.scores is None or not scored.probabilities:
+        return None if scored.confidence is None else ~scored.correct & (scored.confidence > 1 - UNLIKELY[-1])
+    if scored.task.has_label_sets:
+        return ((scored.label != scored.prediction) & (abs(scored.scores - scored.label) > 1 - UNLIKELY[-1])).any(
+            axis=1
+        )
+    return ~scored.correct & (scored.label_probability < UNLIKELY[-1])
 
 
 ANALYZER = Analyzer(
@@ -214,4 +256,5 @@ ANALYZER = Analyzer(
     analyze,
     raises=["suspect-labels"],
     needs=[needs.one_answer, needs.predictions],
+    flags=flags,
 )

@@ -12,9 +12,11 @@ from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
 from reportgen.analyzers.failures.slice_blame import blame_of
 from reportgen.analyzers.failures.slice_search import FEWEST_SEARCHED, Found, find_slices
-from reportgen.core.blocks import Bar, BarChart, Block, Estimate, Share, Table
+from reportgen.core.blocks import Bar, BarChart, Block, Cell, Estimate, Share, Table
 from reportgen.core.record import Record, optional
-from reportgen.core.report import Finding
+from reportgen.core.report import Finding, Section
+from reportgen.core.rows import Flag
+from reportgen.core.run import MISSING
 from reportgen.stats.binning import ABSENT, OTHER, Bins
 from reportgen.stats.slicing import Condition
 from reportgen.study import Study
@@ -59,9 +61,7 @@ class Slice:
 
 
 def analyze(study: Study, leaks: Sequence[Finding]) -> Result:
-    split, sample, outcomes = study.search_split, study.sample, unused_outcomes(study)
-    names = column_roles(study).fair(sample.shared(sample.features + sample.breakdowns, split))
-    names = [name for name in names if name not in outcomes]
+    split, sample, names = study.search_split, study.sample, _searched_columns(study)
     if not names or len(study.sampled(split)[0]) < FEWEST_SEARCHED:
         raise Skipped(f"Supply the features or context columns of at least {FEWEST_SEARCHED} held-out rows.")
     difficulty = difficulty_of(study, split)
@@ -83,13 +83,40 @@ def analyze(study: Study, leaks: Sequence[Finding]) -> Result:
     return Result(verdict + sample.note(split), values=values, outcome="passed")
 
 
+def flags(study: Study, section: Section) -> list[Flag]:
+    """The first of the listed slices that each row is in."""
+    if not (listed := [told.name for told in section.values.get("slices", ())]):
+        return [Flag("slice")]
+    names, sample = _searched_columns(study), study.sample
+    found = find_slices(study, names, difficulty_of(study, study.search_split))
+    by_name = {_name(study, names, each): each.candidate for each in found}
+    codes = {name: np.full(split.rows, MISSING) for name, split in study.run.splits.items() if name != "train"}
+    for code, name in enumerate(listed):
+        columns = {condition.column: names[condition.column] for condition in by_name[name].conditions}
+        for split, own in codes.items():
+            if all(column in sample.splits[split].columns for column in columns.values()):
+                bins = {at: sample.bins[each].codes(sample.whole_column(split, each)) for at, each in columns.items()}
+                own[by_name[name].holds(bins) & (own == MISSING)] = code
+    return [Flag("slice", codes, listed)]
+
+
+def _searched_columns(study: Study) -> list[str]:
+    sample, outcomes = study.sample, unused_outcomes(study)
+    names = column_roles(study).fair(sample.shared(sample.features + sample.breakdowns, study.search_split))
+    return [name for name in names if name not in outcomes]
+
+
+def _name(study: Study, names: list[str], found: Found) -> str:
+    columns = [(names[condition.column], condition) for condition in found.candidate.conditions]
+    return " and ".join(_clause(name, study.sample.bins[name], condition) for name, condition in columns)
+
+
 def _describe(study: Study, names: list[str], found: Found, difficulty: Difficulty) -> Slice:
     scored, members, conditions = difficulty.scored, found.members, found.candidate.conditions
     inside = scored.take(members)
     columns = [names[condition.column] for condition in conditions]
-    clauses = [_clause(name, study.sample.bins[name], c) for name, c in zip(columns, conditions, strict=True)]
     told = SliceValues(
-        " and ".join(clauses),
+        _name(study, names, found),
         list(dict.fromkeys(columns)),
         len(inside),
         float(inside.weight @ difficulty.loss[members]) / float(scored.weight @ difficulty.loss),
@@ -116,10 +143,15 @@ def _clause(column: str, bins: Bins, condition: Condition) -> str:
     return f"{quote(column)} < {bins.edge(high)}" if high < len(bins.edges) else f"{quote(column)} is present"
 
 
+def _scores_worse(study: Study, weak: Slice) -> bool:
+    """A slice whose scores are shifted makes many errors, and can still rank its own rows well."""
+    own, rest = weak.told.slice.value, weak.told.rest.value
+    return own is not None and rest is not None and study.fair.sign * (rest - own) > VISIBLE_GAP * abs(rest)
+
+
 def _contrast(study: Study, weak: Slice) -> str:
     told, metric = weak.told, study.fair
-    own, rest = told.slice.value, told.rest.value
-    if own is not None and rest is not None and metric.sign * (rest - own) > VISIBLE_GAP * abs(rest):
+    if _scores_worse(study, weak):
         contrast = f"{metric.label} is {', against '.join(alike(told.slice, told.rest))} elsewhere"
     elif study.task.has_classes:
         contrast = (
@@ -142,12 +174,27 @@ def _blocks(study: Study, slices: list[Slice]) -> list[Block]:
         ],
         percent=counted,
     )
-    table = Table(
+    return [chart, _table(study, slices)]
+
+
+def _table(study: Study, slices: list[Slice]) -> Table:
+    """In the metric where that shows every slice to be weak, and otherwise in the errors that it was found by."""
+    figures: list[tuple[Cell, Cell]]
+    if all(_scores_worse(study, weak) for weak in slices):
+        titles = capital(study.fair.label), "Elsewhere"
+        figures = [(weak.told.slice, weak.told.rest) for weak in slices]
+    elif study.task.has_classes:
+        titles, figures = ("Wrong", "Expected"), [(Share(weak.loss), Share(weak.expected)) for weak in slices]
+    else:
+        titles, figures = ("RMSE", "Expected"), [(math.sqrt(weak.loss), math.sqrt(weak.expected)) for weak in slices]
+    return Table(
         f"Weak slices on {split_name(study.search_split)}",
-        ["Slice", "Rows", "Share of the error", capital(study.fair.label), "Elsewhere"],
-        [[t.name, t.rows, Share(t.share_of_errors), t.slice, t.rest] for t in (weak.told for weak in slices)],
+        ["Slice", "Rows", "Share of the error", *titles],
+        [
+            [weak.told.name, weak.told.rows, Share(weak.told.share_of_errors), *own]
+            for weak, own in zip(slices, figures, strict=True)
+        ],
     )
-    return [chart, table]
 
 
 def _finding(study: Study, slices: list[Slice], rivalry: Rivalry | None) -> Finding:
@@ -184,4 +231,5 @@ ANALYZER = Analyzer(
     raises=["weak-slice"],
     needs=[needs.one_answer, needs.predictions],
     reads_findings=True,
+    flags=flags,
 )

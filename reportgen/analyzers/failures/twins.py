@@ -16,7 +16,12 @@ SAME_OUTPUT = 1e-5  # as a share of the outputs' range; batches and single preci
 
 
 def conflicting_rows(study: Study) -> int | None:
-    """None where the run cannot show that rows which look alike had the same inputs."""
+    found = conflicts(study)
+    return None if found is None else len(found)
+
+
+def conflicts(study: Study) -> pd.Index | None:
+    """The split and the row of each. None where the run cannot show that rows which look alike had the same inputs."""
     by_kind = {keys.compared: keys for keys in study.row_keys}
     keys = by_kind.get("features") or by_kind.get("text")
     if keys is None:
@@ -26,8 +31,8 @@ def conflicting_rows(study: Study) -> int | None:
     # Equal hard labels prove little, so the text must be all that the files held.
     if not (declared or has_scores or (keys.compared == "text" and not study.run.left_out)):
         return None
-    frames = [_repeated(study, keys, name) for name in keys.codes if declared or name in study.scored]
-    if not (frames := [frame for frame in frames if frame is not None]):
+    repeated = {name: _repeated(study, keys, name) for name in keys.codes if declared or name in study.scored}
+    if not (frames := {name: frame for name, frame in repeated.items() if frame is not None}):
         return None
     rows = pd.concat(frames)
     sets = rows.groupby("key")
@@ -40,7 +45,7 @@ def conflicting_rows(study: Study) -> int | None:
         if told_apart.any() and not has_scores:
             return None
         conflicting &= ~told_apart
-    return int(sets.size()[conflicting].sum())
+    return rows.index[rows.key.isin(conflicting.index[conflicting])]
 
 
 def _scores(rows: Scored) -> np.ndarray | None:
@@ -66,4 +71,4 @@ def _repeated(study: Study, keys: RowKeys, name: str) -> pd.DataFrame | None:
         output[study.scored[name].rows] = _output(study.scored[name])
         kept &= ~np.isnan(output)
     columns = {"key": codes, "label": split.label.astype(float), "output": output}
-    return pd.DataFrame({column: values[kept] for column, values in columns.items()})
+    return pd.DataFrame({column: values[kept] for column, values in columns.items()}, np.flatnonzero(kept))

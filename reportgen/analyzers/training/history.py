@@ -198,11 +198,11 @@ def _blocks(watched: Watched, curves: list[Curve], values: Stopping) -> list[Blo
         figures.insert(1, (f"As {values.trainer} numbers it", values.best_checkpoint))
     if values.kept_step is not None:
         figures.append((f"The model's {unit}", values.kept_step))
-    rules = [Rule("x", watched.step(watched.best), f"best {unit}")]
     shown = [watched.curve, *[c for c in curves if c.split == watched.curve.split and c.higher_is_better][:1]]
     charts = []
     for curve in {curve.metric: curve for curve in shown}.values():
         own = Watched(curve, watched.history)
+        rules = [Rule("x", own.step(own.best), f"best {unit}")]
         charts.append(_chart(f"{capital(own.name)} is best at {own.at(own.best)}", curve, curves, unit, rules))
     return [Figures(figures), *charts]
 
@@ -216,8 +216,10 @@ def _chart(title: str, curve: Curve, curves: list[Curve], unit: str, rules: list
 
 def _series(curve: Curve) -> Series:
     finite = np.isfinite(curve.values)
-    steps, values = (block_medians(array[finite], POINTS) for array in (curve.steps, curve.values))
-    return Series(curve.split, steps.tolist(), values.tolist(), "dotted" if len(steps) <= 12 else "line")
+    values = block_medians(curve.values[finite], POINTS)
+    # Each stretch stands at its middle step, which the log has; the median of its steps may be half a step.
+    steps = [float(stretch[len(stretch) // 2]) for stretch in np.array_split(curve.steps[finite], len(values))]
+    return Series(curve.split, steps, values.tolist(), "dotted" if len(steps) <= 12 else "line")
 
 
 ANALYZER = Analyzer(

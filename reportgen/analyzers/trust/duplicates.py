@@ -22,7 +22,8 @@ from reportgen.analyzers.trust.overlap import (
     worst,
 )
 from reportgen.core.record import Record, inline
-from reportgen.core.report import Finding
+from reportgen.core.report import Finding, Section
+from reportgen.core.rows import Flag
 from reportgen.study import Study
 from reportgen.study.closure import Closure
 from reportgen.study.leftovers import are_metadata
@@ -131,6 +132,18 @@ def _finding(study: Study, damage: Damage, closure: Closure) -> Finding:
     )
 
 
+def flags(study: Study, section: Section) -> list[Flag]:
+    """Also the copies that are too few to raise a finding, where chance cannot explain them."""
+    if section.status != "ran" or (copies := copies_found(study)).only_metadata:
+        return [Flag("copy")]
+    copied = {name: damage.overlap.seen for name, damage in copies.damages.items()}
+    for keys in study.row_keys:
+        for match in overlaps(study, keys.codes, keys.count):
+            beyond_chance = match.seen & np.append(keys.distinctive, False)[keys.codes[match.split]]
+            copied[match.split] = beyond_chance | copied.get(match.split, False)
+    return [Flag("copy", copied)]
+
+
 ANALYZER = Analyzer(
     "duplicates",
     "Duplicate rows",
@@ -139,4 +152,5 @@ ANALYZER = Analyzer(
     analyze,
     raises=["duplicate-rows"],
     leak="duplicate rows",
+    flags=flags,
 )

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from reportgen.comparing.candidate import Candidate
 from reportgen.comparing.choosing.decision import Decision
 from reportgen.comparing.choosing.disagreements import RIVALS, Average, Disagreements, Reversal, disagreements
-from reportgen.core.blocks import Block, Table
+from reportgen.core.blocks import Block, Cell, Table
 from reportgen.core.record import Record
 from reportgen.core.report import Section
 from reportgen.outputs.written import signed
+from reportgen.study.examples import as_given, whereabouts
 from reportgen.wording import capital, interval_of, percent, plural, quote, show, split_name, value_of
 
 HOW_TO_READ = (
@@ -99,12 +102,15 @@ def _rows_table(decision: Decision, found: Disagreements) -> Table:
     run = entrant.run
     assert isinstance(run, Candidate)
     split = run.study.run.splits[decision.lineup.own_split[entrant]]
-    given = {"Id": split.ids, "Text": split.text}
+
+    def shown(answers: np.ndarray) -> Sequence[Cell]:
+        return [as_given(rows.task.written(answer, run.class_names)) for answer in answers]
+
     columns = {
-        "Row": rows.rows.tolist(),
-        **{title: [*map(str, cells.iloc[rows.rows])] for title, cells in given.items() if cells is not None},
-        "Label": [rows.task.written(answer, run.class_names) for answer in rows.label],
-        f"Prediction of {quote(entrant.name)}": [rows.task.written(each, run.class_names) for each in rows.prediction],
+        f"Where in {quote(entrant.name)}": [whereabouts(split, row) for row in rows.rows.tolist()],
+        **({} if split.text is None else {"Text": [*map(str, split.text.iloc[rows.rows])]}),
+        "Label": shown(rows.label),
+        f"Prediction of {quote(entrant.name)}": shown(rows.prediction),
     }
     title = f"{plural(len(rows), f'{split_name(decision.lineup.split)} row')} that every run gets wrong"
     return Table(title, list(columns), list(zip(*columns.values(), strict=True)), folded=True, private=True)

@@ -14,12 +14,12 @@ from reportgen.core.run import Run, Split
 from reportgen.stats.binning import date_of
 from reportgen.study.attribution.explainer import Attribution, Explainer, has_class_outputs
 from reportgen.study.attribution.shading import shaded
-from reportgen.study.examples import id_of, name_of, place_of
+from reportgen.study.examples import as_given, id_of, name_of, place_of, with_values_as_given
 from reportgen.study.scoring import own_points
 from reportgen.tasks.scored import Scored
 from reportgen.wording import plural
 
-MOST_SHOWN, LEAST_PER_KIND = 20, 10  # so the ten most wrong overall are always among them
+MOST_SHOWN, LEAST_PER_KIND = 20, 5  # the worst of all; a kind that has fewer among them is made up to this
 SHOWN_LINES, LISTED_FEATURES = 5, 100  # on the page; in the JSON report
 
 
@@ -34,6 +34,7 @@ class Neighbour(Record):
     row: int
     label: str | float | None
     similarity: float
+    place: str
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,10 @@ def highest(rows: Scored, values: np.ndarray, among: np.ndarray, most: int) -> n
 
 
 def most_wrong(errors: Scored, how_wrong: np.ndarray) -> Scored:
+    """The worst MOST_SHOWN, and after them the worst of a kind that those would all but hide."""
     kinds, direction = errors.task.error_kinds, directions(errors)
-    most = max(MOST_SHOWN // len(kinds), LEAST_PER_KIND)
-    chosen = np.concatenate([highest(errors, how_wrong, np.flatnonzero(direction == sign), most) for sign in kinds])
+    of_each = [highest(errors, how_wrong, np.flatnonzero(direction == sign), LEAST_PER_KIND) for sign in kinds]
+    chosen = np.unique(np.concatenate([highest(errors, how_wrong, np.arange(len(errors)), MOST_SHOWN), *of_each]))
     return errors.take(highest(errors, how_wrong, chosen, len(chosen)))
 
 
@@ -147,7 +149,7 @@ class WorstRows:
         text = None if self.split.text is None else self.split.text.iloc[bare.row]
         sign = int(directions(self.rows)[place])
         pieces = shaded(text, [(name, sign * amount) for name, amount in ranked]) if isinstance(text, str) else []
-        return replace(bare, contributions=self._shown(place, ranked), text=pieces)
+        return with_values_as_given(replace(bare, contributions=self._shown(place, ranked), text=pieces))
 
     def _shown(self, place: int, ranked: list[tuple[str, float]]) -> list[Contribution]:
         """The last line sums whatever else is needed to reach the score from the reference that the page states."""
@@ -169,4 +171,4 @@ class WorstRows:
             return "missing"
         if feature in self.run.date_columns:
             return date_of(value)
-        return value if isinstance(value, str) else int(value) if float(value).is_integer() else float(value)
+        return as_given(value if isinstance(value, str) else float(str(value)))  # as text, a float32 keeps its digits

@@ -4,13 +4,14 @@ import pytest
 
 from reportgen.analyzers.failures import errors, labels, levels, slices
 from reportgen.assembly.sections import section_of
-from reportgen.core.blocks import Table
+from reportgen.core.blocks import Exact, Examples, Table
 from reportgen.core.run import Run, Split
 from reportgen.core.settings import Settings
 from reportgen.study import Study
-from tests.analyzers.failures.support import calibrated
+from tests.analyzers.failures.support import calibrated, study_of
 from tests.analyzers.training.support import section
 from tests.runs import frames
+from tests.sharing import predictions
 
 
 def test_multilabel_rows_are_listed_with_both_sets_of_labels():
@@ -61,3 +62,35 @@ def test_a_surrogate_explains_only_a_model_that_it_imitates(fidelity, used):
     prediction = np.sqrt(fidelity) * x + np.sqrt(1 - fidelity) * hidden
     frame = pd.DataFrame({"x": x, "y_pred": prediction, "y_true": prediction + noise})
     assert (section(errors, frame).values["attribution"] is not None) == used
+
+
+def examples_of(frame, **options):
+    found = section_of(errors.ANALYZER, study_of(frame, **options))
+    return next(block for block in found.blocks if isinstance(block, Examples)), found
+
+
+@pytest.mark.parametrize(("worse_positives", "added"), [(30, 5), (16, 1), (15, 0)])
+def test_the_worst_come_first_and_then_the_other_kind(worse_positives, added):
+    scores = np.r_[np.linspace(0.99, 0.9, worse_positives), np.linspace(0.2, 0.4, 30), 0.1, 0.9]
+    frame = pd.DataFrame({"y_true": [0] * worse_positives + [1] * 30 + [0, 1], "y_score": scores})
+    examples, _ = examples_of(frame)
+    assert [each.row for each in examples.rows] == [*range(20), *range(max(worse_positives, 20), 99)[:added]]
+    assert examples.title == "The 20 worst validation errors" + f", and {added} of the other kind" * bool(added)
+    assert ("“false negative”" in examples.note) == bool(added)
+
+
+def test_a_regressions_rows_are_shown_as_given_with_their_error():
+    frame = pd.DataFrame({"y_true": [1995, 123456789.25, 3], "y_pred": [1999.7, 123456789.5, 3 + 1 / 7]})
+    shown = [(each.label, each.prediction, each.error) for each in examples_of(frame)[0].rows]
+    assert shown == [(1995, 1999.7, 4.7), (123456789.25, 123456789.5, 0.25), (3, 3.142857, 0.142857)]
+    assert all(isinstance(value, Exact) for row in shown for value in row)
+
+
+def test_every_listed_pair_leads_to_its_rows():
+    examples, found = examples_of(predictions("multiclass", rows=900))
+    table = next(block for block in found.blocks if isinstance(block, Table) and block.pairs)
+    listed = [*examples.rows, *examples.more]
+    assert len({each.row for each in listed}) == len(listed)
+    assert len(table.pairs) == 6 and "commonest validation mistake" in found.verdict
+    for pair in table.pairs:
+        assert sum((each.label, each.prediction) == pair for each in listed) >= 5

@@ -10,6 +10,7 @@ from reportgen.study import Study
 from tests.analyzers.failures.support import calibrated, flipped, study_of
 from tests.analyzers.training.support import ids, section
 from tests.runs import alarms, build, finding, frames, planted
+from tests.sharing import predictions
 
 
 def test_a_slice_of_two_conditions_is_named_with_its_share_of_the_errors():
@@ -32,8 +33,8 @@ def test_rows_near_the_boundary_are_no_weak_slice():
     rng = np.random.default_rng(0)
     x = rng.normal(size=20_000)
     frame = pd.DataFrame({"x": x, "z": rng.normal(size=20_000), "y_true": (4 * x > rng.logistic(size=20_000)) * 1})
-    for predictions in ({"y_score": 1 / (1 + np.exp(-4 * x))}, {"y_pred": (x > 0) * 1}):
-        assert alarms(build(frame.assign(**predictions))) == set()
+    for outputs in ({"y_score": 1 / (1 + np.exp(-4 * x))}, {"y_pred": (x > 0) * 1}):
+        assert alarms(build(frame.assign(**outputs))) == set()
 
 
 def test_hard_labels_show_a_weak_slice_on_a_column_that_does_not_steer_them():
@@ -60,3 +61,12 @@ def test_a_slice_on_dates_is_named_by_dates():
     study = study_of(flipped(frame, frame.index >= 2700))
     study = Study(replace(study.run, date_columns=frozenset({"signed_up"})))
     assert section_of(slices.ANALYZER, study).values["slices"][0]["name"] == "“signed_up” ≥ 1977-05-24"
+
+
+def test_a_slice_that_ranks_well_is_listed_by_its_errors():
+    frame = predictions(rows=3000)
+    west = frame.region == "west"
+    frame.loc[west, "y_score"] = 0.1 * frame.y_score[west] + 0.05 * frame.y_true[west]
+    table = build(frame).sections["slices"].blocks[-1]
+    assert list(table.columns[-2:]) == ["Wrong", "Expected"]
+    assert all(wrong.value > expected.value for *_, wrong, expected in table.rows)

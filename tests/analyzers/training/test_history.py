@@ -285,3 +285,19 @@ def test_a_long_log_has_an_exact_best_step_and_a_small_chart():
 def test_a_bad_log_gets_a_clear_error(tmp_path, name, text, message):
     with pytest.raises(InputError, match=message):
         curves(write(tmp_path, name, text))
+
+
+def charts_of(*logged):
+    steps = np.arange(len(logged[0][1]), dtype=float)
+    log = History("round", tuple(Curve(name, "val", steps, values, name == "auc") for name, values in logged))
+    return [each for each in history.analyze(Study(Run(Settings(), history=log))).blocks if isinstance(each, XYChart)]
+
+
+def test_each_chart_marks_the_step_that_its_title_names():
+    charts = charts_of(("loss", abs(np.arange(20.0) - 18) + 1), ("auc", 0.9 - abs(np.arange(20) - 3) / 100))
+    assert [(chart.title.split()[-1], chart.rules[0].value) for chart in charts] == [("18", 18), ("3", 3)]
+
+
+def test_a_long_logs_chart_has_only_logged_steps():
+    (chart,) = charts_of(("loss", np.linspace(1, 0.5, 800)))
+    assert set(chart.series[0].x) < set(range(800))

@@ -29,10 +29,10 @@ from reportgen.core.record import Record
 from reportgen.core.report import MIN_NAMED_ROWS, Finding
 from reportgen.stats.hashing import smallest
 from reportgen.study.closure import Closure
-from reportgen.study.examples import can_be_seen, glimpse_of, label_of
+from reportgen.study.examples import can_be_seen, glimpse_of, shown_label, whereabouts
 from reportgen.study.leak_cost import Cost, refit_cost
 from reportgen.study.neighbours import neighbours
-from reportgen.wording import capital, listing, percent, quote, show, split_name
+from reportgen.wording import capital, listing, percent, quote, split_name
 
 SHOWN_PAIRS, MANY_CLASSES = 4, 10
 # Files cannot show that the model will meet new groups, and close rows may be honest: so a group that was only
@@ -199,18 +199,13 @@ def _shown(pairs: Pairs, marked: np.ndarray, rank: np.ndarray) -> list[Block]:
     if not chosen:
         return []
     if not can_be_seen(pairs.source):
-        rows = [
-            [f"{capital(split_name(split))} row {row}", f"{split_name(source)} row {twin}"]
-            for split, row, twin in chosen
-        ]
+        splits = study.run.splits
+        rows = [[whereabouts(splits[split], row), whereabouts(splits[source], twin)] for split, row, twin in chosen]
         return [Table("Some of the pairs", ["Held-out row", "Its near-copy"], rows, private=True)]
     groups = [
         (
             "",
-            [
-                glimpse_of(study, name, at, show(label_of(study, name, at)))
-                for name, at in ((split, row), (source, twin))
-            ],
+            [glimpse_of(study, name, at, shown_label(study, name, at)) for name, at in ((split, row), (source, twin))],
         )
         for split, row, twin in chosen
     ]

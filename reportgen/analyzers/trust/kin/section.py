@@ -16,6 +16,9 @@ from reportgen.analyzers.trust.kin.interpolation import synthetic_rows
 from reportgen.analyzers.trust.kin.near_copies import NearCopies, near_copies
 from reportgen.analyzers.trust.kin.pairs import Pairs
 from reportgen.analyzers.trust.overlap import MATERIAL_SHARE, unchecked
+from reportgen.core.report import Section
+from reportgen.core.rows import Flag
+from reportgen.core.run import MISSING
 from reportgen.study import Study
 from reportgen.study.leftovers import are_metadata
 from reportgen.study.spaces import space_of
@@ -102,6 +105,17 @@ def _nothing_found(pairs: Pairs) -> Result:
     return replace(result, verdict=f"{result.verdict} {doubt}".strip(), outcome="unclear" if doubt else "passed")
 
 
+def flags(study: Study, section: Section) -> list[Flag]:
+    """Blank for the rows that were not in the sample."""
+    if not any(finding.id == "near-duplicates" for finding in section.findings):
+        return []
+    pairs = _pairs(study)
+    copied, grouped = _named_elsewhere(pairs)
+    copies = near_copies(pairs, copied | grouped)
+    found = pairs.overlaps(copies.copied & ~copied) if copies else []
+    return [Flag("near_copy", {each.split: np.where(each.seen | each.clear, each.seen, MISSING) for each in found})]
+
+
 ANALYZER = Analyzer(
     "near-copies",
     "Near-copies and hidden groups",
@@ -110,4 +124,5 @@ ANALYZER = Analyzer(
     analyze,
     raises=["synthetic-rows", "near-duplicates", "hidden-groups"],
     leak="near-copies",
+    flags=flags,
 )
