@@ -74,4 +74,4 @@ if __name__ == "__main__":
 
     comparison = compare_experiment("breast-cancer")
     comparison.save("comparison.html", "comparison.json")
-    print(comparison.verdict.text)
+    print(comparison.verdict.title, comparison.verdict.text, sep="\n")
