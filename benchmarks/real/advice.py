@@ -1,4 +1,4 @@
-"""Builds a report for weak and good models of one half of the tables, and scores its plan on the test split."""
+"""Builds a report for weak and good models of one set of tables, and scores its plan on the test split."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import reportgen
+from benchmarks.real.advice_tables import SETS
 from benchmarks.real.advised_runs import MODELS, Advised, advised_runs
 from benchmarks.real.following import gain_on_test
 from benchmarks.real.models import METRICS
-from benchmarks.real.tables import HALVES
 from reportgen.outputs.json import render
 
 MUCH_ROOM, NO_ROOM = 0.2, 0.05  # shares of the error that a reference removes
@@ -94,13 +94,13 @@ def summary(outcomes: Sequence[Outcome]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.real.advice", description=__doc__)
     parser.add_argument("cache", type=Path, help="the folder that keeps the generated runs")
-    parser.add_argument("--half", choices=HALVES, default="tuning", help="never tune on the untuned half's results")
+    parser.add_argument("--set", choices=SETS, default="first", help="never tune on the fresh set's results")
     parser.add_argument("--tables", nargs="+", help="only these tables")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS, help="only these models")
     parser.add_argument("--verbose", action="store_true", help="print a line for each run")
     options = parser.parse_args()
-    folder, outcomes = options.cache / "advice" / options.half, []
-    tables = [table for table in HALVES[options.half] if not options.tables or table.name in options.tables]
+    folder, outcomes = options.cache / "advice" / options.set, []
+    tables = [table for table in SETS[options.set] if not options.tables or table.name in options.tables]
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         for run in (run for table in tables for run in advised_runs(table, folder) if run.model in options.models):
             outcomes.append(outcome_of(run, folder))
