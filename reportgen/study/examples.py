@@ -67,6 +67,8 @@ def with_values_as_given(example: Example) -> Example:
     label, prediction = as_given(example.label), as_given(example.prediction)
     if isinstance(label, str) or isinstance(prediction, str):
         return replace(example, label=label, prediction=prediction)
+    if label == prediction:  # they differ only in the digits that were cut
+        label, prediction = Exact(example.label), Exact(example.prediction)
     error = Decimal(repr(prediction)) - Decimal(repr(label))
     return replace(example, label=label, prediction=prediction, error=Exact(error))
 

@@ -67,7 +67,6 @@ class FeatureGroups:
     blocks: Sequence[Block] = ()
     values: ByFeature | None = None
     rare: Sequence[Blame] | None = None
-    leader: str = ""  # the feature most often responsible, where it may be named
 
 
 def by_kind(run: Run, split: str, errors: Scored, scored: Scored, redact: bool) -> KindGroups:
@@ -143,4 +142,4 @@ def by_feature(errors: Scored, shown: Scored, known: Attribution | None, explain
         return FeatureGroups("", [chart], values, rare)
     hedge = "By the surrogate's estimate, " if explainer.fidelity is not None else ""
     sentence = f"{quote(top.feature)} pushes hardest towards the wrong answer in {percent(top.share)} of {scope}."
-    return FeatureGroups(hedge + sentence, [chart], values, rare, top.feature)
+    return FeatureGroups(hedge + sentence, [chart], values, rare)

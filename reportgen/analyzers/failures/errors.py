@@ -80,11 +80,7 @@ def analyze(study: Study) -> Result:
     examples = Examples(title, listed.examples(), _score_label(run, scored), order + added, more=more)
     seen = explained(study, errors, shown, examples, listed.records())
     causes, method = seen.causes, _method(study, source, attribution, seen.has_neighbours)
-    next_step = ""
-    if causes:
-        next_step = causes.remedy
-    elif features.leader:
-        next_step = f"Look at how {quote(features.leader)} misleads the model."
+    next_step = causes.remedy if causes else ""
     return Result(
         " ".join(filter(None, [kinds.sentence, causes.sentence if causes else "", features.sentence])),
         findings[0].advice if findings else next_step,

@@ -67,7 +67,7 @@ def _next_step(study: Study) -> str:
         return "Score rows that the model was not trained on; training scores flatter it."
     if study.is_sealed("test") and "test" in study.run.splits:
         return "Test scores are sealed. Drop --seal-test once, for the final model."
-    return "" if study.settings.baseline else "Pass the previous run as --baseline to test a change."
+    return ""
 
 
 def _folds(study: Study) -> dict[str, Fold]:

@@ -73,8 +73,8 @@ def analyze(study: Study) -> Result:
         next_step = "Find the inputs that cause them, and clip the predictions to a plausible range."
     else:
         verdict = f"{size} pin {study.headline.label} down to ±{rough(half)}." if half else f"{size} were scored."
-        next_step = "Treat smaller differences between runs as noise, unless --baseline confirms them."
-        next_step += "" if study.run.folds else " Cross-validation would add little."
+        verdict += " Cross-validation would add little." if half and not study.run.folds else ""
+        next_step = ""
     blocks: list[Block] = [Text(_selection_warning(study)), Text("No file can show these, so vouch for them:", _VOUCH)]
     values = HeldOutSize(len(scored), Clusters(scored.group, scored.weight).count, half)
     is_settled = study.held_out and half and not wild
