@@ -26,7 +26,7 @@ from reportgen.analyzers.trust.overlap import (
 )
 from reportgen.core.blocks import Block, Gallery, Table
 from reportgen.core.record import Record
-from reportgen.core.report import MIN_NAMED_ROWS, Finding
+from reportgen.core.report import MIN_NAMED_ROWS, Finding, Severity
 from reportgen.stats.hashing import smallest
 from reportgen.study.closure import Closure
 from reportgen.study.examples import can_be_seen, glimpse_of, shown_label, whereabouts
@@ -40,6 +40,8 @@ SHOWN_PAIRS, MANY_CLASSES = 4, 10
 # several columns vouch for it.
 WORTH_NAMING, CRITICAL_BY_KEY, CRITICAL_OTHERWISE = 0.1, 0.2, 0.5
 OTHER_CAUSES = ("time-overlap", "encoding-leak", "target-leak")
+# Honest tables hold a few twins, such as siblings. A smaller share of a split cannot hide a tenth of the error.
+NATURAL_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ def of_near_copies(pairs: Pairs, copies: NearCopies, exact: np.ndarray) -> Resul
     inflated, clause = judged(study, damage, closure, "those", "the rest")
     finding = Finding(
         "near-duplicates",
-        "critical" if inflated and copies.beyond_doubt else "warning",
+        _near_copy_severity(pairs, copies, damage, inflated),
         f"{capital(_portion(damage.overlap))} have a near-copy in {damage.overlap.where}{clause}.",
         "Keep each example and its altered copies on one side: split first, augment only the training rows, and retrain"
         + ("; until then, quote the score on the rest." if damage.unseen else "."),
@@ -116,6 +118,12 @@ def of_near_copies(pairs: Pairs, copies: NearCopies, exact: np.ndarray) -> Resul
     )
     blocks = overlap_blocks(damages, "The model does better on near-copies", "near-copies", "other rows")
     return _result(pairs, finding, damages, [*blocks, *_shown(pairs, copies.copied & ~exact, copies.rank)])
+
+
+def _near_copy_severity(pairs: Pairs, copies: NearCopies, damage: Damage, inflated: bool) -> Severity:
+    if pairs.space.kind == "features" and damage.overlap.share < NATURAL_SHARE:
+        return "warning" if inflated or damage.seen is None else "note"
+    return "critical" if inflated and copies.beyond_doubt else "warning"
 
 
 def of_more_copies(pairs: Pairs, altered: np.ndarray) -> Result:

@@ -34,8 +34,16 @@ def test_the_score_on_the_rest_is_that_of_the_rows_without_a_twin():
     assert finding.evidence["unseen"].value == pytest.approx(roc_auc_score(alone.y_true, alone.y_score), abs=0.02)
 
 
-@pytest.mark.parametrize(("copies", "found"), [(4, []), (12, [("near-duplicates", "warning")])])
-def test_a_few_copies_that_the_model_ignores_are_a_warning(copies, found):
+@pytest.mark.parametrize(
+    ("copies", "found"),
+    [
+        (4, []),
+        (12, [("near-duplicates", "note")]),
+        (95, [("near-duplicates", "note")]),
+        (130, [("near-duplicates", "warning")]),
+    ],
+)
+def test_copies_that_the_model_ignores_are_a_warning_from_a_tenth_of_the_rows(copies, found):
     train, val = table(), pd.concat([table(1000, seed=1), jittered(table()[:copies], 0.003)])
     assert raised({name: rows.assign(y_score=rows.x0) for name, rows in (("train", train), ("val", val))}) == found
 
