@@ -39,7 +39,7 @@ def test_the_score_on_the_rest_is_that_of_the_rows_without_a_twin():
     [
         (4, []),
         (12, [("near-duplicates", "note")]),
-        (95, [("near-duplicates", "note")]),
+        (60, [("near-duplicates", "note")]),
         (130, [("near-duplicates", "warning")]),
     ],
 )
