@@ -51,6 +51,15 @@ def squared_norms(vectors: np.ndarray) -> np.ndarray:
     return np.einsum("...i,...i->...", vectors, vectors)
 
 
+def paired_distances(first: np.ndarray, its_rows: np.ndarray, second: np.ndarray, other_rows: np.ndarray) -> np.ndarray:
+    """Between those rows of `first` and those of `second`, pair by pair."""
+    squares, step = np.empty(len(its_rows), np.float32), max(BLOCK // 16 // first.shape[1], 1)
+    for start in range(0, len(its_rows), step):
+        block = slice(start, start + step)
+        squares[block] = squared_norms(first.take(its_rows[block], axis=0) - second.take(other_rows[block], axis=0))
+    return np.sqrt(squares)
+
+
 def least(values: np.ndarray, count: int) -> np.ndarray:
     """Columns of each row's smallest values. They lie in the bundles with the smallest minima, which are fewer."""
     bundles = values.shape[1] // _LANES

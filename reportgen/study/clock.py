@@ -99,7 +99,7 @@ def _numbers(column: pd.Series) -> np.ndarray:
         return column.to_numpy(float)
     levels = pd.Series(column.cat.categories, dtype=object)
     numbers = pd.to_numeric(levels, errors="coerce").fillna(levels.map(lambda level: MONTHS.get(level[:3].lower())))
-    return np.append(numbers.to_numpy(float), np.nan)[column.cat.codes.to_numpy()]
+    return np.append(numbers.to_numpy(float), np.nan)[column.array.codes]
 
 
 def _time(parts: list[pd.Series]) -> np.ndarray:

@@ -21,7 +21,7 @@ def table_of(study: Study, split: str, names: Sequence[str], positions: np.ndarr
     def values(column: pd.Series) -> np.ndarray:
         if is_numeric(column):
             return column.to_numpy()[positions]
-        codes = column.cat.codes.to_numpy()[positions]
+        codes = column.array.codes[positions]
         return np.where(codes == MISSING, np.nan, codes)
 
     columns = [values(study.sample.splits[split].columns[name]) for name in names]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from reportgen.core.run import MISSING
 from reportgen.stats.hashing import smallest
-from reportgen.stats.nearest import Cells, Points, best_of, closest, squared_norms
+from reportgen.stats.nearest import Cells, Points, best_of, closest, paired_distances
 from reportgen.stats.ngrams import ENDS, plain
 from reportgen.study.remembered import per_study
 from reportgen.study.spaces import Space, space_of
@@ -129,12 +129,15 @@ class _Index:
         self, split: str, rows: np.ndarray, queries: Points, places: np.ndarray, rough: np.ndarray
     ) -> Neighbours:
         """By subtraction, since the search's own distances lose the small ones to rounding."""
-        distance = np.empty(places.shape, np.float32)
-        for rank, column in enumerate(places.T):
-            others = self.exact(column).vectors
-            distance[:, rank] = np.sqrt(squared_norms(others - queries.vectors))
+        distance, is_empty = np.empty(places.size, np.float32), ~queries.vectors.any(axis=1)
+        # In the order of the neighbours, so that one that many rows share is made into a vector once.
+        for pairs in np.array_split(np.argsort(places, axis=None), places.shape[1]):
+            distinct, which = np.unique(places.flat[pairs], return_inverse=True)
+            others, asking = self.exact(distinct).vectors, pairs // places.shape[1]
+            distance[pairs] = paired_distances(others, which, queries.vectors, asking)
             if self.space.kind != "features":
-                distance[~others.any(axis=1) | ~queries.vectors.any(axis=1), rank] = np.inf
+                distance[pairs[~others.any(axis=1)[which] | is_empty[asking]]] = np.inf
+        distance = distance.reshape(places.shape)
         places, distance = best_of(places, np.where(np.isfinite(rough), distance, np.inf), places.shape[1])
         found = np.where(np.isfinite(distance), self.rows[places], MISSING)
         return Neighbours(self.space, split, rows, found, distance)

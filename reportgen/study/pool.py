@@ -106,7 +106,7 @@ def _table(study: Study, split: Split, columns: Sequence[str], rows: np.ndarray)
         elif is_numeric(column):
             table[:, index] = column.to_numpy()[rows]
         else:
-            codes = column.cat.codes.to_numpy()[rows]
+            codes = column.array.codes[rows]
             table[:, index] = np.where(codes == MISSING, np.nan, codes)
     if sparse and split.sparse is not None:
         table[:, list(sparse)] = split.sparse[rows][:, list(sparse.values())].toarray()

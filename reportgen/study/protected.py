@@ -44,7 +44,7 @@ def _levels(run: Run, name: str, column: pd.Series) -> Levels:
             names, codes = tuple(map(plain, values)), np.searchsorted(values, column.to_numpy())
         codes[column.isna().to_numpy()] = MISSING
     else:
-        names, codes = tuple(map(str, column.cat.categories)), column.cat.codes.to_numpy().astype(np.intp)
+        names, codes = tuple(map(str, column.cat.categories)), column.array.codes.astype(np.intp)
     if not run.settings.redact:
         return Levels(names, codes, is_banded)
     # The other levels and the totals would give a few leftover rows away, so they join the smallest level shown.

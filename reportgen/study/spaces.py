@@ -123,14 +123,14 @@ def _of_features(study: Study) -> Space | None:
         return None
 
     def vectors(split: Split, rows: np.ndarray) -> np.ndarray:
-        return np.vstack([place(split.feature_columns[name].values[rows]) for name, place in axes.items()]).T.copy()
+        return np.hstack([place(split.feature_columns[name].values, rows) for name, place in axes.items()])
 
     some = vectors(source, sample.splits[source.name].rows[:FITTED_ROWS])
     return Space("features", source.name, splits, vectors, _strangers(some), tuple(axes))
 
 
 def _axes(column: pd.Series) -> Callable[..., np.ndarray]:
-    """Values → axes × rows, on which two unrelated values are about √2 apart."""
+    """A column's values and some of its rows → those rows × axes, on which two unrelated values are about √2 apart."""
     if not is_numeric(column):
         levels = len(column.cat.categories) + 1  # the last is for a missing one
         if levels <= LEVEL_WIDTH:
@@ -138,19 +138,19 @@ def _axes(column: pd.Series) -> Callable[..., np.ndarray]:
         else:
             # By name, since the order of the categories may follow that of the rows.
             hashed = np.append(pd.util.hash_array(column.cat.categories.to_numpy(object)), ODD)
-            bits = hashed >> np.arange(LEVEL_WIDTH, dtype=np.uint64)[:, None] & np.uint64(1)
+            bits = hashed[:, None] >> np.arange(LEVEL_WIDTH, dtype=np.uint64) & np.uint64(1)
             corners = ((2.0 * bits - 1) / np.sqrt(LEVEL_WIDTH)).astype(np.float32)
-        return lambda values: corners[:, values.codes]
+        return lambda values, rows: corners.take(values.codes[rows], axis=0)
     known = column.dropna().to_numpy(float)
     if not len(known) or not np.ptp(known):
-        return lambda values: np.isnan(values)[None].astype(np.float32)
+        return lambda values, rows: np.isnan(values[rows, None]).astype(np.float32)
     # A rare flag has a tiny deviation, by which it would outweigh every other column.
     is_flag = np.isin(known, [known.min(), known.max()]).mean() > 0.9 and known.min() == 0 and known.max() == 1
     return partial(_standardised, known.mean(), np.sqrt(0.5) if is_flag else known.std())
 
 
-def _standardised(centre: float, scale: float, values: np.ndarray) -> np.ndarray:
+def _standardised(centre: float, scale: float, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """A missing value stands at the centre, so that a copy with a few gaps stays close."""
-    scaled = ((values - centre) / scale).clip(-FURTHEST, FURTHEST).astype(np.float32)
+    scaled = ((values.take(rows) - centre) / scale).clip(-FURTHEST, FURTHEST).astype(np.float32)
     scaled[np.isnan(scaled)] = 0
-    return scaled[None]
+    return scaled[:, None]

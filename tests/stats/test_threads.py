@@ -7,6 +7,8 @@ import pytest
 from threadpoolctl import ThreadpoolController, threadpool_info
 
 import reportgen
+from reportgen.api import report_on
+from reportgen.core.settings import Settings
 from reportgen.stats.threads import ONE_BLAS_THREAD, load_sklearn, one_thread
 
 
@@ -47,20 +49,20 @@ def test_lifting_the_openmp_limit_leaves_blas_alone():
 def test_the_first_of_two_reports_leaves_the_limit_to_the_second_which_lifts_it():
     first_inside, second_inside, seen = threading.Event(), threading.Event(), []
 
-    def stay(splits):
+    def stay(section):
         first_inside.set()
         assert second_inside.wait(60)
 
-    def outstay(splits):
+    def outstay(section):
         second_inside.set()
         first.result(60)
         seen.append(threads())
 
     with ThreadPoolExecutor(1) as pool:
-        first = pool.submit(reportgen.build, run(), analyzers=[stay])
+        first = pool.submit(report_on, run(), Settings(), stay)
         assert first_inside.wait(60)
-        reportgen.build(run(), analyzers=[outstay])
-        assert seen == [{1}]
+        report_on(run(), Settings(), outstay)
+        assert seen and all(each == {1} for each in seen)
         assert threads() == threads("openmp") == {2}
 
 

@@ -176,7 +176,7 @@ def _zero_list(study: Study, coefficients: Coefficients) -> list[Block]:
 def _constant_and_missing(study: Study) -> tuple[list[str], dict[str, float]]:
     split, constant, missing = study.run.splits[study.sample.described], [], {}
     for name, column in split.feature_columns.items():
-        values = column.to_numpy() if is_numeric(column) else column.cat.codes.to_numpy()
+        values = column.to_numpy() if is_numeric(column) else column.array.codes
         absent = np.count_nonzero(np.isnan(values) if is_numeric(column) else values < 0)
         if absent and not (study.settings.redact and parts_few([absent, split.rows - absent])):
             missing[name] = absent / split.rows

@@ -124,8 +124,8 @@ def _new_categories(study: Study, name: str, source: str, target: str, bar: floa
     columns = [study.run.splits[split].feature_columns.get(name) for split in (source, target)]
     if columns[0] is None or is_numeric(columns[0]):
         return None
-    levels = len(columns[0].cat.categories)
-    trained, held = (np.bincount(c.cat.codes + np.intp(1), minlength=levels + 1)[1:] for c in columns if c is not None)
+    levels = len(columns[0].dtype.categories)
+    trained, held = (np.bincount(c.array.codes + np.intp(1), minlength=levels + 1)[1:] for c in columns if c is not None)
     if not trained.any() or not held.any():
         return None
     # Good and Turing: new levels turn up about as often as the training rows hold a level just once.

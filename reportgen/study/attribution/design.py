@@ -115,5 +115,5 @@ def _coded(column: pd.Series, features: dict[str, int]) -> tuple[np.ndarray, np.
         by_value = {float({"True": "1", "False": "0"}.get(level, level)): index for level, index in features.items()}
         known = [by_value.get(value, -1) for value in values]
     else:
-        codes, known = column.cat.codes.to_numpy(), [features.get(level, -1) for level in column.cat.categories]
+        codes, known = column.array.codes, [features.get(level, -1) for level in column.cat.categories]
     return codes, np.array([*known, features.get("nan", -1)])

@@ -65,7 +65,7 @@ def _additive_scale(outputs: np.ndarray, rows: Scored) -> tuple[np.ndarray, str]
 
 def _basis(column: pd.Series, fitted: np.ndarray, bends: int) -> Basis:
     if not is_numeric(column):
-        codes = column.cat.codes.to_numpy()
+        codes = column.array.codes
         levels, counts = np.unique(codes[fitted], return_counts=True)
         common = levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
         return lambda rows: (codes[rows, None] == common).astype(float)
