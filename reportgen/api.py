@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 from reportgen import charts
 from reportgen.core.errors import InputError, redacting
 from reportgen.core.options import FileOptions, Options
+from reportgen.core.progress import working
 from reportgen.core.ranking import Ranking
 from reportgen.core.report import Report, Section
 from reportgen.core.settings import Settings, checked_options
@@ -40,7 +42,8 @@ class _Savable:
         paths = paths or ("report.html",)
         for inputs in self.read_from:
             inputs.refuse_as_outputs(paths)
-        write_reports(cast(Report, self), paths)
+        with working("Writing"):
+            write_reports(cast(Report, self), paths)
 
     def _repr_html_(self) -> str:
         from reportgen.outputs.html import notebook
@@ -85,13 +88,13 @@ def build(
     `metrics` and `analyzers` are functions of your own. The other keywords are the command's options, such as
     `cost_fn=10`. Bad input raises InputError.
     """
-    charts.start()  # draws nothing yet, but is ready by the time that a page is saved
-    from reportgen.inputs import SeveralModels, load_run
+    _expect_display()
+    from reportgen.inputs import SeveralModels
 
     settings = _settings(run, options)
-    with redacting(settings.redact):
+    with redacting(settings.redact), working(""):
         try:
-            loaded = load_run(run, settings)
+            loaded = _read(run, settings)
         except SeveralModels as several:
             raise SeveralModels(f"{several} To compare them, call reportgen.compare on it.", several.models) from None
         return _report(loaded, run, metrics, analyzers)
@@ -105,7 +108,7 @@ def compare(
     `runs` is a list, or a mapping by name, of whatever `build` takes, of reports, or of JSON reports' paths; or it is
     one folder of runs, or one table of several models. The keywords are those of `build`.
     """
-    charts.start()
+    _expect_display()
     return comparison_on(runs, options, metrics, analyzers)
 
 
@@ -128,7 +131,7 @@ def from_estimator(
     `refit=True` refits clones for a learning curve, a validation curve over the parameter `vary`, and nested
     cross-validation of a search. The other keywords are those of `build`.
     """
-    charts.start()
+    _expect_display()
     from reportgen.estimators.loading import load_estimator
 
     if vary is not None and not refit:
@@ -138,7 +141,8 @@ def from_estimator(
     splits = {"train": train, "val": val, "test": test}
     settings = _settings(None, options)
     with redacting(settings.redact):
-        loaded = load_estimator(model, splits, feature_names, settings)
+        with working("Predicting"):
+            loaded = load_estimator(model, splits, feature_names, settings)
         run = loaded.run
         if refit:
             from reportgen.estimators.refitting import with_refits
@@ -148,17 +152,11 @@ def from_estimator(
 
 
 def report_on(source: Any, settings: Settings, on_section: Callable[[Section], None]) -> ModelReport:
-    from reportgen.inputs.loading import load_run
-
-    return _report(load_run(source, settings), source, (), (), on_section)
+    return _report(_read(source, settings), source, (), (), on_section)
 
 
 def comparison_on(
-    runs: Any,
-    options: Mapping[str, Any],
-    metrics: Functions = (),
-    analyzers: Functions = (),
-    on_run: Callable[[str], None] = lambda name: None,
+    runs: Any, options: Mapping[str, Any], metrics: Functions = (), analyzers: Functions = ()
 ) -> RunComparison:
     from reportgen.comparing.choosing.entrants import agreed_settings
     from reportgen.comparing.choosing.sources import as_list, find_sources, home_of
@@ -168,17 +166,30 @@ def comparison_on(
     listed = as_list(runs)
     common = _settings(home_of(listed), options)
     given = checked_options({name: value for name, value in options.items() if value is not None}, "")
-    with redacting(common.redact):
+    with redacting(common.redact), working("Finding the runs"):
         sources = find_sources(runs, listed, common)
         settings = agreed_settings(sources, common, given)
     with redacting(settings.redact):
-        ranking = comparison_of(sources, settings, given, metrics, analyzers, on_run)
+        ranking = comparison_of(sources, settings, given, metrics, analyzers)
     read_from = [
         inputs
         for source in sources.named.values()
         for inputs in (source.read_from if isinstance(source, ModelReport) else [InputPaths.of(source, settings)])
     ]
     return RunComparison(**vars(ranking), read_from=read_from)
+
+
+def _expect_display() -> None:
+    """A notebook will show the page, so its renderer warms up meanwhile. A script's waits until a page is saved."""
+    if "ipykernel" in sys.modules:
+        charts.start()
+
+
+def _read(source: Any, settings: Settings) -> Run:
+    from reportgen.inputs import load_run
+
+    with working("Reading the run"):
+        return load_run(source, settings)
 
 
 def _settings(source: Any, options: Mapping[str, Any]) -> Settings:

@@ -98,9 +98,8 @@ def compare(
     """Rank several runs, and recommend one."""
     paths = output or [Path("report.html")]
     _prepare(paths, compares=True)
-    with working("Reading the runs") as reword:
-        report = comparison_on(runs, _with_one_baseline(options), on_run=lambda name: reword(f"Checking {name}"))
-        reword("Writing")
+    with working(""):
+        report = comparison_on(runs, _with_one_baseline(options))
         with redacting(report.settings["redact"]):
             report.save(*paths)
     _conclude(report, paths)
@@ -186,13 +185,11 @@ def _write(run: Path, settings: Settings, paths: Sequence[Path]) -> None:
     InputPaths.of(run, settings).refuse_as_outputs(paths)
 
     def on_section(section: Section) -> None:
-        reword("")
         if draws:
             charts.prefetch(section.blocks)
 
-    with working("Reading the run") as reword, redacting(settings.redact):
+    with working(""), redacting(settings.redact):
         report = report_on(run, settings, on_section)
-        reword("Writing")
         report.save(*paths)
     _conclude(report, paths)
 

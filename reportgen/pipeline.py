@@ -11,6 +11,7 @@ from reportgen.assembly.gate import check_ignored, check_metric_options
 from reportgen.assembly.sections import analyze
 from reportgen.comparing.baseline import baseline_of
 from reportgen.comparing.section import FINDING, with_baseline
+from reportgen.core.progress import working
 from reportgen.core.ranking import Ranking
 from reportgen.core.report import Report, Section
 from reportgen.core.run import Run
@@ -48,7 +49,6 @@ def comparison_of(
     given: Mapping[str, Any],
     metrics: Any,
     analyzers: Any,
-    on_run: Callable[[str], None],
 ) -> Ranking:
     """`given` holds the options that the user passed, which overrule each run's own."""
     # Imported here, so that a single report does not wait for them.
@@ -60,5 +60,8 @@ def comparison_of(
     own = custom_analyzers(analyzers)
     if not own and not any(isinstance(source, Report) for source in sources.named.values()):
         check_ignored(settings, FINDINGS)
-    entrants = read_entrants(sources, settings, given, lambda run: Study(run, custom_metrics(metrics, run)))
-    return ranking_of(decide(entrants, settings, Examiner(settings, ANALYZERS, own, on_run)), sources)
+    with working("Reading the runs") as reword:
+        entrants = read_entrants(sources, settings, given, lambda run: Study(run, custom_metrics(metrics, run)))
+        reword("Comparing")
+        examiner = Examiner(settings, ANALYZERS, own, lambda name: reword(f"Checking {name}"))
+        return ranking_of(decide(entrants, settings, examiner), sources)

@@ -12,6 +12,7 @@ WIDTH = 32  # every code is below this
 OTHER, ABSENT = WIDTH - 2, WIDTH - 1
 QUANTILES = 10
 DAY = 86_400
+CELLS_AT_ONCE = 30_000  # short columns are counted several to a call
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,4 +122,12 @@ def quantile_codes(values: np.ndarray, count: int) -> np.ndarray:
 
 def level_sums(codes: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
     """Columns × rows of codes → columns × WIDTH: each level's count, or its sum of `values`."""
-    return np.array([np.bincount(column, values, WIDTH) for column in codes], dtype=float).reshape(-1, WIDTH)
+    step = max(CELLS_AT_ONCE // max(codes.shape[1], 1), 1)
+    sums, offsets = np.empty((len(codes), WIDTH)), WIDTH * np.arange(step)[:, None]
+    repeated = None if values is None else np.tile(values, min(step, len(codes)))
+    for start in range(0, len(codes), step):
+        block = codes[start : start + step]
+        cells = (block + offsets[: len(block)]).ravel()
+        weights = None if repeated is None else repeated[: len(cells)]
+        sums[start : start + step] = np.bincount(cells, weights, len(block) * WIDTH).reshape(-1, WIDTH)
+    return sums

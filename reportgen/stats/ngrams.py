@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 WIDTH = 512  # folding blurs a cosine by about 0.04 between strangers, and by far less between near-copies
 ENDS = 600  # of a longer text, this many characters from each end stand for it
 _HASH_BITS, _GRAM_BYTES = 20, 4
+_SPACING = r"[^\pL\pM\pN\p{So}]{2,}|[^\pL\pM\pN\p{So} ]"  # but for a lone space, which it is slow to replace by itself
 
 
 def plain(texts: pd.Series) -> pa.Array:
@@ -17,7 +18,7 @@ def plain(texts: pd.Series) -> pa.Array:
     array = pa.array(texts.fillna("").to_numpy(object), pa.string())
     ends = pc.utf8_replace_slice(array, ENDS, -ENDS, " ")
     array = pc.if_else(pc.greater(pc.utf8_length(array), 2 * ENDS), ends, array)
-    return pc.utf8_trim(pc.replace_substring_regex(pc.utf8_lower(array), r"[^\pL\pM\pN\p{So}]+", " "), " ")
+    return pc.utf8_trim(pc.replace_substring_regex(pc.utf8_lower(array), _SPACING, " "), " ")
 
 
 def rarity(texts: pd.Series) -> np.ndarray:

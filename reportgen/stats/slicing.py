@@ -78,7 +78,6 @@ def _best(
     codes: np.ndarray, allowed: np.ndarray, ratios: np.ndarray, fewest: int, count: int
 ) -> list[tuple[Condition, float]]:
     """The best condition of each of the `count` best columns."""
-    codes = codes.astype(np.intp)
     rows = level_sums(codes) @ _MEMBERS
     allowed = allowed & (rows >= fewest) & (rows <= codes.shape[1] - fewest)
     # Ranking by the standardised excess keeps a diluted half of a two-condition slice in the beam.

@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 FINEST_STEP = 0.03  # of a coarse sweep, as the true plus the false positive rate that it adds
+FEW_POSITIVES = 200  # finding a row's place among more is no quicker than sorting
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,16 @@ class Ranking:
 def rank(scores: np.ndarray) -> Ranking:
     negated, level = np.unique(-scores, return_inverse=True)
     return Ranking(-negated.astype(float) + 0.0, level)
+
+
+def rank_for_auc(scores: np.ndarray, positive: np.ndarray) -> Ranking:
+    """ROC AUC is blind to the order of the negatives between two positives, so a rare class needs no sort."""
+    if np.count_nonzero(positive) > FEW_POSITIVES:
+        return rank(scores)
+    theirs = np.unique(scores[positive])
+    below = np.searchsorted(theirs, scores)
+    level = 2 * (len(theirs) - below) - (theirs.take(below, mode="clip") == scores)
+    return Ranking(np.r_[np.inf, theirs[::-1].repeat(2)], level)
 
 
 @dataclass(frozen=True, eq=False)

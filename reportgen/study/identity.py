@@ -76,7 +76,8 @@ def _by_text(splits: list[Split]) -> RowKeys | None:
     if not splits:
         return None
     text = pd.concat([split.text for split in splits], ignore_index=True).astype("string[pyarrow]")
-    text = text.str.lower().str.replace("[\\s\u00a0]+", " ", regex=True).str.strip()
+    # The pattern passes over a lone space, which is right already. Replacing each takes several times as long.
+    text = text.str.lower().str.replace("[\\s\u00a0]{2,}|[^\\S ]|\u00a0", " ", regex=True).str.strip()
     codes, distinct = pd.factorize(text.where(text.str.len().fillna(0) > 0))
     return RowKeys("text", _per_split(codes, splits), np.asarray(distinct.str.len() >= DISTINCTIVE_TEXT, bool))
 

@@ -11,7 +11,7 @@ import numpy as np
 from reportgen.stats.hashing import smallest
 from reportgen.stats.intervals import Clusters
 from reportgen.stats.streaks import Streaks
-from reportgen.stats.sweep import Ranking, Sweep, rank
+from reportgen.stats.sweep import Ranking, Sweep, rank, rank_for_auc
 
 if TYPE_CHECKING:
     from reportgen.tasks.task import Task
@@ -101,9 +101,11 @@ class Scored:
 
     @cached_property
     def _class_ranking(self) -> tuple[np.ndarray, np.ndarray]:
+        assert self.scores is not None
         aucs, influence = np.full(self.classes, np.nan), np.zeros(len(self))
         for code in np.flatnonzero((self.prevalence > 0) & (self.class_rows < len(self))):
-            sweep = self.sweep_of(int(code))
+            positive = self.label == code
+            sweep = Sweep(rank_for_auc(self.scores[:, code].copy(), positive), positive, self.weight)
             aucs[code] = sweep.auc()
             influence += sweep.auc_influence()
         return aucs, influence / self.classes

@@ -10,7 +10,7 @@ import numpy as np
 from reportgen.core.blocks import Cell, Table
 from reportgen.core.record import Record
 from reportgen.core.run import weights_of
-from reportgen.stats.binning import WIDTH
+from reportgen.stats.binning import level_sums
 from reportgen.stats.stability import psi, psi_by_chance
 from reportgen.study import Study
 from reportgen.wording import capital, listing, number, quote, split_name
@@ -81,13 +81,13 @@ def _feature_counts(study: Study) -> dict[str, dict[str, Counts]]:
     weights = {name: weights_of(study.run.splits[name], each.rows) for name, each in sample.splits.items()}
     rows = {name: int(np.count_nonzero(weight)) for name, weight in weights.items()}
     splits = [name for name in weights if rows[name] >= FEWEST_ROWS and sample.shared(sample.features, name)]
-    for feature in sample.shared(sample.features, *splits[:1]):
-        having = [name for name in splits if feature in sample.splits[name].columns]
-        if len(having) > 1:
-            counts[feature] = {
-                name: (np.bincount(sample.codes(name, [feature])[0], weights[name], WIDTH), rows[name])
-                for name in having
-            }
+    features, by_split = sample.shared(sample.features, *splits[:1]), {}
+    for name in splits:
+        own = sample.shared(features, name)
+        by_split[name] = dict(zip(own, level_sums(sample.codes(name, own), weights[name]), strict=True))
+    for feature in features:
+        if len(having := [name for name in splits if feature in by_split[name]]) > 1:
+            counts[feature] = {name: (by_split[name][feature], rows[name]) for name in having}
     return counts
 
 

@@ -70,7 +70,9 @@ def _counts_from_zero(column: np.ndarray) -> bool:
 
 def design_of(run: Run, split: Split, names: Sequence[str]) -> Design:
     """Match coefficients to the split's columns by name."""
-    columns = dict(split.context.items()) | dict(split.features.items())
+    if split.sparse is not None and len(names) and tuple(names) == tuple(run.sparse_names):  # spares a million look-ups
+        return Design(sparse=split.sparse, sparse_features=np.arange(len(names)))
+    columns = dict(split.context.items()) | split.feature_columns
     in_sparse = {name: place for place, name in enumerate(run.sparse_names if split.sparse is not None else ())}
     numeric, unmatched = {}, []
     sparse_features = np.full(len(in_sparse), -1)

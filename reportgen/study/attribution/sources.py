@@ -80,7 +80,7 @@ def _from_coefficients(run: Run, split: Split, scored: Scored) -> Source:
         return Source(note="The features have too few decimals to explain the errors. Save them in full precision.")
     if match.holds:
         train = run.splits.get("train", split)
-        base = design if train is split else design_of(run, train, names)
+        base = design if train is split or not design.numeric else design_of(run, train, names)
         base, mean_of = (base, train.name) if base.numeric.keys() >= design.numeric.keys() else (design, split.name)
         centres = {index: mean for index, mean in base.centres().items() if index in design.numeric}
         most_rows = affordable_rows(design.slots)
