@@ -9,7 +9,7 @@ from sklearn.metrics import log_loss
 import reportgen
 from reportgen.assembly import rows as assembly
 from reportgen.core.errors import InputError
-from tests.media import answered, clustered
+from tests.media import answered, clustered, reviews
 from tests.runs import build, frames
 from tests.sharing import predictions, write_run
 
@@ -108,6 +108,15 @@ def test_a_weak_slice_is_flagged_beyond_the_sample_and_on_test(rows_of, monkeypa
         frame.loc[frame.region == "west", "y_true"] ^= 1
     rows = rows_of(build(splits))
     assert (rows.slice == "“region” is “west”").tolist() == (pd.concat(splits).region == "west").tolist()
+
+
+def test_a_theme_is_flagged(rows_of):
+    frame = reviews(800)
+    frame.loc[::10, "text"] = frame.text.str[:-7] + " battery"
+    frame.loc[::10, "y_true"] ^= 1
+    rows = rows_of(build(frame))
+    assert np.flatnonzero(rows.theme.str.contains("battery", na=False)).tolist() == list(range(0, 800, 10))
+    assert rows.text.tolist() == frame.text.tolist()
 
 
 def test_a_sealed_split_is_left_out_and_changes_nothing(rows_of):

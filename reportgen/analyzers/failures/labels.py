@@ -127,7 +127,7 @@ def _tails(scores: np.ndarray, label_probability: np.ndarray) -> list[Tail]:
     small = np.minimum(scores, 1 - scores) if scores.ndim == 1 else scores
     small, tails = small[small < UNLIKELY[-1]], []
     for cut in UNLIKELY:
-        seen, expected = int(np.count_nonzero(label_probability < cut)), small.sum(where=small < cut, dtype=float)
+        seen, expected = int(np.count_nonzero(label_probability < cut)), (small * (small < cut)).sum(dtype=float)
         tails.append(Tail(float(pdtrc(max(seen - 1, 0), expected)), cut, seen, float(expected)))
     return tails
 

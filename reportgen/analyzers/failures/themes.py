@@ -14,7 +14,9 @@ from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result
 from reportgen.analyzers.failures.theme_search import Searched, Theme, find_themes, searched_rows
 from reportgen.core.blocks import Block, Cell, Gallery, Glimpse, Share, Table
 from reportgen.core.record import Record
-from reportgen.core.report import MIN_NAMED_ROWS, Finding
+from reportgen.core.report import MIN_NAMED_ROWS, Finding, Section
+from reportgen.core.rows import Flag
+from reportgen.core.run import MISSING
 from reportgen.stats.words import Words
 from reportgen.study import Study
 from reportgen.study.examples import can_be_seen, glimpse_of
@@ -167,6 +169,16 @@ def _typical_errors(study: Study, searched: Searched, theme: Theme) -> list[Glim
     ]
 
 
+def flags(study: Study, section: Section) -> list[Flag]:
+    """The first theme that each searched row is in."""
+    if not (told := section.values.get("themes")):
+        return []
+    codes = np.full(study.run.splits[study.search_split].rows, MISSING)
+    for code, members in reversed(list(enumerate(section.private_values["members"]))):
+        codes[members] = code
+    return [Flag("theme", {study.search_split: codes}, [theme.name for theme in told])]
+
+
 ANALYZER = Analyzer(
     "themes",
     "Error themes",
@@ -175,4 +187,5 @@ ANALYZER = Analyzer(
     analyze,
     raises=["weak-slice"],
     needs=[needs.classes, needs.predictions],
+    flags=flags,
 )
