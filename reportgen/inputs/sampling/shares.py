@@ -51,10 +51,10 @@ def split_steps(sizes: Mapping[str, int], budget: int) -> dict[str, int]:
 
 
 def rare_steps(counts: Mapping[Name, int], step: int) -> dict[Name, int]:
-    """For the classes of a split that its own step would leave too few rows of."""
+    """For the classes of a split that its own step would leave under half the rows that they need."""
     enough = sum(counts.values()) / step * min(RARE_SHARE, 0.25 / max(len(counts), 1))
     steps = {name: max(int(count / enough), 1) for name, count in counts.items()}
-    return {name: own for name, own in steps.items() if own < step}
+    return {name: own for name, own in steps.items() if own <= step / 2}
 
 
 def adding_up(steps: np.ndarray, total: int) -> np.ndarray:
