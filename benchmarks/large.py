@@ -5,7 +5,6 @@ python -m benchmarks.large FOLDER [ROWS...]    50 and 100 million rows by defaul
 
 import json
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.speed import peak_gib
+from benchmarks.speed import watched
 
 PIECE, FEATURES, ROWS_PER_USER = 1_000_000, 6, 20
 SHARES = {"train": 0.8, "val": 0.2}
@@ -49,9 +48,9 @@ def measure(root, rows):
         (run := Path(name, "run")).mkdir()
         exact = write_run(run, rows)
         page, data = Path(name, "report.html"), Path(name, "report.json")
-        began = time.perf_counter()
-        memory = peak_gib([sys.executable, "-m", "reportgen", "build", run, "-o", page, "-o", data])
-        seconds, report = time.perf_counter() - began, json.loads(data.read_text())
+        seconds, memory, code = watched([sys.executable, "-m", "reportgen", "build", run, "-o", page, "-o", data])
+        assert code == 0
+        report = json.loads(data.read_text())
     sampled = sum(split["rows"] for split in report["splits"].values())
     brier = report["splits"]["val"]["metrics"]["brier"]
     estimate = f"{brier['value']:.5f} ({brier['low']:.5f} to {brier['high']:.5f})"
