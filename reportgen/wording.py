@@ -96,11 +96,11 @@ def alike(*estimates: Estimate | None) -> list[str]:
     return usual
 
 
-def interval_of(estimate: Estimate) -> str:
+def interval_of(estimate: Estimate, decimals: int | None = None) -> str:
     """Empty where there is no interval."""
     if estimate.low is None or estimate.high is None:
         return ""
-    decimals = decimals_of(estimate)
+    decimals = decimals_of(estimate) if decimals is None else decimals
     return f"{number(estimate.low, decimals)} to {number(estimate.high, decimals)}"
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from reportgen.core.blocks import Block
 from reportgen.core.plan import Step
-from reportgen.core.report import Finding, Section
+from reportgen.core.report import Chapter, Finding, Section
 from reportgen.core.rows import Flag
 
 if TYPE_CHECKING:
@@ -52,3 +52,5 @@ class Analyzer:
     reads_findings: bool = False
     # Its columns of rows.csv, from the study and its own section, skipped or not. Called only for that file.
     flags: Callable[[Study, Section], Sequence[Flag]] = lambda study, section: ()
+    chapter: Chapter = "other"
+    featured: bool = False  # what a run is read for, so the page shows it open whatever it found

@@ -45,7 +45,9 @@ def analyze(
 
 
 def section_of(analyzer: Analyzer, study: Study, findings: Sequence[Finding] = ()) -> Section:
-    empty = Section(analyzer.id, analyzer.title, leak=analyzer.leak)
+    empty = Section(
+        analyzer.id, analyzer.title, leak=analyzer.leak, chapter=analyzer.chapter, featured=analyzer.featured
+    )
     try:
         for need in analyzer.needs:
             need(study)

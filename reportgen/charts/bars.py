@@ -67,8 +67,9 @@ def _stack(bars: list[Bar], names: dict[str, list[str]]) -> tuple[dict[str, floa
 def _text(chart: BarChart, bar: Bar) -> str:
     if chart.percent:
         return wording.percent(bar.value)
-    if finite(bar.low) or isinstance(bar.value, int):
-        return wording.value_of(Estimate(bar.value, bar.low, bar.high))
+    supported = [wording.decimals_of(Estimate(each.value, each.low, each.high)) for each in chart.bars]
+    if known := [decimals for decimals in supported if decimals is not None]:
+        return wording.number(bar.value, sorted(known)[len(known) // 2])
     largest = max(abs(other.value) for other in chart.bars if finite(other.value)) or 1
     return wording.number(bar.value, max(0, wording.usual_decimals(largest)))
 

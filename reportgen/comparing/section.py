@@ -77,7 +77,9 @@ def with_baseline(
             raise Skipped("Pass --baseline with an earlier run, or its JSON report, to see what changed.")
         return _result(review(Candidate.of(study, sections, study.given_classes), baseline))
 
-    analyzer = Analyzer(SECTION, "Against the baseline", HOW_TO_READ, compare, raises=[FINDING])
+    analyzer = Analyzer(
+        SECTION, "Against the baseline", HOW_TO_READ, compare, raises=[FINDING], chapter="comparison", featured=True
+    )
     (compared,) = analyze(study, [analyzer], on_section)
     first, *rest = marked(study, sections, baseline.checks) if baseline else sections
     return [first, compared, *rest], _comparison(compared)

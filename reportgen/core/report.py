@@ -17,6 +17,7 @@ Effect = Literal["voids", "inflates", "breaks", "harms", "blurs"]
 EFFECTS: tuple[Effect, ...] = ("voids", "inflates", "breaks", "harms", "blurs")
 # A section raised a finding; could have, and had the rows to; has too few rows or only a sign; or never judges.
 Outcome = Literal["flagged", "passed", "unclear", "informs"]
+Chapter = Literal["comparison", "quality", "trust", "failures", "training", "other"]
 MIN_NAMED_ROWS = 10  # a slice or level with fewer rows is named only in private blocks and values
 
 
@@ -71,6 +72,8 @@ class Section:
     applicable: bool = True  # False for a skipped section that no input would unlock
     steps: Sequence[Step] = ()  # for the plan
     tried: Sequence[str] = ()  # changes that were measured and are not worth a step, such as "recalibrating"
+    chapter: Chapter = "other"
+    featured: bool = False  # what a run is read for, so the page shows it open whatever it found
 
     @property
     def shareable_reason(self) -> str:

@@ -17,14 +17,14 @@ from reportgen.charts import ChartError, Drawing
 from reportgen.core.blocks import Block, Examples
 from reportgen.core.report import Report, Section
 from reportgen.core.settings import Settings, flag_of
-from reportgen.outputs import html_blocks
+from reportgen.outputs import html_blocks, html_outline, html_tables
 from reportgen.outputs.templating import TEMPLATES, environment
 from reportgen.version import __version__
 
 MOST_BYTES = 1_600_000
 MOST_BYTES_STATIC = 500_000
 # Rows of each table, and of each table with pictures, tried in turn until the page fits.
-_ROW_ALLOWANCES = ((250, 25), (250, 10), (60, 10), (25, 10), (10, 10))
+_ROW_ALLOWANCES = ((250, 30), (250, 10), (60, 10), (25, 10), (10, 10))
 _RUNTIME = Path(charts.__file__).with_name("vega.bundle.js")  # written by hatch_build.py
 
 
@@ -41,6 +41,11 @@ class _Page:
     still: set[Block] = field(default_factory=set)  # charts that stay drawings
     left_out: set[Block] = field(default_factory=set)  # charts, and rows with pictures, given only in words
 
+    @property
+    def offers_more_rows(self) -> bool:
+        """Whether there is a script, and the room, for the rows that only a filter shows."""
+        return not self.static and (self.most_rows, self.most_pictured_rows) == _ROW_ALLOWANCES[0]
+
     def html(self) -> str:
         scripts = {} if self.static else _scripts()
         has_pictures = any(html_blocks.pictures_in(block) for section in self.sections for block in section.blocks)
@@ -51,6 +56,9 @@ class _Page:
                 page=self,
                 report=self.report,
                 view=html_blocks,
+                tables=html_tables,
+                chapters=html_outline.outline(self.report),
+                unsaid=html_outline.unsaid,
                 skipped=[s for s in self.report.sections.values() if s.status == "skipped" and s.applicable],
                 options=_chosen_options(self.report),
                 style=_asset(TEMPLATES / "page" / "page.css"),

@@ -14,9 +14,9 @@ from reportgen import wording
 from reportgen.charts import labels, theme
 from reportgen.core import blocks
 from reportgen.core.blocks import BarChart, Block, Estimate, Example, Heatmap, Series, Table, ThresholdExplorer, XYChart
-from reportgen.core.report import Finding, Headline
+from reportgen.core.report import Headline
 
-fit, legend, split_colour = labels.fit, theme.legend, theme.split_colour
+split_colour = theme.split_colour
 Run = tuple[str, list[Block]]  # a layout, and the blocks in it
 _KINDS = (blocks.Text, blocks.Figures, Table, blocks.Chart, blocks.Examples, blocks.Gallery, ThresholdExplorer)
 EXPLORED_RATES = ("precision", "recall", "specificity", "accuracy", "f1")
@@ -60,16 +60,16 @@ def split_lead(section_blocks: Sequence[Block]) -> tuple[list[Block], Block | No
     return [block for block in opening if block is not charts[0]], charts[0], section_blocks[len(opening) :]
 
 
-def unsaid(verdict: str, findings: Sequence[Finding]) -> str:
-    """The verdict, without an opening that a finding beside it has just said."""
-    for finding in findings:
-        verdict = verdict.removeprefix(finding.title).strip()
-    return verdict
+def legend(block: Block) -> list[tuple[int, theme.Key, str]]:
+    """Each key with its series' number and its label."""
+    keys = theme.legend(block)
+    return list(zip(keys, keys.values(), labels.fit_all((key.label for key in keys.values()), 270), strict=True))
 
 
-def numeric_columns(table: Table) -> list[bool]:
-    columns = range(len(table.columns))
-    return [any(not isinstance(cell, str | None) for row in table.rows for cell in row[c : c + 1]) for c in columns]
+def classes_in(examples: Sequence[Example], side: str) -> list[str]:
+    """The classes that a filter on `label` or `prediction` offers. A regression has none."""
+    names = {name for example in examples if isinstance(name := getattr(example, side), str)}
+    return sorted(names, key=wording.natural_order)
 
 
 def json_text(text: str) -> Markup:
@@ -102,7 +102,7 @@ def describe(chart: Block) -> str:
 
 
 def _describe_series(series: Series) -> str:
-    name, known = wording.shorten(wording.split_name(series.name)), [y for y in series.y if math.isfinite(y)]
+    name, known = wording.short_name(wording.split_name(series.name)), [y for y in series.y if math.isfinite(y)]
     if len(known) < 2:
         return f"{name} at {wording.number(known[0] if known else None)}"
     if series.style in ("points", "cloud"):
@@ -112,12 +112,14 @@ def _describe_series(series: Series) -> str:
 
 def _describe_bar(chart: BarChart, bar: blocks.Bar) -> str:
     value = wording.percent(bar.value) if chart.percent else wording.show(Estimate(bar.value, bar.low, bar.high))
-    return " ".join(filter(None, [wording.shorten(bar.label), wording.shorten(wording.split_name(bar.series)), value]))
+    return " ".join(
+        filter(None, [wording.short_name(bar.label), wording.short_name(wording.split_name(bar.series)), value])
+    )
 
 
 def _describe_cells(chart: Heatmap) -> list[str]:
     cells = [
-        (count, f"{wording.shorten(row)} as {wording.shorten(column)}, {amount(count)}")
+        (count, f"{wording.short_name(row)} as {wording.short_name(column)}, {amount(count)}")
         for row, counts in zip(chart.rows, chart.counts, strict=False)
         for column, count in zip(chart.columns, counts, strict=False)
     ]
@@ -133,10 +135,22 @@ def amount(value: float) -> str:
 def explorer_steps(explorer: ThresholdExplorer) -> list[dict[str, Any]]:
     """Everything shown at each threshold, so that the script works out nothing but the cost."""
     steps = [_step(explorer, *map(float, at)) for at in zip(explorer.thresholds, explorer.tp, explorer.fp, strict=True)]
+    for step, text in zip(steps, _short_thresholds(explorer.thresholds), strict=True):
+        step["text"]["threshold"] = text
     for name, priced in {"fp": explorer.priced_fp, "fn": explorer.priced_fn}.items():
         for step, cost in zip(steps, () if priced is None else priced, strict=False):
             step[name] = float(cost)
     return steps
+
+
+def _short_thresholds(thresholds: Sequence[float]) -> list[str]:
+    """Four significant digits, or as many as tell each from its neighbours."""
+    texts = []
+    for place, threshold in enumerate(thresholds):
+        near = set(thresholds[max(place - 1, 0) : place + 2])
+        digits = next((n for n in range(4, 17) if len({f"{each:.{n}g}" for each in near}) == len(near)), 17)
+        texts.append(f"{float(f'{threshold:.{digits}g}'):.15g}")
+    return texts
 
 
 def _step(explorer: ThresholdExplorer, threshold: float, tp: float, fp: float) -> dict[str, Any]:
@@ -151,8 +165,7 @@ def _step(explorer: ThresholdExplorer, threshold: float, tp: float, fp: float) -
     }
     text = {name: amount(count) for name, count in {"tp": tp, "fp": fp, "fn": fn, "tn": tn}.items()}
     text |= {name: wording.number(part / whole if whole else None, 3) for name, (part, whole) in ratios.items()}
-    # In full as well, because a rounded threshold could put a row on the other side.
-    text |= {"threshold": f"{threshold:.10g}", "exact": repr(threshold)}
+    text["exact"] = repr(threshold)  # a rounded threshold could put a row on the other side
     return {
         "fp": fp,
         "fn": fn,
@@ -162,11 +175,15 @@ def _step(explorer: ThresholdExplorer, threshold: float, tp: float, fp: float) -
     }
 
 
-def contribution_bars(example: Example) -> list[tuple[blocks.Contribution, int]]:
-    """The leading contributions, each with the length of its bar in pixels."""
+def contribution_bars(example: Example) -> list[tuple[blocks.Contribution, int, str]]:
+    """The leading contributions, each with the length of its bar in pixels and its size as text."""
     parts = [part for part in example.contributions[:_MOST_CONTRIBUTIONS] if math.isfinite(part.contribution)]
     largest = max((abs(part.contribution) for part in parts), default=0) or 1
-    return [(part, math.ceil(48 * abs(part.contribution) / largest)) for part in parts]
+    decimals = wording.usual_decimals(largest)
+    return [
+        (part, math.ceil(48 * abs(part.contribution) / largest), wording.number(part.contribution, decimals))
+        for part in parts
+    ]
 
 
 def has_shading(examples: Sequence[Example]) -> bool:
@@ -177,7 +194,8 @@ def pictures_in(block: Block) -> list[bytes]:
     """Empty for each file that could not be shown."""
     rows: list[Example | blocks.Glimpse] = []
     if isinstance(block, blocks.Examples):
-        rows = [*block.rows, *(neighbour for example in block.rows for neighbour in example.neighbours)]
+        examples = [*block.rows, *block.more]
+        rows = [*examples, *(neighbour for example in examples for neighbour in example.neighbours)]
     elif isinstance(block, blocks.Gallery):
         rows = [glimpse for _, glimpses in block.groups for glimpse in glimpses]
     return [row.picture for row in rows if row.picture is not None]

@@ -31,7 +31,8 @@ def ranking_of(decision: Decision, sources: Sources) -> Ranking:
     settings, metric, choice = decision.settings, decision.metric, decision.recommended
     entrant, steps, checks = (choice or decision.leader).typical, steps_of(decision), checks_section(decision)
     run = entrant.run.study.run if isinstance(entrant.run, Candidate) else entrant.run
-    sections = [leaderboard_section(decision), progress_section(decision, steps), differences_section(decision), checks]
+    own = [leaderboard_section(decision), progress_section(decision, steps), differences_section(decision), checks]
+    sections = [replace(section, chapter="comparison") for section in own if section]
     sections += decision.examiner.crashed(entrant) if choice else []
     entrants, expected = list(decision.examiner.checks), expected_of(decision)
     undecided = Ranking(
@@ -45,7 +46,7 @@ def ranking_of(decision: Decision, sources: Sources) -> Ranking:
         headline=None,
         splits={"test": SplitSummary(0, sealed=True)} if any(each.run.checks.sealed for each in entrants) else {},
         findings=checks.findings,
-        sections={section.id: section for section in sections if section},
+        sections={section.id: section for section in sections},
         limits=_limits(decision, entrant),
         gaps=list(_gaps(decision, entrant)),
         settings=shareable_settings(replace(settings, baseline=None, only_new=False)),

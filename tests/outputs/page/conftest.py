@@ -16,6 +16,14 @@ def browser():
 
 
 @pytest.fixture
+def tab(browser):
+    """For the tests that Firefox runs too, through a stand-in for this page."""
+    page = browser.new_page()
+    yield page
+    page.close()
+
+
+@pytest.fixture
 def visit(browser):
     """Opens a page, and fails the test if it makes a request, logs a complaint or opens a dialog."""
     contexts, complaints = [], []

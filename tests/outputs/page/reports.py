@@ -42,6 +42,18 @@ LONG_NAMES = [
     "متوسط قيمة الطلب خلال تسعين يوما",
     "WWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWWW",
 ]
+# Text that leaves its picture, or lies on other text. Slanted labels overlap only as boxes.
+MISPLACED = """() => [...document.querySelectorAll('.plot svg')].flatMap((svg) => {
+    const frame = svg.getBoundingClientRect();
+    const texts = [...svg.querySelectorAll('text')].map((text) => [text, text.getBoundingClientRect()]);
+    const flat = texts.filter(([text]) => !/rotate.(-45|315)/.test(text.getAttribute('transform')));
+    const meet = (a, b) => a.left < b.right - 2 && b.left < a.right - 2 && a.top < b.bottom - 3 && b.top < a.bottom - 3;
+    const inside = (b) => b.left > frame.left - 2 && b.right < frame.right + 2
+        && b.top > frame.top - 2 && b.bottom < frame.bottom + 2;
+    const clipped = texts.filter(([, box]) => box.width && !inside(box));
+    const crowded = flat.filter(([text, box]) => flat.some(([other, near]) => other !== text && meet(box, near)));
+    return [...clipped, ...crowded].map(([text]) => text.textContent);
+})"""
 
 _rng = np.random.default_rng(0)
 LABELS = _rng.random(400) < 0.3
@@ -117,6 +129,8 @@ def report(names=("spam", "ham", "eggs"), **changes):
         Section("residuals", "Residuals", status="skipped", reason="For regression.", applicable=False),
         Section("broken", "Broken check", status="failed", reason=f"KeyError: {name}"),
     ]
+    chapters = {"metrics": "quality", "charts": "trust", "thresholds": "quality", "errors": "failures"}
+    sections = [dataclasses.replace(section, chapter=chapters.get(section.id, "other")) for section in sections]
     change = Change(0.91, 0.88, Estimate(0.03, 0.01, 0.05), 0.002, "DeLong", "better")
     whole = Report(
         title=name,
@@ -140,4 +154,4 @@ def report(names=("spam", "ham", "eggs"), **changes):
 
 
 def with_blocks(*blocks):
-    return report(sections={"only": Section("only", "Only", blocks=blocks)}, findings=[])
+    return report(sections={"only": Section("only", "Only", blocks=blocks, featured=True)}, findings=[])

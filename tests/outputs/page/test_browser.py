@@ -6,11 +6,9 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from sklearn import metrics
 
-import reportgen
-from reportgen.demo import write_demo
 from reportgen.outputs import html
 from tests.outputs.page import reports
-from tests.outputs.page.reports import LABELS, MARKUP, SCORES, WEIGHTS
+from tests.outputs.page.reports import LABELS, MARKUP, MISPLACED, SCORES, WEIGHTS
 
 JENKINS = "sandbox allow-same-origin; default-src 'none'; img-src 'self'; style-src 'self';"
 NAMES = {
@@ -18,18 +16,6 @@ NAMES = {
     "markup": [MARKUP, "a.b[0]", "back\\slash'"],
     "long": [*reports.LONG_NAMES, *(f"class {number}" for number in range(45))],
 }
-# Text that leaves its picture, or lies on other text. Slanted labels overlap only as boxes.
-MISPLACED = """() => [...document.querySelectorAll('.plot svg')].flatMap((svg) => {
-    const frame = svg.getBoundingClientRect();
-    const texts = [...svg.querySelectorAll('text')].map((text) => [text, text.getBoundingClientRect()]);
-    const flat = texts.filter(([text]) => !/rotate.(-45|315)/.test(text.getAttribute('transform')));
-    const meet = (a, b) => a.left < b.right - 2 && b.left < a.right - 2 && a.top < b.bottom - 3 && b.top < a.bottom - 3;
-    const inside = (b) => b.left > frame.left - 2 && b.right < frame.right + 2
-        && b.top > frame.top - 2 && b.bottom < frame.bottom + 2;
-    const clipped = texts.filter(([, box]) => box.width && !inside(box));
-    const crowded = flat.filter(([text, box]) => flat.some(([other, near]) => other !== text && meet(box, near)));
-    return [...clipped, ...crowded].map(([text]) => text.textContent);
-})"""
 
 
 @functools.cache
@@ -37,7 +23,12 @@ def page_of(names="plain", static=False):
     return html.render(reports.report(NAMES[names]), static)
 
 
+def unfold(page):
+    page.eval_on_selector_all(".line", "all => all.forEach((line) => (line.open = true))")
+
+
 def bring_to_life(page):
+    unfold(page)
     for figure in page.locator("figure").all():
         figure.scroll_into_view_if_needed()
         expect(figure).to_contain_class("live", timeout=30_000)
@@ -51,6 +42,7 @@ def shown(page):
 def test_the_page_is_complete_without_script(visit, options):
     page = visit(page_of(), **options)
     expect(page.get_by_role("heading", name="Do not trust these scores")).to_be_in_viewport()
+    page.get_by_role("heading", name="Thresholds").click()
     assert [plot.bounding_box()["width"] > 400 for plot in page.locator(".plot svg").all()] == [True] * 9
     expect(page.locator("[data-show=threshold]")).to_be_visible()
     expect(page.locator("input:visible, select:visible, button:visible")).to_have_count(0)
@@ -122,7 +114,7 @@ def test_errors_can_be_filtered_and_sorted(visit):
     rows = page.locator(".examples tbody:visible td:nth-child(2)[data-sort]")
     page.get_by_role("button", name="Row", exact=True).press("Enter")
     assert [int(row.get_attribute("data-sort")) for row in rows.all()] == list(range(0, 108, 9))
-    page.get_by_role("combobox").select_option("false positive")
+    page.get_by_role("combobox", name="Kind").select_option("false positive")
     expect(rows).to_have_count(4)
     page.get_by_role("searchbox").fill("ID-3")
     expect(rows).to_have_count(1)
@@ -131,7 +123,7 @@ def test_errors_can_be_filtered_and_sorted(visit):
 def test_the_contents_stay_in_view_and_follow(visit):
     page = visit(page_of())
     page.get_by_role("link", name="Evidence for feature-drift").click()
-    expect(page.locator("nav [aria-current]")).to_contain_text("Errors")
+    expect(page.locator("nav [aria-current]")).to_contain_text("Where it fails")
     expect(page.locator("nav [aria-current]")).to_be_in_viewport()
 
 
@@ -153,6 +145,7 @@ def test_the_policy_forbids_every_request(visit):
 @pytest.mark.parametrize("width", [390, 1280])
 def test_long_names_neither_overflow_nor_overlap(visit, width):
     page = visit(page_of("long", static=True), width=width)
+    unfold(page)
     assert page.evaluate("document.documentElement.scrollWidth") == width
     assert page.evaluate(MISPLACED) == []
 
@@ -165,20 +158,12 @@ def test_axe_finds_no_violation(visit, scheme, width):
     assert [(found["id"], found["nodes"][0]["html"]) for found in violations] == []
 
 
-def test_the_demo_opens_on_its_findings_and_draws_every_chart(visit, tmp_path):
-    page = visit(html.render(reportgen.build(write_demo(tmp_path))))
-    for part in (".verdict", ".headline", ".findings li"):
-        expect(page.locator(part).first).to_be_in_viewport(ratio=1)
-    assert page.locator(".undrawn").count() == 0 and page.locator(".plot").count() > 10
-    assert page.evaluate(MISPLACED) == []
-
-
 def test_print_is_light_and_unfolded(visit):
     page = visit(page_of(static=True), color_scheme="dark")
     page.emulate_media(media="print")
     expect(page.locator("nav")).to_be_hidden()
     expect(page.locator("h1")).to_have_css("color", "rgb(26, 34, 48)")
-    assert page.locator(".how p").evaluate("(text) => text.checkVisibility()")
+    assert page.locator(".line .how p").evaluate("(text) => text.checkVisibility()")
 
 
 def test_a_notebook_keeps_its_own_styles_and_the_page_works_inside_it(visit):

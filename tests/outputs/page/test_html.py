@@ -19,11 +19,27 @@ def words(page):
 
 
 def test_the_page_runs_from_the_verdict_to_the_inputs():
-    assert re.findall(r'<section id="(?:section-)?(.*?)"', html.render(REPORT)) == [
-        *("summary", "changes", "limits"),
-        *("metrics", "charts", "thresholds", "errors", "broken"),
-        *("skipped", "about"),
+    assert re.findall(r'<(?:section|details) id="(?:section-)?(.*?)"', html.render(REPORT)) == [
+        "summary",
+        *("chapter-quality", "metrics", "thresholds"),
+        *("chapter-trust", "charts"),
+        *("chapter-failures", "errors"),
+        *("chapter-other", "broken"),
+        *("about", "skipped", "assumptions", "settings"),
     ]
+
+
+def test_a_finding_and_its_advice_are_said_once():
+    finding = REPORT.findings[0]
+    section = Section("charts", "Charts", f"{finding.title} More.", finding.advice, findings=[finding])
+    page = words(html.render(reports.report(sections={"charts": section}), static=True))
+    assert [page.count(text) for text in (finding.title, finding.advice, "More.")] == [1, 1, 1]
+
+
+def test_better_and_worse_differ_in_shape():
+    table = Table("Changes", ["Metric", "Outcome"], [["a", "better"], ["b", "worse"]])
+    page = html.render(reports.with_blocks(table), static=True)
+    assert len(set(re.findall(r'<td><b class="badge (?:better|worse)">.*? d="(.*?)"', page))) == 2
 
 
 def test_the_summary_gives_verdict_score_and_findings():
@@ -44,8 +60,10 @@ def test_every_link_has_its_target():
 
 def test_skipped_and_crashed_never_look_checked():
     page = html.render(REPORT, static=True)
-    assert words(re.search(r'(?s)<ul class="checked passed">.*?</ul>', page)[0]).split() == ["Metrics"]
-    assert words(re.search(r'(?s)<ul class="checked unclear">.*?</ul>', page)[0]).split() == ["Thresholds"]
+    marks = dict(re.findall(r'<details id="(.*?)" class="line"><summary><span class="mark (\w+)"', page))
+    assert [id for id, mark in marks.items() if mark == "passed"] == ["section-metrics"]
+    assert (marks["section-thresholds"], marks["skipped"]) == ("unclear", "skipped")
+    assert page.count("M14 2.5 6 10.5") == 1  # the tick
     assert "Add a history table." in page and "KeyError: spam" in page and "Residuals" not in page
 
 
