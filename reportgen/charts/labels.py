@@ -6,8 +6,7 @@ import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from itertools import accumulate
-from os.path import commonprefix
+from itertools import accumulate, takewhile
 
 from reportgen.charts.theme import FONT_SIZE
 
@@ -95,12 +94,13 @@ def _clashes(texts: dict[str, str], shorten: Callable[[str], list[str]]) -> list
 
 def _differences(texts: list[str]) -> list[str]:
     """Without the start and the end that all of them have, but for the rest of a word."""
-    start = _spare(commonprefix(texts))
-    end = _spare(commonprefix([text[start:][::-1] for text in texts]))
+    start = _spare(texts)
+    end = _spare([text[start:][::-1] for text in texts])
     return ["…" * bool(start) + text[start : len(text) - end] + "…" * bool(end) for text in texts]
 
 
-def _spare(shared: str) -> int:
-    """How much of it can go: up to its last break between words, if that is near its end."""
+def _spare(texts: list[str]) -> int:
+    """How much of their shared start can go: up to its last break between words, if that is near its end."""
+    shared = "".join(same[0] for same in takewhile(lambda same: len(set(same)) == 1, zip(*texts, strict=False)))
     gap = max(map(shared.rfind, _BREAKS)) + 1
     return gap if len(shared) - gap <= _MOST_CONTEXT else len(shared) - _MOST_CONTEXT // 2

@@ -112,7 +112,7 @@ def test_typing_a_cost_finds_the_cheapest_threshold_and_moves_the_roc_point(visi
 def test_errors_can_be_filtered_and_sorted(visit):
     page = visit(page_of())
     rows = page.locator(".examples tbody:visible td:nth-child(2)[data-sort]")
-    page.get_by_role("button", name="Row", exact=True).press("Enter")
+    page.get_by_role("button", name="Where", exact=True).press("Enter")
     assert [int(row.get_attribute("data-sort")) for row in rows.all()] == list(range(0, 108, 9))
     page.get_by_role("combobox", name="Kind").select_option("false positive")
     expect(rows).to_have_count(4)
@@ -131,7 +131,7 @@ def test_markup_in_names_stays_text(visit):
     page = visit(page_of("markup"))
     bring_to_life(page)
     expect(page.locator("img")).to_have_count(0)
-    for place in ("h1", ".findings", "#section-metrics td", ".examples mark:not(.against)", "figcaption", "#about"):
+    for place in ("h1", ".findings", "#section-metrics td", "mark:not(.against)", ".card figcaption", "#about"):
         expect(page.locator(place).first).to_contain_text(MARKUP)
     page.locator(".mark-rect.role-mark path").first.hover()
     expect(page.locator(".tooltip")).to_contain_text(MARKUP)
@@ -171,7 +171,7 @@ def test_a_notebook_keeps_its_own_styles_and_the_page_works_inside_it(visit):
     expect(page.locator("h1")).to_have_css("font-size", "32px")
     frame = page.frame_locator("iframe")
     frame.get_by_role("link", name="Evidence for target-leak").click()
-    expect(frame.locator("figure").first).to_contain_class("live", timeout=30_000)
+    expect(frame.locator("#section-charts figure").first).to_contain_class("live", timeout=30_000)
 
 
 def test_a_static_pages_links_stay_inside_the_notebooks_frame(visit):

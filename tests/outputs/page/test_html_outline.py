@@ -14,9 +14,9 @@ def opened(report):
     return {part.id: [entry.section.id for entry in part.entries if entry.is_open] for part in outline(report)}
 
 
-def test_a_baselines_comparison_leads_and_the_metrics_are_open():
-    run = {"val": predictions(rows=200)}
-    parts = opened(reportgen.build(run, baseline=run))
+def test_a_baselines_comparison_leads_and_the_metrics_are_open(tmp_path):
+    predictions(rows=200).to_csv(tmp_path / "val.csv", index=False)
+    parts = opened(reportgen.build(tmp_path, baseline=tmp_path))
     assert next(iter(parts.items())) == ("comparison", ["comparison"]) and parts["quality"][0] == "metrics"
 
 
