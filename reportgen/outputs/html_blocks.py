@@ -15,6 +15,7 @@ from reportgen.charts import labels, theme
 from reportgen.core import blocks
 from reportgen.core.blocks import BarChart, Block, Estimate, Example, Heatmap, Series, Table, ThresholdExplorer, XYChart
 from reportgen.core.report import Headline
+from reportgen.outputs.html_tables import BESIDE_CHART, columns_of, width_of
 
 split_colour = theme.split_colour
 Run = tuple[str, list[Block]]  # a layout, and the blocks in it
@@ -22,6 +23,7 @@ _KINDS = (blocks.Text, blocks.Figures, Table, blocks.Chart, blocks.Examples, blo
 EXPLORED_RATES = ("precision", "recall", "specificity", "accuracy", "f1")
 _MOST_DESCRIBED = 8
 _MOST_CONTRIBUTIONS = 5
+_MOST_MEASURED = 20  # rows of a table, to tell how wide it is
 
 
 def kind(block: Block) -> str:
@@ -48,7 +50,11 @@ def _paired(groups: list[Run], order: tuple[str, str]) -> list[Run]:
 
 
 def _alone(run: list[Block]) -> str | None:
-    return kind(run[0]) if len(run) == 1 and not getattr(run[0], "folded", False) else None
+    return kind(run[0]) if len(run) == 1 and not (isinstance(run[0], Table) and _needs_own_line(run[0])) else None
+
+
+def _needs_own_line(table: Table) -> bool:
+    return table.folded or width_of(columns_of(table, _MOST_MEASURED)) > BESIDE_CHART
 
 
 def split_lead(section_blocks: Sequence[Block]) -> tuple[list[Block], Block | None, Sequence[Block]]:

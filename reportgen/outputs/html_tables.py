@@ -11,7 +11,7 @@ from reportgen import wording
 from reportgen.charts import labels
 from reportgen.core.blocks import Cell, Estimate, Exact, Share, Table
 
-PHONE, PAPER = 366, 860  # the pixels that a table has on each
+PHONE, BESIDE_CHART, PAPER = 366, 430, 860  # the pixels that a table has in each place
 _MOST_CHARACTERS = 300
 _LONG_TEXT = 100  # pixels; wider text may break inside a word, down to this width
 _MOST_PADDING = 2  # decimals added to match the column; a figure that would need more is of another scale
@@ -52,6 +52,10 @@ def columns_of(table: Table, most_rows: int) -> list[Column]:
     return columns
 
 
+def width_of(columns: Sequence[Column]) -> float:
+    return sum(column.least_width for column in columns)
+
+
 def shown(cell: Cell, decimals: int | None = None) -> Shown:
     """To the given decimals, or to those that suit the cell alone."""
     if isinstance(cell, str):
@@ -63,22 +67,26 @@ def shown(cell: Cell, decimals: int | None = None) -> Shown:
 
 
 def aligned(cells: Sequence[Cell]) -> list[Shown]:
-    """Figures share their decimals, but for one of another scale, such as an RMSE of 39,400 above an R² of 0.81."""
-    largest = max((abs(value) for cell in cells if (value := _value(cell))), default=0)
+    has_tenths = any("." in wording.show(cell) for cell in cells if isinstance(cell, Share))
+    return [
+        Shown(_with_tenths(cell)) if isinstance(cell, Share) and has_tenths else shown(cell, decimals)
+        for cell, decimals in zip(cells, decimals_in(cells), strict=True)
+    ]
+
+
+def decimals_in(column: Sequence[Cell]) -> list[int | None]:
+    """The same for each figure, but None for one of another scale, such as an RMSE of 39,400 above an R² of 0.81."""
+    largest = max((abs(value) for cell in column if (value := _value(cell))), default=0)
     # A tiny figure asks for no more decimals than a score has, or than the column's largest.
     most = max(_SCORE_DECIMALS, wording.usual_decimals(largest))
-    decimals = max((_wanted(cell, most) for cell in cells if _value(cell)), default=0)
-    has_tenths = any("." in wording.show(cell) for cell in cells if isinstance(cell, Share))
+    shared = max((_wanted(cell, most) for cell in column if _value(cell)), default=0)
 
-    def align(cell: Cell) -> Shown:
-        if isinstance(cell, Share) and has_tenths:
-            return Shown(_with_tenths(cell))
-        value = _value(cell)
-        if value is None or (value and (decimals - _wanted(cell, most) > _MOST_PADDING or not round(value, decimals))):
-            return shown(cell)
-        return shown(cell, decimals)
+    def suits(cell: Cell) -> bool:
+        if not (value := _value(cell)):
+            return value is not None
+        return shared - _wanted(cell, most) <= _MOST_PADDING and round(value, shared) != 0
 
-    return list(map(align, cells))
+    return [shared if suits(cell) else None for cell in column]
 
 
 def _value(cell: Cell) -> float | None:
@@ -91,7 +99,7 @@ def _value(cell: Cell) -> float | None:
 
 def _wanted(cell: Cell, most: int) -> int:
     supported = wording.decimals_of(cell) if isinstance(cell, Estimate) else None
-    return min(wording.usual_decimals(_value(cell) or 0) if supported is None else supported, most)
+    return min(wording.usual_decimals(_value(cell) or 0), most) if supported is None else supported
 
 
 def _with_tenths(share: Share) -> str:

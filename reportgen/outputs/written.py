@@ -16,15 +16,16 @@ class Written(NamedTuple):
     interval: str
 
 
-def written(change: Change) -> Written:
-    """All to the decimals that the difference supports, so that the figures add up."""
-    gap, decimals = change.value - change.baseline, decimals_of(change.difference)
+def written(change: Change, decimals: int | None = None) -> Written:
+    """All to the same decimals, by default those that the difference supports, so that the figures add up."""
+    gap = change.value - change.baseline
+    decimals = decimals_of(change.difference) if decimals is None else decimals
     before, now, difference = (
         unblurred(change.baseline, decimals),
         unblurred(change.value, decimals),
         number(gap, decimals),
     )
-    return Written(before, now, f"+{difference}" if gap > 0 else difference, interval_of(change.difference))
+    return Written(before, now, f"+{difference}" if gap > 0 else difference, interval_of(change.difference, decimals))
 
 
 def signed(difference: Estimate) -> str:
