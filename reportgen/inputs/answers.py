@@ -210,5 +210,5 @@ class AnswerReader:
 
 
 def usable(values: np.ndarray) -> np.ndarray:
-    overflowing = np.abs(values) >= OVERFLOW
+    overflowing = (values >= OVERFLOW) | (values <= -OVERFLOW)  # abs would copy a matrix that may be huge
     return np.where(overflowing, np.nan, values) if overflowing.any() else values

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -17,15 +18,15 @@ from reportgen.core.settings import Settings
 from reportgen.inputs.build import from_tables
 from reportgen.inputs.infer.steps import infer_each_model, infer_models, infer_schema
 from reportgen.inputs.options import with_options
-from reportgen.inputs.reading import read_tables
+from reportgen.inputs.reading import Tables, read_tables
 from reportgen.inputs.sampling.past_limit import within_limit
 from reportgen.inputs.tables.streams import reading
 
 
-def load_run(source: Any, settings: Settings) -> Run:
+def load_run(source: Any, settings: Settings, on_read: Callable[[Tables], None] = lambda tables: None) -> Run:
     """From a table, a log or a folder; a frame; or a mapping from files' names to frames, arrays or paths."""
     with redacting(settings.redact):
-        run = _load(source, settings)
+        run = _load(source, settings, on_read)
     pa.default_memory_pool().release_unused()  # the tables are gone, and the analysis needs the room
     return run
 
@@ -49,8 +50,9 @@ def load_models(source: Any, settings: Settings) -> dict[str, Run]:
         }
 
 
-def _load(source: Any, settings: Settings) -> Run:
+def _load(source: Any, settings: Settings, on_read: Callable[[Tables], None]) -> Run:
     tables = read_tables(source, settings, within_limit)
+    on_read(tables)
     if not tables.stack.sheets:
         return from_tables(tables, Schema(), settings)
     if (stored := _stored_schema(source)) and not _is_overruled(stored, settings):

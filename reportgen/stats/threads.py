@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -27,7 +28,7 @@ class _BlasLimit:
             if not self._holders:
                 keeper, limit = self._undo.enter_context(ThreadPoolExecutor(1)), ExitStack()
                 self._undo.callback(keeper.submit, limit.close)
-                blas = ThreadpoolController().select(user_api="blas")
+                blas = _blas(len(sys.modules))
                 keeper.submit(lambda: limit.enter_context(blas.limit(limits=1))).result()
             self._holders += 1
 
@@ -56,6 +57,12 @@ def load_sklearn() -> None:
 def start_import() -> None:
     """Begins to load scikit-learn, which takes half a second, so that the wait can overlap other work."""
     threading.Thread(target=load_sklearn).start()
+
+
+@lru_cache(maxsize=1)
+def _blas(modules: int) -> ThreadpoolController:
+    """Finding the libraries is slow, and only an import can have added one."""
+    return ThreadpoolController().select(user_api="blas")
 
 
 @cache

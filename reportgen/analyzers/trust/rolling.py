@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import chain, combinations, islice
 
 import numpy as np
 import pandas as pd
@@ -83,11 +83,10 @@ def _groupings(study: Study, splits: list[Split], time: np.ndarray, early: np.nd
     names = [name for name in names if all(name in frame for frame in frames)][:MOST_KEYS]
     keys += [np.concatenate([column_bits(frame[name]) for frame in frames]) for name in names]
     crossed = (mixed(first * ODD, second) for first, second in combinations(keys, 2))
-    moment, found = pd.factorize(time[early])[0].astype(np.uint64), list[np.ndarray]()
-    for key in (np.zeros(len(time), np.uint64), *keys, *crossed):
-        if len(found) < MOST_GROUPINGS and len(pd.unique(mixed(key[early] * ODD, moment))) > 0.9 * len(early):
-            found.append(key)
-    return found
+    moment = pd.factorize(time[early])[0].astype(np.uint64)
+    every = chain([np.zeros(len(time), np.uint64)], keys, crossed)
+    apt = (key for key in every if len(pd.unique(mixed(key[early] * ODD, moment))) > 0.9 * len(early))
+    return list(islice(apt, MOST_GROUPINGS))
 
 
 def _own_window(history: History, column: np.ndarray) -> Window | None:

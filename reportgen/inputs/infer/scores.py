@@ -170,5 +170,5 @@ def _not_a_probability(scores: Scores) -> InputError:
 
 
 def _are_log_probabilities(given: np.ndarray) -> bool:
-    head = given[~np.isnan(given).any(axis=1)][:1000]
+    head = given[np.flatnonzero(~np.isnan(given).any(axis=1))[:1000]]
     return len(head) > 0 and bool((head <= 0).all()) and np.allclose(np.exp(head).sum(axis=1), 1, atol=0.01)
