@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result
-from reportgen.analyzers.trust.rolling import windows
+from reportgen.analyzers.trust.rolling import row_times, windows
 from reportgen.analyzers.trust.stacking import in_sample_outputs
 from reportgen.analyzers.trust.target_encoding import encodings
 from reportgen.analyzers.trust.traces import Kind, Trace
@@ -58,7 +58,8 @@ def analyze(study: Study) -> Result:
         verdict = f"Held-out labels went into {names}, but the scores show no sign that the model used that."
         return Result(verdict, f"Pass --drop for {names}.", values=_computed(found, None), outcome="unclear")
     if not traces:
-        verdict = "No feature shows the trace of an encoder, a model or a moving window that saw held-out labels."
+        verdict = "No feature shows the trace of an encoder or a first-stage model that saw held-out labels"
+        verdict += ", nor of a moving window." if row_times(study) else ". Moving windows need --time to be checked."
         return Result(verdict, values=Computed({}), outcome="passed" if "train" in study.run.splits else "informs")
     finding = _finding(study, traces, closure, cost)
     rows = [[trace.column, capital(trace.claim)] for trace in traces[:15]]

@@ -26,7 +26,7 @@ RIVALS = 5  # a lagged window and the label alone must leave this many times mor
 
 def windows(study: Study) -> Iterator[Trace]:
     tested = sorted(followers(study), key=lambda each: not each.on_scale)
-    if not tested or not (times := _times(study)):
+    if not tested or not (times := row_times(study)):
         return
     splits = [split for name, split in study.run.splits.items() if name in times and split.label is not None]
     tested = [each for each in tested if all(each.column in split.feature_columns for split in splits)][:MOST_COLUMNS]
@@ -58,7 +58,7 @@ def _whole(splits: list[Split], follower: Follower) -> np.ndarray:
     return np.concatenate([split.feature_columns[follower.column].to_numpy(float) for split in splits])
 
 
-def _times(study: Study) -> BySplit:
+def row_times(study: Study) -> BySplit:
     """The order of a file's rows is never used, so that the findings do not depend on it."""
     splits = study.run.splits
     if named := {name: split.time for name, split in splits.items() if split.time is not None}:

@@ -130,8 +130,8 @@ def _ranks(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
     """How many of `ordered` lie below each value, and how many at or below it."""
     order = np.argsort(values)  # values in order are several times as quick to look up
     ranks, rising = np.empty((2, len(values)), np.float32), values[order]
-    for rank, side in zip(ranks, ("left", "right"), strict=True):
-        rank[order] = np.searchsorted(ordered, rising, side)
+    ranks[0, order] = np.searchsorted(ordered, rising, "left")
+    ranks[1, order] = np.searchsorted(ordered, rising, "right")
     return ranks
 
 
