@@ -45,7 +45,7 @@ class LeakEvidence(Record):
 def analyze(study: Study) -> Result:
     measured = label_giveaways(study) if study.run.task and study.task.has_label_sets else giveaways(study)
     result = None if measured is None else _of_columns(study, measured)
-    findings = [*(result.findings if result else ()), *filter(None, [shortcut_finding(study)])]
+    findings = _with_shortcut(study, list(result.findings) if result else [])
     if not any(finding.severity == "critical" for finding in findings):
         findings += filter(None, [echo_finding(study)])
     if findings:
@@ -60,6 +60,18 @@ def analyze(study: Study) -> Result:
     if has_enough_text(study):
         return Result("No tag or stock phrase in the text gives the label away.", outcome="passed")
     raise Skipped(f"Supply the features, with at least {FEWEST_ROWS} rows whose labels vary.")
+
+
+def _with_shortcut(study: Study, findings: list[Finding]) -> list[Finding]:
+    """A vectoriser makes a column of each of a phrase's words. That is one leak, which those columns can close."""
+    if (shortcut := shortcut_finding(study)) is None:
+        return findings
+    for place, finding in enumerate(findings):
+        words = set(finding.columns) <= set(study.run.sparse_names)
+        if words and finding.id == shortcut.id and all(name in shortcut.evidence["phrase"] for name in finding.columns):
+            named = replace(finding, title=shortcut.title, advice=shortcut.advice)
+            return [*findings[:place], named, *findings[place + 1 :]]
+    return [*findings, shortcut]
 
 
 def _of_columns(study: Study, measured: Giveaways) -> Result:

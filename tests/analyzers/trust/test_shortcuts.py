@@ -1,7 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
+import reportgen
 from reportgen.analyzers.trust.shortcuts import shortcut_finding
 from tests.analyzers.trust.fitted import study_of
 from tests.analyzers.trust.support import binary
@@ -51,3 +55,11 @@ def test_the_words_of_real_intents_are_quiet_and_a_tag_among_them_is_not(real_da
     for frame in run.values():
         frame["text"] = frame.text.mask(frame.label == run["train"].label[0], frame.text + " [via chat]")
     assert found(run).evidence["phrase"].endswith("[via chat]")
+
+
+def test_a_vectorisers_columns_and_their_phrase_are_one_leak():
+    frame = reviews("{} [refund requested]".format, 1)
+    train, val = ((part.text, part.y_true) for part in (frame[:400], frame[400:]))
+    report = reportgen.from_estimator(make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(*train), train, val)
+    (leak,) = [each for each in report.findings if each.id == "target-leak"]
+    assert "[refund requested]" in leak.title and report.headline.expected.estimate.value < 0.95
