@@ -33,7 +33,9 @@ def summary(report: Report, paths: Sequence[Path]) -> str:
     lines += [f"Gate failed: {failure}" for failure in report.gate_failures]
     if report.has_gate and report.passed:
         lines.append(f"Gate passed. {report.gate_remark}".strip())
-    remarks = {".csv": ", which holds the values of every held-out row: share it as you would the data."}
+    is_sampled = any((split.total_rows or 0) > split.rows for name, split in report.splits.items() if name != "train")
+    rows = "the sampled held-out rows" if is_sampled else "every held-out row"
+    remarks = {".csv": f", which holds the values of {rows}: share it as you would the data."}
     lines += [f"Wrote {path}{remarks.get(path.suffix.lower(), '')}" for path in paths]
     holders = {".html": "the page", ".json": "the JSON report", ".eml": "the email's attachment"}
     holding = dict.fromkeys(holders[path.suffix.lower()] for path in paths if path.suffix.lower() in holders)

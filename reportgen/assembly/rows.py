@@ -55,7 +55,7 @@ def _leading(study: Study, split: Split) -> Columns:
         loss[scored.rows] = _losses(scored)
     columns = (
         _words(np.zeros(split.rows, np.int8), [split.name]),
-        pa.array(np.arange(split.rows)),
+        pa.array(np.arange(split.rows) if split.input_rows is None else split.input_rows),
         pa.nulls(split.rows) if split.ids is None else _cells(split.ids),
         _answers(study, split, split.label),
         _predictions(study, split),

@@ -11,6 +11,7 @@ from reportgen.comparing.candidate import Candidate
 from reportgen.comparing.moves import moved_counts
 from reportgen.comparing.review import Review
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Figures, Table, Text
+from reportgen.outputs.html_tables import decimals_in
 from reportgen.outputs.written import written
 from reportgen.stats.binning import plain
 from reportgen.study.examples import as_given, whereabouts
@@ -41,8 +42,10 @@ def _changes_table(review: Review) -> Table:
     on, judgement = review.contrast.on, review.judgement
     leading = {each.metric: each.change for each in (*judgement.regressions, judgement.headline)}
     rows: list[list[Cell]] = []
-    for metric, change in (leading | review.contrast.changes).items():
-        before, now, *_ = written(change)
+    changes = leading | review.contrast.changes
+    decimals = decimals_in([change.difference for change in changes.values()])
+    for (metric, change), places in zip(changes.items(), decimals, strict=True):
+        before, now, *_ = written(change, places)
         test = change.method if change.p_value is None else f"{change.method}, {p_value(change.p_value)}"
         outcome = "no clear change" if change.outcome == "unclear" else change.outcome
         rows.append([capital(metric.label), before, now, change.difference, outcome, test])

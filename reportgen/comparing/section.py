@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from reportgen.analyzers.analyzer import Analyzer, Result, Skipped
 from reportgen.assembly.sections import analyze
@@ -14,12 +17,14 @@ from reportgen.comparing.candidate import Candidate
 from reportgen.comparing.checks import marked
 from reportgen.comparing.classes import ClassChange
 from reportgen.comparing.moves import moved_counts, moved_most
+from reportgen.comparing.pairing import Pair
 from reportgen.comparing.review import Review, review
 from reportgen.comparing.slices import WorseSlice
 from reportgen.comparing.stored import SECTION
 from reportgen.core.record import Record, inline
 from reportgen.core.report import Change, Comparison, Finding, Section
 from reportgen.study import Study
+from reportgen.study.examples import place_of
 
 FINDING = "worse-than-baseline"
 HOW_TO_READ = (
@@ -102,9 +107,19 @@ def _result(review: Review) -> Result:
         blocks=list(blocks_of(review, listed)),
         findings=findings,
         values=_values(review),
-        private_values={f"{kind}_rows": searched.current.rows[at].tolist() for kind, at in listed.items() if searched},
+        private_values=_listed_rows(review.study, searched, listed) if searched else {},
         outcome=review.outcome,
     )
+
+
+def _listed_rows(study: Study, pair: Pair, listed: Mapping[str, np.ndarray]) -> dict[str, list[Any]]:
+    values: dict[str, list[Any]] = {}
+    split = study.run.splits[study.search_split]
+    for kind, places in listed.items():
+        rows = pair.current.rows[places].tolist()
+        values[f"{kind}_rows"] = [split.input_row(row) for row in rows]
+        values[f"{kind}_places"] = [place_of(split, row) for row in rows]
+    return values
 
 
 def _finding(review: Review) -> Finding:

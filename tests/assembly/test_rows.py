@@ -9,6 +9,8 @@ from sklearn.metrics import log_loss
 import reportgen
 from reportgen.assembly import rows as assembly
 from reportgen.core.errors import InputError
+from reportgen.inputs.tables import limits
+from tests.inputs.sampling.helpers import LIMIT, examples, saved
 from tests.media import answered, clustered, reviews
 from tests.runs import build, frames
 from tests.sharing import predictions, write_run
@@ -117,6 +119,16 @@ def test_a_theme_is_flagged(rows_of):
     rows = rows_of(build(frame))
     assert np.flatnonzero(rows.theme.str.contains("battery", na=False)).tolist() == list(range(0, 800, 10))
     assert rows.text.tolist() == frame.text.tolist()
+
+
+def test_a_sampled_run_keeps_the_users_row_numbers(tmp_path, rows_of, monkeypatch):
+    monkeypatch.setitem(limits.MOST, "rows", LIMIT)
+    report = build(saved(tmp_path / "run", val=examples(2 * LIMIT)))
+    rows = rows_of(report)
+    assert len(rows) < LIMIT and rows.row.equals(rows.id)
+    assert rows.weight.sum() == pytest.approx(2 * LIMIT)
+    listed = [*report.sections["errors"].private_values["worst"], *report.sections["labels"].private_values["suspects"]]
+    assert [each.row for each in listed] == [int(each.id) for each in listed]
 
 
 def test_a_sealed_split_is_left_out_and_changes_nothing(rows_of):

@@ -15,3 +15,4 @@ def test_moved_rows_name_their_split_and_can_be_found(tmp_path):
     assert figures.figures[0] == ("Test rows broken", 0)
     assert table.title.startswith("Validation rows broken: the ")
     assert table.rows[0][0] == f"val.csv line {row + 2} (id r0-{row})"
+    assert section.private_values["broken_places"][0] == f"val.csv line {row + 2}"

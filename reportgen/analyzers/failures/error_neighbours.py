@@ -45,7 +45,10 @@ def listed(study: Study, found: Neighbours, place: int) -> list[Neighbour]:
     pairs = zip(found.nearest[place].tolist(), found.similarity[place].tolist(), strict=True)
     source = study.run.splits[found.source]
     known = [(row, alike) for row, alike in pairs if row != MISSING][:SHOWN_NEIGHBOURS]
-    return [Neighbour(row, label_of(study, found.source, row), alike, place_of(source, row)) for row, alike in known]
+    return [
+        Neighbour(source.input_row(row), label_of(study, found.source, row), alike, place_of(source, row))
+        for row, alike in known
+    ]
 
 
 def _part(found: Neighbours, part: slice) -> Neighbours:

@@ -192,7 +192,7 @@ def _suspect(study: Study, scored: Scored, place: int) -> Suspect:
     classes = study.run.classes
     label, prediction = (study.task.written(side[place], classes) for side in (scored.label, scored.prediction))
     split, row = study.run.splits[study.search_split], int(scored.rows[place])
-    return Suspect(row, label, prediction, id_of(split, row), place_of(split, row))
+    return Suspect(split.input_row(row), label, prediction, id_of(split, row), place_of(split, row))
 
 
 def _blocks(study: Study, tails: list[Tail], ranked: np.ndarray, doubt: np.ndarray) -> list[Block]:

@@ -63,7 +63,7 @@ def analyze(study: Study) -> Result:
     themes = find_themes(searched) if len(searched.rows) else []
     told = [_described(study, searched, theme) for theme in themes]
     values = Values(split.name, len(searched.rows), told)
-    members = Members([sorted(searched.rows.rows[theme.members].tolist()) for theme in themes])
+    members = Members([sorted(map(split.input_row, searched.rows.rows[theme.members])) for theme in themes])
     rows = plural(len(searched.rows), f"distinct {split_name(split.name)} row")
     if themes:
         finding = _finding(study, searched, themes[0], told[0])
@@ -173,10 +173,11 @@ def flags(study: Study, section: Section) -> list[Flag]:
     """The first theme that each searched row is in."""
     if not (told := section.values.get("themes")):
         return []
-    codes = np.full(study.run.splits[study.search_split].rows, MISSING)
+    split = study.run.splits[study.search_split]
+    codes = np.full(split.rows, MISSING)
     for code, members in reversed(list(enumerate(section.private_values["members"]))):
-        codes[members] = code
-    return [Flag("theme", {study.search_split: codes}, [theme.name for theme in told])]
+        codes[members if split.input_rows is None else np.isin(split.input_rows, members)] = code
+    return [Flag("theme", {split.name: codes}, [theme.name for theme in told])]
 
 
 ANALYZER = Analyzer(

@@ -13,6 +13,7 @@ from reportgen.comparing.choosing.disagreements import RIVALS, Average, Disagree
 from reportgen.core.blocks import Block, Cell, Table
 from reportgen.core.record import Record
 from reportgen.core.report import Section
+from reportgen.core.run import Split
 from reportgen.outputs.written import signed
 from reportgen.study.examples import as_given, whereabouts
 from reportgen.wording import capital, interval_of, percent, plural, quote, show, split_name, value_of
@@ -43,7 +44,9 @@ def differences_section(decision: Decision) -> Section | None:
         HOW_TO_READ,
         [*blocks, *([_rows_table(decision, found)] if shows_rows else [])],
         values=Values(found.reversals, len(found.all_wrong), found.average),
-        private_values={"all_wrong_rows": found.listed.rows.tolist() if shows_rows else []},
+        private_values={
+            "all_wrong_rows": [*map(_own_split(decision, found).input_row, found.listed.rows)] if shows_rows else []
+        },
         outcome="informs",
     )
 
@@ -97,11 +100,18 @@ def _reversals_table(found: Disagreements) -> Table:
     )
 
 
+def _own_split(decision: Decision, found: Disagreements) -> Split:
+    """The one that the listed rows are in."""
+    entrant = found.subject.typical
+    assert isinstance(entrant.run, Candidate)
+    return entrant.run.study.run.splits[decision.lineup.own_split[entrant]]
+
+
 def _rows_table(decision: Decision, found: Disagreements) -> Table:
     entrant, rows = found.subject.typical, found.listed
     run = entrant.run
     assert isinstance(run, Candidate)
-    split = run.study.run.splits[decision.lineup.own_split[entrant]]
+    split = _own_split(decision, found)
 
     def shown(answers: np.ndarray) -> Sequence[Cell]:
         return [as_given(rows.task.written(answer, run.class_names)) for answer in answers]

@@ -130,8 +130,8 @@ class WorstRows:
             sides = (self.rows.label[place], self.rows.prediction[place])
             answers = [[self.run.classes[code] for code in np.flatnonzero(side)] for side in sides]
         listed = [Push(*pair) for pair in ranked[:LISTED_FEATURES]]
-        id = id_of(self.split, bare.row)
-        record = WorstRow(bare.row, bare.kind, answers[0], answers[1], bare.score, id, bare.place, listed)
+        row, id = self.split.input_row(bare.row), id_of(self.split, bare.row)
+        record = WorstRow(row, bare.kind, answers[0], answers[1], bare.score, id, bare.place, listed)
         if self.attribution is None:
             return record
         others = sum(amount for _, amount in ranked[LISTED_FEATURES:])
