@@ -1,4 +1,4 @@
-"""Histogram boosting and a regularised linear model, tuned and chosen between on the training rows alone."""
+"""Histogram boosting, a regularised linear model and their average, tuned and chosen between on the training rows alone."""
 
 from __future__ import annotations
 
@@ -14,12 +14,13 @@ from reportgen.stats.encoding import Encoding
 from reportgen.stats.ridge import fit_discriminant, fit_ridge
 from reportgen.stats.threads import load_sklearn, one_thread
 
-Kind = Literal["boosting", "linear"]
+Kind = Literal["boosting", "linear", "average"]
 
 MOST_CLASSES = 30  # with more, only the closed-form linear model is fitted
 # Each class costs a tree a round, and each tree reads every cell. With too few rounds, boosting is not tried.
 MOST_TREES, MOST_CELL_READS, FEWEST_ROUNDS = 600, 200_000_000, 20
 FEW_ROWS = 2_000  # below this, smaller steps are affordable, and one set of held-back rows is too noisy to choose by
+MOST_AVERAGED = 3_000  # rows; averaging cancels the noise of two fits, and with more rows there is little of that
 HELD_BACK, FEWEST_GROUPS = 5, 10  # one row in five; whole groups, where there are this many
 REACHES = (7, 14, 24)  # rounds times the learning rate, tried in turn
 LUCKY_ROUND = 0.01  # of the loss: about what boosting gains by having its best round picked on the same rows
@@ -42,15 +43,21 @@ class Examples:
         return replace(self, table=self.table[rows], label=self.label[rows], weight=self.weight[rows], group=group)
 
 
+Trial = tuple[Examples, Examples]  # the rows to fit, and those held back
+
+
 @dataclass(frozen=True, eq=False)
 class Learner:
     kind: Kind
     estimator: str  # the scikit-learn class that it is, or is nearest to
     parameters: Mapping[str, Any]  # of that class; a linear model's are for standardised numbers and one-hot levels
     predict: Callable[[np.ndarray], np.ndarray]  # a table → numbers, or rows × classes of probabilities
+    parts: tuple[Learner, ...] = ()  # of an average
 
     def refit(self, rows: Examples) -> Learner:
         """The same kind on other rows, without tuning the rounds again. The label must vary."""
+        if self.parts:
+            return _average(rows, *(part.refit(rows) for part in self.parts))
         if self.kind == "linear":
             return learn(rows, "linear")
         rows = replace(rows, weight=rows.weight / rows.weight.mean())
@@ -65,21 +72,42 @@ def fold_codes(keys: np.ndarray, count: int) -> np.ndarray:
 
 
 def learn(rows: Examples, kind: Kind | None = None) -> Learner:
-    """The given kind if it is affordable, else the better on training rows held back. The label must vary."""
+    """The given kind if it is affordable, else the best on training rows held back. The label must vary."""
     rows = replace(rows, weight=rows.weight / rows.weight.mean())
     encoding, trials = Encoding.of(rows.table, rows.categorical), list(_trials(rows))
     if kind == "linear" or not trials or _most_rounds(rows) < FEWEST_ROUNDS:
         return _linear(rows, encoding)
     with one_thread():
-        losses = _losses_by_round(rows, encoding, trials)
-        if kind is None:
-            linear = sum(_loss(held, _linear(fitted, encoding).predict(held.table)) for fitted, held in trials)
-            if linear <= (1 + LUCKY_ROUND) * losses.min():
-                return _linear(rows, encoding)
-        return _boosting(rows, encoding, int(losses.argmin()) + 1)
+        rounds, boosted = _best_round(rows, encoding, trials)
+        kind = kind or _best_kind(rows, encoding, trials, boosted)
+        if kind == "linear":
+            return _linear(rows, encoding)
+        boosting = _boosting(rows, encoding, rounds)
+        return boosting if kind == "boosting" else _average(rows, boosting, _linear(rows, encoding))
 
 
-def _trials(rows: Examples) -> Iterator[tuple[Examples, Examples]]:
+def _best_kind(rows: Examples, encoding: Encoding, trials: list[Trial], boosted: list[np.ndarray]) -> Kind:
+    """`boosted` is what boosting predicts for each trial's held-back rows."""
+    linear = [_linear(fitted, encoding).predict(held.table) for fitted, held in trials]
+
+    def loss(boosting_share: float) -> float:
+        mixed = (boosting_share * own + (1 - boosting_share) * other for own, other in zip(boosted, linear, strict=True))
+        total = sum(_loss(held, predicted) for (_, held), predicted in zip(trials, mixed, strict=True))
+        return (1 + LUCKY_ROUND * boosting_share) * total
+
+    losses: dict[Kind, float] = {"linear": loss(0), "boosting": loss(1)}
+    # The plan's code could not fit an average to weighted rows: scikit-learn's voting passes no weights to pipelines.
+    if len(rows.label) <= MOST_AVERAGED and not np.ptp(rows.weight):
+        losses["average"] = loss(0.5)
+    return min(losses, key=losses.__getitem__)
+
+
+def _average(rows: Examples, *parts: Learner) -> Learner:
+    estimator = "VotingClassifier" if rows.classes else "VotingRegressor"
+    return Learner("average", estimator, {}, lambda table: np.mean([p.predict(table) for p in parts], axis=0), parts)
+
+
+def _trials(rows: Examples) -> Iterator[Trial]:
     grouped = rows.group is not None and len(np.unique(rows.group)) >= FEWEST_GROUPS
     folds = fold_codes(rows.group if grouped and rows.group is not None else np.arange(len(rows.label)), HELD_BACK)
     for fold in range(2 if len(rows.label) < FEW_ROWS / 2 else 1):
@@ -177,9 +205,9 @@ class _Booster:
         with one_thread():
             return self._restored(method(self.encoding.bins(table)))
 
-    def losses(self, held: Examples) -> list[float]:
+    def stages(self, held: Examples) -> list[np.ndarray]:
         method = self.model.staged_predict_proba if self.rows.classes else self.model.staged_predict
-        return [_loss(held, self._restored(stage)) for stage in method(self.encoding.bins(held.table))]
+        return [self._restored(stage) for stage in method(self.encoding.bins(held.table))]
 
     def _restored(self, output: np.ndarray) -> np.ndarray:
         if self.rows.classes:
@@ -187,7 +215,8 @@ class _Booster:
         return output * self.rows.label.std() + self.rows.label.mean()
 
 
-def _losses_by_round(rows: Examples, encoding: Encoding, trials: list[tuple[Examples, Examples]]) -> np.ndarray:
+def _best_round(rows: Examples, encoding: Encoding, trials: list[Trial]) -> tuple[int, list[np.ndarray]]:
+    """And what boosting then predicts for each trial's held-back rows."""
     settings = _settings(rows)
     boosters = [(_Booster.of(fitted, encoding, settings), held) for fitted, held in trials]
     most_rounds = _most_rounds(rows)
@@ -195,10 +224,12 @@ def _losses_by_round(rows: Examples, encoding: Encoding, trials: list[tuple[Exam
         rounds = min(round(reach / settings["learning_rate"]), most_rounds)
         for booster, _ in boosters:
             booster.grow_to(rounds)
-        losses = np.sum([booster.losses(held) for booster, held in boosters], axis=0)
+        staged = [(held, booster.stages(held)) for booster, held in boosters]
+        losses = np.sum([[_loss(held, stage) for stage in stages] for held, stages in staged], axis=0)
         if rounds == most_rounds or losses[-1] >= (1 - STILL_LEARNING) * losses[rounds * 3 // 4 - 1]:
             break
-    return losses
+    best = int(losses.argmin())
+    return best + 1, [stages[best] for _, stages in staged]
 
 
 def _boosting(rows: Examples, encoding: Encoding, rounds: int) -> Learner:

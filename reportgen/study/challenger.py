@@ -23,6 +23,11 @@ from reportgen.wording import plural
 MOST_ROWS, MOST_COLUMNS = 10_000, 100  # the columns most associated with the label
 FEWEST_ROWS = 30
 MOST_SCORES = 10_000_000  # rows times classes predicted for one split
+NAMES = {
+    "boosting": "histogram boosting",
+    "linear": "a regularised linear model",
+    "average": "boosting averaged with a linear model",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +50,7 @@ class Challenger:
 
     @property
     def name(self) -> str:
-        return "histogram boosting" if self.learner.kind == "boosting" else "a regularised linear model"
+        return NAMES[self.learner.kind]
 
     @property
     def limits(self) -> str:

@@ -29,6 +29,7 @@ LITTLE = {ROC_AUC: 0.13, BALANCED_ACCURACY: 0.10, R2: 0.10}
 # where the rows cannot rule out the third, or the challenger falls that far behind, the check has shown nothing.
 LARGE_LEAD, SMALL_LEAD, UNSETTLED = 0.12, WORTH_A_MODEL, 0.3
 VAST_LEAD = 0.15  # of the error: so costly to miss that 95% confidence will do, which is all that small tables allow
+MEMORISED = 0.5  # of the held-out error is absent in training: a large gap, however near both scores are to flawless
 LEAST_LEAD = 0.015  # in the metric itself: a large share of next to no error is not worth a new model
 
 LEAKS = ("target-leak", "suspect-feature", "encoding-leak", "group-overlap", "hidden-groups", "time-overlap")
@@ -148,10 +149,13 @@ def _may_do_better(rival: Rival) -> bool:
 
 
 def _large_gap(study: Study, fit: Fit) -> Finding | None:
+    rival = fit.rival
+    is_beaten = rival is not None and _leads_a_little(rival) and rival.lead.z > ONE_SIDED_Z
+    if rival and is_beaten and fit.gap.z > critical_z() and rival.removes(fit.gap.value) >= MEMORISED:
+        return _overfit(study, fit, rival)
     if not _gap_is_large(fit):
         return None
-    rival = fit.rival
-    if rival is None or (_leads_a_little(rival) and rival.lead.z > ONE_SIDED_Z):
+    if rival is None or is_beaten:
         return _overfit(study, fit, rival)
     if _may_do_better(rival):
         title = f"{capital(_scores(fit))}; {_reaches(fit, rival)}, a lead that is short of proof."
@@ -263,8 +267,8 @@ ANALYZER = Analyzer(
     "fit",
     "Overfitting and underfitting",
     "A model that scores far higher on its training rows has memorised them; one that scores low on both has "
-    "learned too little. The challenger is histogram boosting or a regularised linear model, fitted to the same rows "
-    "and features. If it wins there is room to improve; if it loses there may still be.",
+    "learned too little. The challenger is histogram boosting, a regularised linear model or their average, "
+    "fitted to the same rows and features. If it wins there is room to improve; if it loses there may still be.",
     analyze,
     raises=["overfit", "underfit"],
     needs=[needs.one_answer, needs.predictions],

@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.analyzers.analyzer import Result
 from reportgen.analyzers.plan import trial
-from reportgen.analyzers.plan.recipes import recipe_of
+from reportgen.analyzers.plan.recipes import recipe_for
 from reportgen.core.plan import Gain, Step
 from reportgen.core.report import MIN_NAMED_ROWS, Finding
 from reportgen.stats.association import association
@@ -158,7 +158,7 @@ def _by_challenger(study: Study, findings: Sequence[Finding], name: str) -> Step
     held = against(rivalry.held, wider, study.search_split)
     if not held or not (gain := _gain(study, held, against(rivalry.test, wider, "test"), 1, True)):
         return None
-    code = recipe_of(study, wider.learner.estimator, wider.learner.parameters, wider.columns)
+    code = recipe_for(wider)
     return _step(name, f"{KNOWN}. The gain is the challenger's, with the column against without it.", gain, code)
 
 

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from reportgen.analyzers.analyzer import Result
 from reportgen.analyzers.plan import trial
-from reportgen.analyzers.plan.recipes import call_of, recipe_of
+from reportgen.analyzers.plan.recipes import call_of, recipe_for, recipe_of
 from reportgen.core.plan import Gain, Step
 from reportgen.core.report import Finding
+from reportgen.stats.learners import Learner
 from reportgen.study import Study
 from reportgen.study.remedies import own_setting, scaling_gain
 from reportgen.study.rivalry import Rivalry, rivalry_of
@@ -38,17 +39,21 @@ def analyze(study: Study, findings: Sequence[Finding]) -> Result:
 
 def _switch(study: Study, rivalry: Rivalry, gain: Gain, fault: Finding | None) -> Step:
     challenger, learner = rivalry.challenger, rivalry.challenger.learner
-    named = {name: value for name, value in learner.parameters.items() if name in TUNED}
-    columns = "the same features" if learner.kind == "boosting" else "standardised features"
-    how = f"Fit {call_of(learner.estimator, named)} on {columns}.{challenger.limits}"
+    fits = " and ".join(map(_described, learner.parts or [learner]))
+    how = f"Fit {fits}{', and average their outputs' * bool(learner.parts)}.{challenger.limits}"
     if study.task.has_positive_class and _rests_on_threshold(study, gain):
         how += " Set its threshold to call as many rows positive as now."
     if not study.run.features_declared:
         how += " If your model could not use some of these columns, name them with --context."
     if fault and (setting := own_setting(study, fault.id, learner.kind)):
         how += f" {setting}"
-    code = recipe_of(study, learner.estimator, learner.parameters, challenger.columns)
-    return Step("stronger-model", f"Switch to {challenger.name}", how, gain, code, answers=FIT)
+    return Step("stronger-model", f"Switch to {challenger.name}", how, gain, recipe_for(challenger), answers=FIT)
+
+
+def _described(learner: Learner) -> str:
+    named = {name: value for name, value in learner.parameters.items() if name in TUNED}
+    columns = "the same features" if learner.kind == "boosting" else "standardised features"
+    return f"{call_of(learner.estimator, named)} on {columns}"
 
 
 def _rests_on_threshold(study: Study, gain: Gain) -> bool:
