@@ -1,4 +1,4 @@
-"""Histogram boosting, a regularised linear model and their average, tuned and chosen between on the training rows alone."""
+"""Histogram boosting, a regularised linear model and their average, tuned and compared on the training rows alone."""
 
 from __future__ import annotations
 
@@ -91,7 +91,9 @@ def _best_kind(rows: Examples, encoding: Encoding, trials: list[Trial], boosted:
     linear = [_linear(fitted, encoding).predict(held.table) for fitted, held in trials]
 
     def loss(boosting_share: float) -> float:
-        mixed = (boosting_share * own + (1 - boosting_share) * other for own, other in zip(boosted, linear, strict=True))
+        mixed = (
+            boosting_share * own + (1 - boosting_share) * other for own, other in zip(boosted, linear, strict=True)
+        )
         total = sum(_loss(held, predicted) for (_, held), predicted in zip(trials, mixed, strict=True))
         return (1 + LUCKY_ROUND * boosting_share) * total
 

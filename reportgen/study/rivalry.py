@@ -9,15 +9,15 @@ import numpy as np
 
 from reportgen.core.plan import Gain
 from reportgen.core.report import Finding
-from reportgen.stats.intervals import Z95, Difference
-from reportgen.stats.learners import Kind, fold_codes
-from reportgen.stats.trends import ONE_SIDED_Z
-from reportgen.study.challenger import MOST_ROWS, Challenger, Paired, can_learn, challenge, examples_of, matched
+from reportgen.stats.intervals import Z95
+from reportgen.stats.learners import Kind
+from reportgen.study.challenger import MOST_ROWS, Challenger, Paired, challenge
 from reportgen.study.closure import Closure
 from reportgen.study.column_roles import column_roles
 from reportgen.study.folds import random_parts
-from reportgen.study.gains import error_left, gain_of, improvement, is_clear, matters, metrics_for_gain, pooled
+from reportgen.study.gains import error_left, gain_of, improvement, is_clear, matters, metrics_for_gain
 from reportgen.study.giveaways import unused_outcomes
+from reportgen.study.lead import Lead, lead_of
 from reportgen.study.leftovers import are_metadata
 from reportgen.study.remembered import per_study
 from reportgen.study.study import Study
@@ -25,20 +25,10 @@ from reportgen.study.unscaled import unscaled_neighbours
 from reportgen.tasks.classification import ROC_AUC
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.regression import MAE
-from reportgen.wording import split_name
 
-HALF_PROVEN_Z = 1.0  # a lead on validation that other rows may go on to confirm
 FEWEST_NEW_ROWS = 50  # with fewer, the leak's own finding stands for the challenger's lead
 WORTH_A_MODEL = 0.08  # of the error; a smaller lead is often gone on test, and does not pay for changing the model
 MEMORISED = 0.85  # the training error, as a share of the held-out one
-TRAINING_FOLDS, MOST_TRAINING_ROWS = 3, 4_000  # more rows than this have settled it on validation alone
-
-
-@dataclass(frozen=True)
-class Lead:
-    gain: Difference  # on the fewest splits that show it clearly
-    rows: str  # which those are
-    z: float  # the strongest evidence for it
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +52,7 @@ class Rivalry:
         for metric in metrics:
             lead = self.lead(metric)
             gain = gain_of(metric, self.held, lead.rows, self.test, lead.gain)
-            if is_clear(gain) and matters(study, metric, gain, WORTH_A_MODEL):
+            if lead.z > Z95 and is_clear(gain) and matters(study, metric, gain, WORTH_A_MODEL):
                 return gain
         return None
 
@@ -98,7 +88,7 @@ def _rivalry(study: Study, closures: tuple[Closure, ...]) -> Rivalry | None:
     challenger = fair_challenger(study, closures)
     if not challenger or not (everywhere := challenger.paired(study.search_split)) or _rides_along(study):
         return None
-    if study.task.has_quantity and challenger.learner.kind == "boosting":
+    if study.task.has_quantity and challenger.learner.kind != "linear":
         linear = fair_challenger(study, closures, kind="linear")
         if linear and (its := linear.paired(study.search_split)) and _wins_both_halves(study, its, everywhere):
             challenger, everywhere = linear, its
@@ -187,44 +177,4 @@ def _touched(closure: Closure, split: str, rows: np.ndarray) -> np.ndarray:
 
 @per_study
 def _lead(study: Study, rivalry: Rivalry, metric: Metric) -> Lead:
-    """A lead that validation only half proves is put to more rows. None of them had a part in fitting or tuning."""
-    own, where = improvement(metric, rivalry.held), split_name(study.search_split)
-    if own.estimate.high is None or not HALF_PROVEN_Z < own.z <= ONE_SIDED_Z:
-        return Lead(own, where, own.z)
-    leads, parts = {where: own}, [(own, len(rivalry.held.model))]
-    if training := _on_training_rows(study, rivalry, metric):
-        gain = improvement(metric, training)
-        # Far more than validation shows would be the challenger's memory of related rows.
-        if gain.estimate.high is not None and 0 < gain.value <= own.estimate.high:
-            leads[f"{where} and training folds"] = pooled([*parts, (gain, len(training.model))])
-    if rivalry.test and (gain := improvement(metric, rivalry.test)).estimate.high is not None:
-        leads[f"{where} and test together"] = pooled([*parts, (gain, len(rivalry.test.model))])
-    shown = next((rows for rows, lead in leads.items() if lead.z > Z95), where)
-    return Lead(leads[shown], shown, max(lead.z for lead in leads.values()))
-
-
-def _on_training_rows(study: Study, rivalry: Rivalry, metric: Metric) -> Paired | None:
-    """Only where the model, which has seen these rows, does worse on them than the challenger does on new ones."""
-    train = study.scored.get("train")
-    if train is None or rivalry.closures or study.run.splits["train"].time is not None:
-        return None
-    unseen = metric.estimate(rivalry.held.challenger)
-    best = unseen.high if metric.sign > 0 else unseen.low
-    if best is None or not metric.sign * (best - metric.point(train)) > 0:
-        return None
-    return _out_of_fold(study, rivalry.challenger)
-
-
-@per_study
-def _out_of_fold(study: Study, challenger: Challenger) -> Paired | None:
-    examples, rows = examples_of(study, "train", challenger.columns)
-    model = study.sampled("train")[0]
-    if len(rows) > MOST_TRAINING_ROWS or not np.array_equal(rows, model.rows) or examples.group is None:
-        return None
-    fold = fold_codes(examples.group, TRAINING_FOLDS)
-    output = np.zeros((len(rows), examples.classes) if examples.classes else len(rows))
-    for code in range(TRAINING_FOLDS):
-        if not can_learn(fitted := examples.take(fold != code)) or not (fold == code).any():
-            return None
-        output[fold == code] = challenger.learner.refit(fitted).predict(examples.table[fold == code])
-    return matched(model, output)
+    return lead_of(rivalry.challenger, metric, rivalry.held, rivalry.test, has_leak=bool(rivalry.closures))

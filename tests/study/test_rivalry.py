@@ -29,7 +29,7 @@ def test_the_test_split_confirms_only_a_lead_that_validation_suggests(monkeypatc
     frame, gains = calibrated(600), iter([gain_with(z), gain_with(5)])
     study = study_of({"train": frame[:200].drop(columns="y_score"), "val": frame[200:400], "test": frame[400:]})
     contest = rivalry.rivalry_of(study, [])
-    monkeypatch.setattr(rivalry, "improvement", lambda metric, rows: next(gains))
+    monkeypatch.setattr("reportgen.study.lead.improvement", lambda metric, rows: next(gains))
     lead = contest.lead(ROC_AUC)
     assert (lead.rows, lead.z) == (rows, pytest.approx(2 / np.hypot(1 / z, 1 / 5) if is_pooled else z))
 

@@ -57,7 +57,9 @@ def _script(study: Study, columns: Sequence[str], lines: list[str], fit_argument
     return "\n".join([*head, code, f"model.fit(X_train, y_train{fit_arguments})"])
 
 
-def _pipeline(study: Study, name: str, estimator: str, parameters: Mapping[str, Any], columns: Sequence[str]) -> list[str]:
+def _pipeline(
+    study: Study, name: str, estimator: str, parameters: Mapping[str, Any], columns: Sequence[str]
+) -> list[str]:
     module, categorical = _MODULES[estimator], are_categorical(study, "train", columns)
     levels, numbers = list(compress(columns, categorical)), list(compress(columns, ~categorical))
     if module == "ensemble":
