@@ -19,7 +19,7 @@ from reportgen.stats.intervals import Z95
 from reportgen.stats.trends import ONE_SIDED_Z
 from reportgen.study import Study
 from reportgen.study.small_groups import parts_few
-from reportgen.wording import interval_of, percent, plural, shorten, value_of
+from reportgen.wording import interval_of, percent, plural, short_name, value_of
 
 LOW = 0.6  # where Landis and Koch's “substantial” begins
 RELIABLE = 2 / 3  # Krippendorff's floor for drawing even tentative conclusions
@@ -175,7 +175,7 @@ def _judge(judged: _Judged) -> Result:
 def _details(notes: Annotations, redact: bool) -> list[Block]:
     active, counts = _active(notes), np.bincount(notes.label, minlength=len(notes.labels))
     shown = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_LABELS, np.count_nonzero(counts))])
-    names = [shorten(notes.labels[code], 40) for code in shown]
+    names = [short_name(notes.labels[code]) for code in shown]
     items = np.bincount(np.unique(notes.item.astype(np.int64) * len(counts) + notes.label) % len(counts))
     private = bool(items[shown].min() < MIN_NAMED_ROWS)
     if len(active) == 2:
@@ -186,7 +186,7 @@ def _details(notes: Annotations, redact: bool) -> list[Block]:
         table = np.bincount(rows * (len(shown) + 1) + columns, minlength=(len(shown) + 1) ** 2)
         cells = table.reshape(len(shown) + 1, -1)[:-1, :-1].tolist()
         title = f"The annotators differ on {plural(int((rows != columns).sum()), 'item')}, off the diagonal"
-        across, down = shorten(notes.annotators[second]), shorten(notes.annotators[first])
+        across, down = short_name(notes.annotators[second]), short_name(notes.annotators[first])
         private |= redact and parts_few(table)
         return [Heatmap(title, across, down, names, names, cells, private=private)]
     others = np.bincount(notes.item)[notes.item] - 1
@@ -203,7 +203,10 @@ def _pairs(notes: Annotations, active: list[int]) -> list[Block]:
     for pair in combinations(sorted(active[:MOST_PAIRED]), 2):
         first, second = _both(notes, *pair)
         if len(first) >= MIN_NAMED_ROWS:
-            kappa, names = agreement.cohen(first, second), " and ".join(shorten(notes.annotators[who]) for who in pair)
+            kappa, names = (
+                agreement.cohen(first, second),
+                " and ".join(short_name(notes.annotators[who]) for who in pair),
+            )
             rows.append([names, len(first), Share(kappa.observed), kappa.estimate])
     note = f"Among the {MOST_PAIRED} annotators who gave the most labels." if len(active) > MOST_PAIRED else ""
     columns = ["Annotators", "Items", "Agree", "Cohen's kappa"]

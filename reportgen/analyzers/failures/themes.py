@@ -20,7 +20,7 @@ from reportgen.core.run import MISSING
 from reportgen.stats.words import Words
 from reportgen.study import Study
 from reportgen.study.examples import can_be_seen, glimpse_of
-from reportgen.wording import capital, listing, percent, plural, quote, shorten, split_name
+from reportgen.wording import capital, listing, percent, plural, quote, short_name, split_name
 
 ENOUGH_ROWS = 300  # with fewer, a theme of a tenth of the rows could be wrong half the time and go unconfirmed
 # A word names a theme if this share of its texts hold it, and this many times the share of other texts.
@@ -159,7 +159,7 @@ def _blocks(study: Study, searched: Searched, themes: list[Theme], told: list[Th
 
 def _typical_errors(study: Study, searched: Searched, theme: Theme) -> list[Glimpse]:
     rows, split = searched.rows, study.run.splits[study.search_split]
-    classes = [shorten(name, 32) for name in study.run.classes]
+    classes = [short_name(name) for name in study.run.classes]
     places = np.flatnonzero(theme.members & ~rows.correct)
     if searched.vectors is not None:
         places = places[np.argsort(-searched.vectors[places] @ searched.vectors[theme.members].sum(axis=0))]

@@ -15,7 +15,7 @@ from reportgen.core.records import Curve
 from reportgen.core.report import Finding
 from reportgen.stats.trends import ONE_SIDED_Z, block_medians, final_fall, headroom, rise_after_minimum
 from reportgen.study import Study
-from reportgen.wording import capital, number, plural, shorten
+from reportgen.wording import capital, number, plural, short_name
 
 POINTS = 200
 FEWEST_EVALUATIONS = 4  # fewer cannot show a trend beyond their own noise
@@ -57,7 +57,7 @@ def analyze(study: Study) -> Result:
         return Result(
             "The log has no validation loss, so it cannot show the best time to stop.",
             "Log the loss on validation rows, under a name such as val_loss.",
-            [_chart(f"{shorten(curves[0].metric)} during training", curves[0], curves, history.unit, []), *notes],
+            [_chart(f"{short_name(curves[0].metric)} during training", curves[0], curves, history.unit, []), *notes],
             values=Stopping(history.unit),
             outcome="unclear",
         )
@@ -211,7 +211,7 @@ def _chart(title: str, curve: Curve, curves: list[Curve], unit: str, rules: list
     drawn = {c.split: c for c in curves if c.metric == curve.metric}
     if twin := _training_twin(curve, curves):
         drawn["train"] = twin
-    return XYChart(title, capital(unit), shorten(curve.metric), [*map(_series, drawn.values())], rules)
+    return XYChart(title, capital(unit), short_name(curve.metric), [*map(_series, drawn.values())], rules)
 
 
 def _series(curve: Curve) -> Series:

@@ -17,7 +17,7 @@ from reportgen.core.records import ParameterValue, Search
 from reportgen.core.report import Finding
 from reportgen.stats.edges import FEWEST_VALUES
 from reportgen.study import Study
-from reportgen.wording import capital, listing, number, plural, quote, shorten
+from reportgen.wording import capital, listing, number, plural, quote, short_name
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def _verdict(trials: Trials) -> str:
     search = trials.search
     count = plural(len(search.trials), "trial")
     chosen = trials.settings_of(trials.best)
-    settings = listing([f"{shorten(name)} = {setting_text(value)}" for name, value in chosen.items()], 5)
+    settings = listing([f"{short_name(name)} = {setting_text(value)}" for name, value in chosen.items()], 5)
     score = f"{trials.name} {number(trials.best_score)}" + (f", with {settings}" if settings else "")
     if trials.best != trials.top:
         top = f"Trial {search.trials[trials.top]:,} has the top score, {number(trials.top_score)}."

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.analyzers.training.search_trials import Trials, setting_text
 from reportgen.core.blocks import Bar, BarChart, Block, Cell, Rule, Series, Table, XYChart
 from reportgen.tasks import label_of
-from reportgen.wording import capital, listing, number, quote, shorten
+from reportgen.wording import capital, listing, number, quote, short_name
 
 LEADERS = 10
 PARAMETER_CHARTS = 3
@@ -41,7 +41,7 @@ def leaders(trials: Trials) -> list[Block]:
     title = "The best trials" if close is None else "Trials within one standard error of the best"
     note = f"The best {LEADERS} of {len(close):,}." if close is not None and len(close) > LEADERS else ""
     note = f"{note} {_left_out(varied)}".strip()
-    return [Table(title, ["Trial", *shown, *map(shorten, shown_names)], rows, note), *_other_winners(trials)]
+    return [Table(title, ["Trial", *shown, *map(short_name, shown_names)], rows, note), *_other_winners(trials)]
 
 
 def _tabled(trials: Trials, names: list[str]) -> list[str]:
@@ -77,12 +77,12 @@ def landscape(trials: Trials) -> list[Block]:
     if trials.effects:
         named = listing([*map(quote, trials.influential)], 3)
         title = f"The score depends most on {named}" if named else "No parameter clearly moves the score"
-        bars = [Bar(shorten(name), effect.share) for name, effect in trials.effects.items()]
+        bars = [Bar(short_name(name), effect.share) for name, effect in trials.effects.items()]
         blocks.append(BarChart(title, "Share of the differences between trials", bars[:LEVELS], percent=True))
     names = list(trials.effects or trials.parameters)
     blocks += [_against(trials, name) for name in names[:PARAMETER_CHARTS]]
     if rest := names[PARAMETER_CHARTS:]:
-        rows = [[shorten(name), *row] for name in _tabled(trials, rest) for row in _by_value(trials, name)]
+        rows = [[short_name(name), *row] for name in _tabled(trials, rest) for row in _by_value(trials, name)]
         columns = ["Parameter", "Value", "Trials", f"Median {trials.name}", "Lowest", "Highest"]
         blocks.append(Table("The score against the other parameters", columns, rows, _left_out(rest), folded=True))
     return blocks
@@ -117,7 +117,7 @@ def _against(trials: Trials, name: str) -> Block:
     if directed:
         leader = setting_text(parameter.levels[parameter.codes[np.argmax(trials.gains)]])
         which = "trial" if trials.search.rounds is None else "of the first round"
-        title = f"The {'best' if trials.best == trials.top else 'top'} {which} has {shorten(name)} = {leader}"
+        title = f"The {'best' if trials.best == trials.top else 'top'} {which} has {short_name(name)} = {leader}"
     if np.isnan(parameter.numbers).any() or len(parameter.tried) < 3:
         groups = sorted(_groups(trials, name), key=lambda group: -(trials.sign * group[1]).max())[:LEVELS]
         bars = [Bar(label, *np.quantile(group, [0.5, 0, 1]).tolist()) for label, group in groups]
@@ -132,7 +132,7 @@ def _against(trials: Trials, name: str) -> Block:
     if directed and trials.top_error and trials.search.rounds is None:
         rules.append(Rule("y", trials.top_score - trials.sign * trials.top_error, "one standard error from the best"))
     scale: Literal["log", "linear"] = "log" if parameter.is_logarithmic else "linear"
-    return XYChart(title, shorten(name), capital(trials.name), series, rules, x_scale=scale)
+    return XYChart(title, short_name(name), capital(trials.name), series, rules, x_scale=scale)
 
 
 def progress(trials: Trials) -> list[Block]:

@@ -11,14 +11,14 @@ from reportgen.core.records import UNUSED, Objective, ParameterValue, Search
 from reportgen.stats.intervals import ALPHA
 from reportgen.stats.tuning import Effect, Parameter, effects, parameter_of
 from reportgen.tasks import label_of
-from reportgen.wording import shorten
+from reportgen.wording import short_name
 
 MATTERS = 0.05  # of the differences between trials
 
 
 def setting_text(value: object) -> str:
     return (
-        f"{value:.4g}" if isinstance(value, float) and abs(value) < 1e4 else shorten(str(value).removesuffix(".0"), 40)
+        f"{value:.4g}" if isinstance(value, float) and abs(value) < 1e4 else short_name(str(value).removesuffix(".0"))
     )
 
 
@@ -31,7 +31,7 @@ class Trials:
 
     @property
     def name(self) -> str:
-        return shorten(label_of(self.objective.name))
+        return short_name(label_of(self.objective.name))
 
     @property
     def sign(self) -> int:

@@ -15,7 +15,7 @@ from reportgen.core.refits import ValidationCurve
 from reportgen.stats.fold_means import mean_over_folds
 from reportgen.study import Study
 from reportgen.tasks.metric import Metric
-from reportgen.wording import capital, listing, percent, shorten, show
+from reportgen.wording import capital, listing, percent, short_name, show
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def analyze(study: Study) -> Result:
         [mean_over_folds(row, *metric.bounds) for row in scores] for scores in (curve.train_scores, curve.val_scores)
     )
     hide = PathHider()
-    labels = [f"{value:g}" if isinstance(value, float) else shorten(hide(str(value)), 40) for value in curve.values]
+    labels = [f"{value:g}" if isinstance(value, float) else short_name(hide(str(value))) for value in curve.values]
     best = int(np.nanargmax(metric.sign * _means(val)))
     setting = f"{curve.parameter} = {labels[best]}"
     verdict = f"{capital(metric.label)} is best at {setting}: {show(val[best])} on {study.run.refits.folds}."

@@ -10,7 +10,7 @@ import numpy as np
 
 from reportgen.core.records import Curve, History
 from reportgen.stats.trends import headroom
-from reportgen.wording import number, shorten, split_name
+from reportgen.wording import number, short_name, split_name
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Watched:
 
     @property
     def name(self) -> str:
-        return f"{split_name(self.curve.split)} {shorten(self.curve.metric)}"
+        return f"{split_name(self.curve.split)} {short_name(self.curve.metric)}"
 
     @cached_property
     def scale(self) -> float:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from reportgen.comparing.choosing.decision import Decision
 from reportgen.core.blocks import Cell, Table
 from reportgen.core.report import Section
-from reportgen.wording import listing, plural, quote, shorten
+from reportgen.wording import listing, plural, quote, short_name
 
 ID = "checks"
 OPEN_ROWS = 5
@@ -19,7 +19,7 @@ def checks_section(decision: Decision) -> Section:
     choice, examiner = decision.recommended, decision.examiner
     findings = [replace(each, section=ID) for each in examiner.findings(choice.typical)] if choice else []
     rows: list[list[Cell]] = [
-        [shorten(each.name, 80), critical[0].title or critical[0].id, critical[0].advice]
+        [short_name(each.name), critical[0].title or critical[0].id, critical[0].advice]
         for each in decision.overall
         if (critical := decision.critical(each))
     ]

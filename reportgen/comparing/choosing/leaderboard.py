@@ -11,7 +11,7 @@ from reportgen.core.blocks import Bar, BarChart, Block, Cell, Rule, Table
 from reportgen.core.record import Record
 from reportgen.core.report import Section
 from reportgen.stats.binning import plain
-from reportgen.wording import capital, listing, number, plural, quote, rough, shorten, split_name
+from reportgen.wording import capital, listing, number, plural, quote, rough, short_name, split_name
 
 SHOWN, CHARTED, IN_SUMMARIES = 15, 12, 10  # candidates in the open table, in the chart, and in comments and emails
 HOW_TO_READ = (
@@ -111,7 +111,7 @@ def _table(decision: Decision, listed: Sequence[Contender], title: str) -> Table
         "Findings": [", ".join(dict.fromkeys(f.id for f in decision.findings(each))) or None for each in listed],
     }
     columns: dict[str, list[Cell]] = {
-        "Run": [shorten(each.name, 80) for each in listed],
+        "Run": [short_name(each.name) for each in listed],
         "Standing": [_standing(decision, each) for each in listed],
         _score_title(decision): [each.score for each in listed],
         "Against the best": [*map(gap, listed)],

@@ -13,7 +13,7 @@ from reportgen.comparing.differences import differences
 from reportgen.core.blocks import Block, Cell, Series, Table, XYChart
 from reportgen.core.record import Record
 from reportgen.core.report import Section
-from reportgen.wording import alike, capital, listing, quote, shorten
+from reportgen.wording import alike, capital, listing, quote, short_name
 
 ALL_SHOWN = 15  # with more runs, only the steps to a new best are in the open table
 HOW_TO_READ = (
@@ -104,7 +104,7 @@ def _told(step: Step) -> str:
 def _table(decision: Decision, steps: dict[Contender, Step], listed: Sequence[Contender], title: str) -> Table:
     numbers = {each: number for number, each in enumerate(steps, start=1)}
     rows: list[list[Cell]] = [
-        [numbers[each], shorten(each.name, 80), _told(steps[each]) or None, each.score.value] for each in listed
+        [numbers[each], short_name(each.name), _told(steps[each]) or None, each.score.value] for each in listed
     ]
     return Table(title, ["No.", "Run", "Since the run before", capital(decision.metric.label)], rows)
 
