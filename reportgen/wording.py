@@ -58,6 +58,16 @@ def percent(share: float | None) -> str:
     return f"{100 * share:.{decimals}f}%".replace(".0%", "%")
 
 
+def percents(shares: Sequence[float | None]) -> list[str]:
+    """Shares that stand one above another: all have tenths if any has."""
+    texts = list(map(percent, shares))
+    if not any("." in text for text in texts):
+        return texts
+    return [
+        text if "." in text or text == UNDEFINED else f"{share:.1%}" for share, text in zip(shares, texts, strict=True)
+    ]
+
+
 def decimals_of(estimate: Estimate) -> int | None:
     """The decimals that the interval supports: its half-width keeps a digit, or two if it starts with 1 or 2."""
     if estimate.low is None or estimate.high is None or not 0 < estimate.high - estimate.low < math.inf:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from statistics import median_high
 from typing import Any
 
 import altair as alt
@@ -24,9 +25,9 @@ def plot_bars(chart: BarChart) -> Plot:
     middles, centres, height = _stack(bars, names)
     numbers = {key.name: number for number, key in enumerate(theme.keys(chart))}
     rows: list[Row] = [
-        {"s": numbers[bar.series], "label": wording.short_name(bar.label), "py": centre, "text": _text(chart, bar)}
+        {"s": numbers[bar.series], "label": wording.short_name(bar.label), "py": centre, "text": text}
         | {"x": extent.round(bar.value), "lo": extent.round(bar.low), "hi": extent.round(bar.high)}
-        for bar, centre in zip(bars, centres, strict=True)
+        for bar, centre, text in zip(bars, centres, _texts(bars, chart.percent), strict=True)
     ]
     left = max((labels.width(line) for lines in names.values() for line in lines), default=0) + 12
     right = max((labels.width(row["text"]) for row in rows), default=0) + 14
@@ -64,14 +65,14 @@ def _stack(bars: list[Bar], names: dict[str, list[str]]) -> tuple[dict[str, floa
     return middles, centres, max(height, 30)
 
 
-def _text(chart: BarChart, bar: Bar) -> str:
-    if chart.percent:
-        return wording.percent(bar.value)
-    supported = [wording.decimals_of(Estimate(each.value, each.low, each.high)) for each in chart.bars]
-    if known := [decimals for decimals in supported if decimals is not None]:
-        return wording.number(bar.value, sorted(known)[len(known) // 2])
-    largest = max(abs(other.value) for other in chart.bars if finite(other.value)) or 1
-    return wording.number(bar.value, max(0, wording.usual_decimals(largest)))
+def _texts(bars: list[Bar], percent: bool) -> list[str]:
+    """All to one precision: that of the typical interval, or else of the largest value."""
+    if percent:
+        return wording.percents([bar.value for bar in bars])
+    supported = [wording.decimals_of(Estimate(bar.value, bar.low, bar.high)) for bar in bars]
+    largest = max((abs(bar.value) for bar in bars), default=0) or 1
+    known = [decimals for decimals in supported if decimals is not None] or [max(0, wording.usual_decimals(largest))]
+    return [wording.number(bar.value, median_high(known)) for bar in bars]
 
 
 def _add_marks(plot: Plot, chart: BarChart, extent: Extent) -> None:

@@ -12,7 +12,7 @@ from reportgen.charts.theme import FONT_SIZE
 
 _BREAKS = " _-/"
 _MOST_CONTEXT = 6  # shared characters kept beside the part in which names differ
-_MOST_TRIES = 3  # names that still look the same after one try share more among themselves
+_OPENINGS = (46, 0, 0)  # pixels of their shared start that names keep, in each try at telling them apart
 _EMS = (
     dict.fromkeys("abcdeghknopqsuvxyz0123456789_?$#", 0.57)
     | dict.fromkeys(" fijltI.,:;!|'/[]", 0.3)
@@ -76,9 +76,9 @@ def wrap_all(names: Iterable[str], room: float) -> list[list[str]]:
 def _apart(names: list[str], shorten: Callable[[str], list[str]]) -> list[list[str]]:
     """Names that would look the same give up what they share instead, and failing that are numbered."""
     texts = {name: name for name in names}
-    for _ in range(_MOST_TRIES):
+    for opening in _OPENINGS:
         for clash in _clashes(texts, shorten):
-            texts.update(zip(clash, _differences([texts[name] for name in clash]), strict=True))
+            texts.update(zip(clash, _differences([texts[name] for name in clash], opening), strict=True))
     numbers = {name: number for number, name in enumerate(texts, start=1)}
     for clash in _clashes(texts, shorten):
         texts.update({name: f"{name} #{numbers[name]}" for name in clash})
@@ -92,15 +92,17 @@ def _clashes(texts: dict[str, str], shorten: Callable[[str], list[str]]) -> list
     return [names for names in by_label.values() if len(names) > 1]
 
 
-def _differences(texts: list[str]) -> list[str]:
-    """Without the start and the end that all of them have, but for the rest of a word."""
+def _differences(texts: list[str], opening: float) -> list[str]:
+    """Without the start and the end that all of them have, but for an opening and the rest of a word."""
     start = _spare(texts)
     end = _spare([text[start:][::-1] for text in texts])
-    return ["…" * bool(start) + text[start : len(text) - end] + "…" * bool(end) for text in texts]
+    kept = texts[0][: min(start, _fitting(texts[0], opening))]
+    head = kept + "…" * (len(kept) < start)
+    return [head + text[start : len(text) - end] + "…" * bool(end) for text in texts]
 
 
 def _spare(texts: list[str]) -> int:
     """How much of their shared start can go: up to its last break between words, if that is near its end."""
     shared = "".join(same[0] for same in takewhile(lambda same: len(set(same)) == 1, zip(*texts, strict=False)))
-    gap = max(map(shared.rfind, _BREAKS)) + 1
+    gap = max(map(shared.rfind, _BREAKS + "…")) + 1
     return gap if len(shared) - gap <= _MOST_CONTEXT else len(shared) - _MOST_CONTEXT // 2

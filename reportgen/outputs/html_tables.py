@@ -67,9 +67,9 @@ def shown(cell: Cell, decimals: int | None = None) -> Shown:
 
 
 def aligned(cells: Sequence[Cell]) -> list[Shown]:
-    has_tenths = any("." in wording.show(cell) for cell in cells if isinstance(cell, Share))
+    percents = iter(wording.percents([cell.value for cell in cells if isinstance(cell, Share)]))
     return [
-        Shown(_with_tenths(cell)) if isinstance(cell, Share) and has_tenths else shown(cell, decimals)
+        Shown(next(percents)) if isinstance(cell, Share) else shown(cell, decimals)
         for cell, decimals in zip(cells, decimals_in(cells), strict=True)
     ]
 
@@ -100,8 +100,3 @@ def _value(cell: Cell) -> float | None:
 def _wanted(cell: Cell, most: int) -> int:
     supported = wording.decimals_of(cell) if isinstance(cell, Estimate) else None
     return min(wording.usual_decimals(_value(cell) or 0), most) if supported is None else supported
-
-
-def _with_tenths(share: Share) -> str:
-    text = wording.show(share)
-    return text if share.value is None or "." in text or text == wording.UNDEFINED else f"{share.value:.1%}"

@@ -203,10 +203,8 @@ def _pairs(notes: Annotations, active: list[int]) -> list[Block]:
     for pair in combinations(sorted(active[:MOST_PAIRED]), 2):
         first, second = _both(notes, *pair)
         if len(first) >= MIN_NAMED_ROWS:
-            kappa, names = (
-                agreement.cohen(first, second),
-                " and ".join(short_name(notes.annotators[who]) for who in pair),
-            )
+            kappa = agreement.cohen(first, second)
+            names = " and ".join(short_name(notes.annotators[who]) for who in pair)
             rows.append([names, len(first), Share(kappa.observed), kappa.estimate])
     note = f"Among the {MOST_PAIRED} annotators who gave the most labels." if len(active) > MOST_PAIRED else ""
     columns = ["Annotators", "Items", "Agree", "Cohen's kappa"]

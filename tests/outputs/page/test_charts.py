@@ -119,7 +119,7 @@ def test_different_names_get_different_labels(names):
 
 def test_a_label_keeps_the_word_that_tells_it_apart():
     names = [f"balance_not_updated_after_{word}_or_other_cash_deposit" for word in ("cheque", "charge")]
-    assert labels.fit_all(names, 130) == ["…cheque…", "…charge…"]
+    assert labels.fit_all(names, 130) == ["balance…cheque…", "balance…charge…"]
 
 
 def test_the_labels_of_two_rules_point_away_from_each_other():
