@@ -200,8 +200,7 @@ def pictures_in(block: Block) -> list[bytes]:
     """Empty for each file that could not be shown."""
     rows: list[Example | blocks.Glimpse] = []
     if isinstance(block, blocks.Examples):
-        examples = [*block.rows, *block.more]
-        rows = [*examples, *(neighbour for example in examples for neighbour in example.neighbours)]
+        rows = [*block.rows, *(neighbour for example in block.rows for neighbour in example.neighbours)]
     elif isinstance(block, blocks.Gallery):
         rows = [glimpse for _, glimpses in block.groups for glimpse in glimpses]
     return [row.picture for row in rows if row.picture is not None]
