@@ -25,8 +25,11 @@ if TYPE_CHECKING:
 
     from reportgen.core.run import Run
     from reportgen.inputs.layout.overwriting import InputPaths
+    from reportgen.inputs.reading import Tables
     from reportgen.saving.snapshot import Snapshot
 
+# A training table with more columns than roles has features as a rule, and with this many rows that is slow to confirm.
+MOST_ROLES, SLOW_TO_INFER = 8, 50_000
 Functions = Sequence[Callable[..., Any]] | Mapping[str, Callable[..., Any]]
 
 
@@ -186,10 +189,20 @@ def _expect_display() -> None:
 
 
 def _read(source: Any, settings: Settings) -> Run:
+    """Has scikit-learn load meanwhile, as soon as it is plain that there will be a challenger to fit."""
     from reportgen.inputs import load_run
+    from reportgen.stats.sklearn_models import start_import
+
+    def on_read(tables: Tables) -> None:
+        training = [sheet for sheet in tables.stack.sheets if sheet.split == "train"]
+        if any(sheet.rows >= SLOW_TO_INFER and len(sheet.columns) > MOST_ROLES for sheet in training):
+            start_import()
 
     with working("Reading the run"):
-        return load_run(source, settings)
+        run = load_run(source, settings, on_read)
+    if (train := run.splits.get("train")) and len(train.features.columns):
+        start_import()
+    return run
 
 
 def _settings(source: Any, options: Mapping[str, Any]) -> Settings:

@@ -181,8 +181,10 @@ def _write(run: Path, settings: Settings, paths: Sequence[Path]) -> None:
     draws = _prepare(paths, settings.redact)
     from reportgen import charts
     from reportgen.inputs.layout.overwriting import InputPaths  # slow to import, so after the renderer has started
+    from reportgen.stats import sidecar
 
     InputPaths.of(run, settings).refuse_as_outputs(paths)
+    sidecar.start()
 
     def on_section(section: Section) -> None:
         if draws:

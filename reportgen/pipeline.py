@@ -18,7 +18,6 @@ from reportgen.core.run import Run
 from reportgen.core.settings import Settings
 from reportgen.custom.analyzers import custom_analyzers
 from reportgen.custom.metrics import custom_metrics
-from reportgen.stats.threads import start_import
 from reportgen.study import Study
 
 if TYPE_CHECKING:
@@ -29,8 +28,6 @@ FINDINGS = frozenset({FINDING, *(id for analyzer in ANALYZERS for id in analyzer
 
 def report_of(run: Run, source: Any, metrics: Any, analyzers: Any, on_section: Callable[[Section], None]) -> Report:
     """`source` is what the run was read from; `metrics` and `analyzers` are the user's own functions."""
-    if (train := run.splits.get("train")) and len(train.features.columns):
-        start_import()  # for the challenger
     study, own = Study(run, custom_metrics(metrics, run)), custom_analyzers(analyzers)
     if not own:  # nothing says what a user's analyzer can raise
         check_ignored(study.settings, FINDINGS)

@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 from reportgen.stats.encoding import Encoding
 from reportgen.stats.ridge import fit_discriminant, fit_ridge
-from reportgen.stats.threads import load_sklearn, one_thread
+from reportgen.stats.sklearn_models import fit
 
 Kind = Literal["boosting", "linear", "average"]
 
@@ -61,8 +61,7 @@ class Learner:
         if self.kind == "linear":
             return learn(rows, "linear")
         rows = replace(rows, weight=rows.weight / rows.weight.mean())
-        with one_thread():
-            return _boosting(rows, Encoding.of(rows.table, rows.categorical), self.parameters["max_iter"])
+        return _boosting(rows, Encoding.of(rows.table, rows.categorical), self.parameters["max_iter"])
 
 
 def fold_codes(keys: np.ndarray, count: int) -> np.ndarray:
@@ -77,13 +76,12 @@ def learn(rows: Examples, kind: Kind | None = None) -> Learner:
     encoding, trials = Encoding.of(rows.table, rows.categorical), list(_trials(rows))
     if kind == "linear" or not trials or _most_rounds(rows) < FEWEST_ROUNDS:
         return _linear(rows, encoding)
-    with one_thread():
-        rounds, boosted = _best_round(rows, encoding, trials)
-        kind = kind or _best_kind(rows, encoding, trials, boosted)
-        if kind == "linear":
-            return _linear(rows, encoding)
-        boosting = _boosting(rows, encoding, rounds)
-        return boosting if kind == "boosting" else _average(rows, boosting, _linear(rows, encoding))
+    rounds, boosted = _best_round(rows, encoding, trials)
+    kind = kind or _best_kind(rows, encoding, trials, boosted)
+    if kind == "linear":
+        return _linear(rows, encoding)
+    boosting = _boosting(rows, encoding, rounds)
+    return boosting if kind == "boosting" else _average(rows, boosting, _linear(rows, encoding))
 
 
 def _best_kind(rows: Examples, encoding: Encoding, trials: list[Trial], boosted: list[np.ndarray]) -> Kind:
@@ -148,19 +146,18 @@ def _linear(rows: Examples, encoding: Encoding) -> Learner:
             return _widened(softmax(margins, axis=1), known, rows.classes)
 
         return Learner("linear", "LinearDiscriminantAnalysis", {"solver": "lsqr", "shrinkage": "auto"}, predict)
-    load_sklearn()
-    from sklearn.linear_model import LogisticRegression
-
     # Least squares finds the penalty without a search. The log loss curves by p(1 − p) where the squared one does by 1.
     is_class = (dense[:, None] == np.argsort(-counts, kind="stable")[:5]).astype(float)
     penalty = fit_ridge(terms, is_class, rows.weight).penalty * len(terms) * float(is_class.var(axis=0).mean())
     parameters = {"C": float(f"{min(2 / penalty, 10):.1g}"), "max_iter": 1000}
-    model = LogisticRegression(**parameters, tol=3e-4).fit(terms, rows.label, sample_weight=rows.weight)
+    model = fit(
+        "linear_model.LogisticRegression", parameters | {"tol": 3e-4}, terms, rows.label, sample_weight=rows.weight
+    )
     return Learner(
         "linear",
         "LogisticRegression",
         parameters,
-        lambda table: _widened(model.predict_proba(encoding.terms(table)), known, rows.classes),
+        lambda table: _widened(model.answer("predict_proba", encoding.terms(table)), known, rows.classes),
     )
 
 
@@ -181,46 +178,41 @@ def _settings(rows: Examples) -> dict[str, Any]:
     }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Booster:
     rows: Examples
     encoding: Encoding
-    model: Any
-
-    @classmethod
-    def of(cls, rows: Examples, encoding: Encoding, settings: Mapping[str, Any]) -> _Booster:
-        from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-
-        kind = HistGradientBoostingClassifier if rows.classes else HistGradientBoostingRegressor
-        categorical = rows.categorical if rows.categorical.any() else None
-        return cls(rows, encoding, kind(**settings, categorical_features=categorical, warm_start=True))
+    settings: Mapping[str, Any]
+    model: Any = None
 
     def grow_to(self, rounds: int) -> None:
         rows = self.rows
         # Gradients are kept in single precision, and the smallest gain worth a split is absolute.
         label = rows.label if rows.classes else (rows.label - rows.label.mean()) / rows.label.std()
         weight = rows.weight if np.ptp(rows.weight) else None
-        self.model.set_params(max_iter=rounds).fit(self.encoding.bins(rows.table), label, sample_weight=weight)
+        model = self.model or f"ensemble.HistGradientBoosting{'Classifier' if rows.classes else 'Regressor'}"
+        categorical = rows.categorical if rows.categorical.any() else None
+        parameters = {**self.settings, "categorical_features": categorical, "warm_start": True, "max_iter": rounds}
+        self.model = fit(model, parameters, self.encoding.bins(rows.table), label, sample_weight=weight)
 
     def predict(self, table: np.ndarray) -> np.ndarray:
-        method = self.model.predict_proba if self.rows.classes else self.model.predict
-        with one_thread():
-            return self._restored(method(self.encoding.bins(table)))
+        method = "predict_proba" if self.rows.classes else "predict"
+        return self._restored(self.model.answer(method, self.encoding.bins(table)))
 
     def stages(self, held: Examples) -> list[np.ndarray]:
-        method = self.model.staged_predict_proba if self.rows.classes else self.model.staged_predict
-        return [self._restored(stage) for stage in method(self.encoding.bins(held.table))]
+        method = "staged_predict_proba" if self.rows.classes else "staged_predict"
+        return [self._restored(stage) for stage in self.model.answer(method, self.encoding.bins(held.table))]
 
     def _restored(self, output: np.ndarray) -> np.ndarray:
         if self.rows.classes:
-            return _widened(output, self.model.classes_, self.rows.classes)
+            return _widened(output, self.model.classes, self.rows.classes)
         return output * self.rows.label.std() + self.rows.label.mean()
 
 
 def _best_round(rows: Examples, encoding: Encoding, trials: list[Trial]) -> tuple[int, list[np.ndarray]]:
     """And what boosting then predicts for each trial's held-back rows."""
     settings = _settings(rows)
-    boosters = [(_Booster.of(fitted, encoding, settings), held) for fitted, held in trials]
+    boosters = [(_Booster(fitted, encoding, settings), held) for fitted, held in trials]
     most_rounds = _most_rounds(rows)
     for reach in REACHES:
         rounds = min(round(reach / settings["learning_rate"]), most_rounds)
@@ -235,6 +227,6 @@ def _best_round(rows: Examples, encoding: Encoding, trials: list[Trial]) -> tupl
 
 
 def _boosting(rows: Examples, encoding: Encoding, rounds: int) -> Learner:
-    booster = _Booster.of(rows, encoding, _settings(rows))
+    booster = _Booster(rows, encoding, _settings(rows))
     booster.grow_to(rounds)
-    return Learner("boosting", type(booster.model).__name__, _settings(rows) | {"max_iter": rounds}, booster.predict)
+    return Learner("boosting", booster.model.name, _settings(rows) | {"max_iter": rounds}, booster.predict)

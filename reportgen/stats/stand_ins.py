@@ -12,7 +12,7 @@ import numpy as np
 
 from reportgen.stats.encoding import Encoding
 from reportgen.stats.learners import MOST_CLASSES, Examples, learn
-from reportgen.stats.threads import load_sklearn, one_thread
+from reportgen.stats.sklearn_models import fit
 
 NEIGHBOURS, TREES, ROUNDS = 5, 30, 40
 MOST_NODE_CELLS = 300_000  # rows times classes; a forest keeps a share for every class at every node
@@ -27,39 +27,26 @@ def linear(rows: Examples, table: np.ndarray) -> np.ndarray:
 
 
 def boosting(rows: Examples, table: np.ndarray) -> np.ndarray:
-    load_sklearn()
-    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-
-    kind = HistGradientBoostingClassifier if rows.classes else HistGradientBoostingRegressor
-    model = kind(
-        learning_rate=0.15,
-        max_iter=ROUNDS if rows.classes <= 5 else ROUNDS // 3,
-        min_samples_leaf=int(np.clip(len(rows.label) // 20, 3, 20)),
-        l2_regularization=0.1,
-        categorical_features=rows.categorical if rows.categorical.any() else None,
-        early_stopping=False,
-        random_state=0,
-    )
-    with one_thread():
-        return _answers(model, rows, table, Encoding.of(rows.table, rows.categorical).bins)
+    parameters = {
+        "learning_rate": 0.15,
+        "max_iter": ROUNDS if rows.classes <= 5 else ROUNDS // 3,
+        "min_samples_leaf": int(np.clip(len(rows.label) // 20, 3, 20)),
+        "l2_regularization": 0.1,
+        "categorical_features": rows.categorical if rows.categorical.any() else None,
+        "early_stopping": False,
+        "random_state": 0,
+    }
+    return _answers("ensemble.HistGradientBoosting", parameters, rows, table, Encoding.bins)
 
 
 def forest(rows: Examples, table: np.ndarray) -> np.ndarray:
-    load_sklearn()
-    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-
-    kind = RandomForestClassifier if rows.classes else RandomForestRegressor
-    model = kind(TREES, max_features="sqrt" if rows.classes else 0.33, random_state=0)
-    return _answers(model, rows, table, Encoding.of(rows.table, rows.categorical).terms)
+    parameters = {"n_estimators": TREES, "max_features": "sqrt" if rows.classes else 0.33, "random_state": 0}
+    return _answers("ensemble.RandomForest", parameters, rows, table, Encoding.terms)
 
 
 def neighbours(rows: Examples, table: np.ndarray) -> np.ndarray:
-    load_sklearn()
-    from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-
-    model = (KNeighborsClassifier if rows.classes else KNeighborsRegressor)(NEIGHBOURS, algorithm="brute")
-    with one_thread():
-        return _answers(model, rows, table, Encoding.of(rows.table, rows.categorical).terms)
+    parameters = {"n_neighbors": NEIGHBOURS, "algorithm": "brute"}
+    return _answers("neighbors.KNeighbors", parameters, rows, table, Encoding.terms)
 
 
 def affordable(rows: Examples) -> Mapping[str, StandIn]:
@@ -72,11 +59,20 @@ def affordable(rows: Examples) -> Mapping[str, StandIn]:
     return found
 
 
-def _answers(model: Any, rows: Examples, table: np.ndarray, encode: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+def _answers(
+    family: str,
+    parameters: Mapping[str, Any],
+    rows: Examples,
+    table: np.ndarray,
+    encode: Callable[[Encoding, np.ndarray], np.ndarray],
+) -> np.ndarray:
+    encoding = Encoding.of(rows.table, rows.categorical)
+    known, new = encode(encoding, rows.table), encode(encoding, table)
     if not rows.classes:
         centre, scale = rows.label.mean(), rows.label.std()
-        return model.fit(encode(rows.table), (rows.label - centre) / scale).predict(encode(table)) * scale + centre
+        model = fit(f"{family}Regressor", parameters, known, (rows.label - centre) / scale)
+        return model.answer("predict", new) * scale + centre
     shares = np.full((len(table), rows.classes), LEAST_PROBABILITY / rows.classes)
-    model.fit(encode(rows.table), rows.label)
-    shares[:, model.classes_] += (1 - LEAST_PROBABILITY) * model.predict_proba(encode(table))
+    model = fit(f"{family}Classifier", parameters, known, rows.label)
+    shares[:, model.classes] += (1 - LEAST_PROBABILITY) * model.answer("predict_proba", new)
     return shares

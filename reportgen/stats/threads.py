@@ -11,8 +11,6 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-_import_lock = threading.Lock()
-
 
 class _BlasLimit:
     """The limit is the whole process's, so the first to come sets it, and only the last to leave lifts it.
@@ -42,21 +40,9 @@ class _BlasLimit:
 ONE_BLAS_THREAD = _BlasLimit()
 
 
-def one_thread() -> AbstractContextManager[Any]:
-    """For the calling thread's use of scikit-learn, which this loads."""
-    load_sklearn()
+def one_openmp_thread() -> AbstractContextManager[Any]:
+    """For the calling thread alone. scikit-learn must be loaded."""
     return _openmp().limit(limits=1)
-
-
-def load_sklearn() -> None:
-    """Comes before any import of it on a thread: its modules import one another in circles, which two cannot enter."""
-    with _import_lock:
-        import sklearn.ensemble  # noqa: F401
-
-
-def start_import() -> None:
-    """Begins to load scikit-learn, which takes half a second, so that the wait can overlap other work."""
-    threading.Thread(target=load_sklearn).start()
 
 
 @lru_cache(maxsize=1)

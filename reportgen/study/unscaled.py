@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.stats.encoding import Encoding
 from reportgen.stats.learners import Examples
-from reportgen.stats.threads import one_thread
+from reportgen.stats.sklearn_models import fit
 from reportgen.study.challenger import Paired, can_learn, examples_of, matched
 from reportgen.study.feature_table import table_of
 from reportgen.study.remembered import per_study
@@ -71,11 +71,8 @@ def _asked(study: Study, split: str, columns: tuple[str, ...], most: int) -> tup
 
 
 def _nearest(known: np.ndarray, new: np.ndarray, count: int) -> np.ndarray:
-    with one_thread():
-        from sklearn.neighbors import NearestNeighbors
-
-        search = NearestNeighbors(n_neighbors=min(count, len(known)), algorithm="brute")
-        return search.fit(known).kneighbors(new, return_distance=False)
+    search = fit("neighbors.NearestNeighbors", {"n_neighbors": min(count, len(known)), "algorithm": "brute"}, known)
+    return search.answer("kneighbors", new, return_distance=False)
 
 
 def _answers(rows: Examples) -> np.ndarray:

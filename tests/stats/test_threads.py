@@ -4,12 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn.ensemble  # noqa: F401
 from threadpoolctl import ThreadpoolController, threadpool_info
 
 import reportgen
 from reportgen.api import report_on
 from reportgen.core.settings import Settings
-from reportgen.stats.threads import ONE_BLAS_THREAD, load_sklearn, one_thread
+from reportgen.stats.threads import ONE_BLAS_THREAD, one_openmp_thread
 
 
 def threads(kind="blas"):
@@ -24,7 +25,6 @@ def elsewhere(function):
 @pytest.fixture(autouse=True)
 def two_threads():
     """BLAS is set from a thread that ends, since a live one would keep others from limiting it."""
-    load_sklearn()
     blas = elsewhere(lambda: ThreadpoolController().select(user_api="blas").limit(limits=2))
     with ThreadpoolController().select(user_api="openmp").limit(limits=2):
         yield
@@ -40,7 +40,7 @@ def run(rows=200):
 
 def test_lifting_the_openmp_limit_leaves_blas_alone():
     with ONE_BLAS_THREAD:
-        openmp = one_thread()
+        openmp = one_openmp_thread()
     with openmp:
         assert 1 in threads("openmp")
     assert threads() == threads("openmp") == {2}
