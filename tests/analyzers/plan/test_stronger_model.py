@@ -8,6 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from reportgen.analyzers.failures import fit
 from reportgen.analyzers.plan import stronger_model
+from reportgen.stats import learners
 from reportgen.study.closure import Closure
 from tests.analyzers.failures.support import calibrated
 from tests.analyzers.plan.support import curved, followed, found, thirds, tried
@@ -46,6 +47,27 @@ def test_the_code_reproduces_the_gain_of_a_linear_model():
     (step,) = tried(stronger_model, run, declared=True).steps
     assert "LogisticRegression" in step.how
     assert auc_gain(step, run) == pytest.approx(step.gain.estimate.value, rel=0.05)
+
+
+@pytest.mark.parametrize("is_binary", [False, True])
+def test_the_code_reproduces_the_gain_of_an_average(monkeypatch, is_binary):
+    if is_binary:
+        monkeypatch.setattr(learners, "_best_kind", lambda *given: "average")
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(1800, 12))).add_prefix("x")
+    label = frame.sum(axis=1) / 2 + 1.8 * (frame.x0.abs() > 0.7) + rng.normal(0, 0.5, 1800)
+    answers = {"y_true": label, "y_pred": frame.x1 / 2 + 0.9}
+    if is_binary:
+        answers = {"y_true": (label > 0.9).astype(int), "y_score": 1 / (1 + np.exp(-frame.x1))}
+    run = thirds(frame.assign(kind=rng.choice(list("abc"), 1800), **answers))
+    (step,), val = tried(stronger_model, run, declared=True).steps, run["val"]
+    assert step.title == "Switch to boosting averaged with a linear model"
+    if is_binary:
+        gain = auc_gain(step, run)
+    else:
+        ours = refitted(step, run).predict(val)
+        gain = root_mean_squared_error(val.y_true, val.y_pred) - root_mean_squared_error(val.y_true, ours)
+    assert gain == pytest.approx(step.gain.estimate.value, rel=0.1)
 
 
 def test_unscaled_neighbours_are_told_to_scale():
