@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from reportgen.assembly.expected import expected_of
 from reportgen.core.report import Headline, Naive, Section, SplitSummary
+from reportgen.core.run import Run
 from reportgen.study import Study
 from reportgen.study.naive import best_naive
 from reportgen.wording import capital, listing, plural, quote, split_name
@@ -22,12 +23,18 @@ def describe_model(study: Study) -> str:
             "annotations": run.annotations,
             "unlabelled rows": run.splits,
         }
-        return capital(listing([name for name, table in tables.items() if table]))
+        return capital(listing([name for name, table in tables.items() if table])) + _sampled_from(run)
     target = f" of {quote(run.columns['label'])}" if run.columns.get("label", "y_true") != "y_true" else ""
     sizes = listing([f"{split.rows:,} {split_name(name)}" for name, split in run.splits.items()])
     folds = f" in {len(run.folds)} folds" if run.folds else ""
     classes = [name for code, name in enumerate(run.classes) if code != run.invalid_class]
-    return f"{study.task.describe(target, classes)}; {sizes} rows{folds}"
+    return f"{study.task.describe(target, classes)}; {sizes} rows{folds}{_sampled_from(run)}"
+
+
+def _sampled_from(run: Run) -> str:
+    if not any(split.total_rows for split in run.splits.values()):
+        return ""
+    return f", sampled from {sum(split.total_rows or split.rows for split in run.splits.values()):,}"
 
 
 def summarise_splits(study: Study) -> dict[str, SplitSummary]:
@@ -35,12 +42,13 @@ def summarise_splits(study: Study) -> dict[str, SplitSummary]:
 
 
 def _summary(study: Study, name: str, rows: int) -> SplitSummary:
+    total = study.run.splits[name].total_rows or rows
     if name not in study.scored:
         return SplitSummary(
-            rows, unscored=rows if name in study.coverage else 0, sealed=study.is_sealed(name), total_rows=rows
+            rows, unscored=rows if name in study.coverage else 0, sealed=study.is_sealed(name), total_rows=total
         )
     metrics = {metric.name: study.estimate(name, metric) for metric in study.metrics_of(name)}
-    return SplitSummary(rows, metrics, study.trivial[name], unscored=rows - len(study.scored[name]), total_rows=rows)
+    return SplitSummary(rows, metrics, study.trivial[name], unscored=rows - len(study.scored[name]), total_rows=total)
 
 
 def headline_of(study: Study, sections: Sequence[Section]) -> Headline | None:

@@ -20,7 +20,9 @@ def render(report: Report) -> str:
         for total, result in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped"))
     }
     root = Element("testsuites", name="reportgen", attrib=totals)
-    SubElement(root, "testsuite", {"name": report.title, **totals, "timestamp": report.created[:-1]}).extend(cases)
+    suite = SubElement(root, "testsuite", {"name": report.title, **totals, "timestamp": report.created[:-1]})
+    suite.extend(cases)
+    SubElement(suite, "system-out").text = report.description
     indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + _NOT_XML.sub("\ufffd", tostring(root, "unicode")) + "\n"
 

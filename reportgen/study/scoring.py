@@ -9,6 +9,7 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from reportgen.core.errors import InputError
+from reportgen.core.goal import Goal
 from reportgen.core.run import Run, Split, is_present, weights_of
 from reportgen.stats.sweep import Sweep, rank
 from reportgen.study.goals import check_goal, required_threshold
@@ -85,6 +86,8 @@ def operating_point(run: Run, usable: Mapping[str, np.ndarray], searched: str) -
         for name in dict.fromkeys([searched, *(name for name in usable if name != "train")]):
             check_goal(goal, run, task_named(run.task), run.splits[name])
         if has_threshold:
+            if goal.is_count and split.total_rows:  # so many among all the rows, and not among the sample's
+                goal = Goal(goal.name, min(goal.value / split.total_rows, 1.0))
             chosen = required_threshold(_sweep(split, rows), goal, searched)
             return OperatingPoint("goal", chosen, chosen)
     if (threshold := run.settings.threshold) is not None:

@@ -41,7 +41,10 @@ def _operation(study: Study, split: str) -> Operation:
     rows = study.scored[split]
     recall, precision, specificity = (study.estimate(split, metric) for metric in (RECALL, PRECISION, SPECIFICITY))
     alert_rate = share_of(rows, rows.prediction == 1)
-    return Operation(recall, precision, specificity, alert_rate, int(np.count_nonzero(rows.prediction)))
+    alerts = int(np.count_nonzero(rows.prediction))
+    if total := study.run.splits[split].total_rows:  # among all the rows, and not among the sample's
+        alerts = round(total * rows.mean(rows.prediction == 1))
+    return Operation(recall, precision, specificity, alert_rate, alerts)
 
 
 def goal_table(found: Operated) -> Table:
@@ -66,7 +69,8 @@ def shortfall(study: Study, goal: Goal, found: Operated) -> str:
     """The next step, where the test rows clearly miss the goal."""
     final = found.splits[study.final_split]
     if goal.name == "alerts":
-        figure, wanted = final.alert_rate, goal.value / len(study.searched()) if goal.is_count else goal.value
+        rows = study.run.splits[study.search_split].total_rows or len(study.searched())
+        figure, wanted = final.alert_rate, goal.value / rows if goal.is_count else goal.value
         is_missed = figure.low is not None and figure.low > max(wanted, _chosen_rate(study, found))
     else:
         figure = final[goal.name]
