@@ -25,7 +25,9 @@ PARTS = {
     "hour": ("hour|hr|hh|hourofday|hora|heure|stunde|ora", (0, 24)),
     "minute": ("minute|min|minuto", (0, 60)),
 }
-RUNNING = re.compile("t|ts|time|timestep|step|tick|instant|period|date|elapsed|days?|weeks?|months?|hours?|years?|yr")
+RUNNING = re.compile(
+    r"t|ts|time|timestep|step|tick|instant|period|date|elapsed|\w*days?|weeks?|months?|hours?|years?|yr"
+)
 # Words of a time that is not the row's own, or that does not run on.
 OTHER_TIME = re.compile("birth|born|dob|built|build|age|per|weekday|dow|sin|cos|is|lag|last|prev|expiry|exp")
 MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
