@@ -154,8 +154,11 @@ def _carries_on(line: Timeline) -> bool:
     """A model that is tried on new patients or engines is not meant to know their earlier labels."""
     if line.is_training.all() or not line.is_training.any():
         return not _folds_part_series(line)
-    trained = np.bincount(line.series, line.is_training) > 0
-    return bool(trained[line.series[~line.is_training]].mean() >= CARRIED_ON)
+    spans = pd.Series(line.moment).groupby([line.is_training, line.series]).agg(["min", "max", "size"])
+    trained, held = spans.loc[True].reindex(spans.loc[False].index), spans.loc[False]
+    # A user who comes back after a longer absence than their whole history does not carry a series on.
+    resumed = held["min"] - trained["max"] <= trained["max"] - trained["min"] + 1
+    return bool(held["size"][resumed].sum() >= CARRIED_ON * held["size"].sum())
 
 
 def _by_fold(line: Timeline, values: np.ndarray) -> pd.DataFrame | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 
 from reportgen.analyzers.trust.kin.pairs import Pairs, labels_of
 from reportgen.core.run import Split, is_present
@@ -39,10 +40,10 @@ def off_grid_rows(pairs: Pairs, splits: list[Split]) -> dict[str, np.ndarray] | 
     sampled = [pairs.study.sample.splits[split.name] for split in splits]
     held_out = np.repeat([split.name in pairs.splits for split in splits], [len(each.rows) for each in sampled])
     label = np.concatenate([labels_of(split)[each.rows] for split, each in zip(splits, sampled, strict=True)])[held_out]
-    traces = []
+    traces, first_of_its_kind = [], _first_of_its_kind(pairs, splits)
     for name in [name for name in pairs.space.columns if is_numeric(sampled[0].columns[name])][:MOST_COLUMNS]:
         values = np.concatenate([each.columns[name].to_numpy() for each in sampled])
-        distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+        distinct, counts = np.unique(values[np.isfinite(values) & first_of_its_kind], return_counts=True)
         if np.count_nonzero(counts > 2) < GRID_VALUES:
             continue
         values, grid = values[held_out], distinct[counts > 1]
@@ -58,6 +59,16 @@ def off_grid_rows(pairs: Pairs, splits: list[Split]) -> dict[str, np.ndarray] | 
             column = split.feature_columns[name]
             made_up[split.name] |= (column.notna() & ~column.isin(grid)).to_numpy() & np.isin(labels_of(split), classes)
     return made_up
+
+
+def _first_of_its_kind(pairs: Pairs, splits: list[Split]) -> np.ndarray:
+    """Per sampled row. Copies of one row repeat its values without making a grid of them."""
+    rows = {split.name: pairs.study.sample.splits[split.name].rows for split in splits}
+    keys = next((keys for keys in pairs.study.row_keys if rows.keys() <= keys.codes.keys()), None)
+    if keys is None:
+        return np.ones(sum(map(len, rows.values())), bool)
+    codes = np.concatenate([keys.codes[name][sampled] for name, sampled in rows.items()])
+    return ~(pd.Index(codes).duplicated() & keys.distinctive[codes])
 
 
 def _classes_off_grid(values: np.ndarray, one_off: np.ndarray, label: np.ndarray) -> np.ndarray:
