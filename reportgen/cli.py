@@ -8,6 +8,7 @@ import inspect
 import os
 import shlex
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -123,7 +124,7 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("report
     from reportgen.demo import write_demo
 
     run = write_demo(folder)
-    _write(run, load_settings(run, {}), [folder / f"report.{suffix}" for suffix in ("html", "md", "json")])
+    _write(run, load_settings(run, {}), [folder / f"report.{suffix}" for suffix in ("html", "md", "json", "csv")])
 
 
 @app.command(context_settings={"allow_extra_args": True})
@@ -185,6 +186,10 @@ def _write(run: Path, settings: Settings, paths: Sequence[Path]) -> None:
 
     InputPaths.of(run, settings).refuse_as_outputs(paths)
     sidecar.start()
+    if draws:
+        from reportgen.outputs.templating import compile_page
+
+        threading.Thread(target=compile_page).start()
 
     def on_section(section: Section) -> None:
         if draws:

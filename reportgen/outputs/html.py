@@ -6,7 +6,6 @@ import base64
 import hashlib
 import re
 from dataclasses import dataclass, field
-from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from reportgen.core.blocks import Block, Examples
 from reportgen.core.report import Report, Section
 from reportgen.core.settings import Settings, flag_of
 from reportgen.outputs import html_blocks, html_outline, html_tables
-from reportgen.outputs.templating import TEMPLATES, environment
+from reportgen.outputs.templating import TEMPLATES, compile_page, environment
 from reportgen.version import __version__
 
 MOST_BYTES = 1_600_000
@@ -75,9 +74,7 @@ def render(report: Report, static: bool | None = None) -> str:
     sections = [section for section in report.sections.values() if section.status != "skipped"]
     blocks = [block for section in sections for block in section.blocks]
     charts.prefetch(blocks)
-    # Compiling the templates takes a tenth of a second, best spent while the worker is still drawing.
-    for name in environment().list_templates(filter_func=lambda name: fnmatch(name, "page/*.j2")):
-        environment().get_template(name)
+    compile_page()
     page = _Page(report, static, sections, charts.drawings(blocks))
     return _within(page, MOST_BYTES_STATIC if static else MOST_BYTES)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 
@@ -24,6 +25,13 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        optimized=False,  # folding constants costs more than it saves in one rendering
     )
     jinja.globals["wording"] = wording
     return jinja
+
+
+def compile_page() -> None:
+    """Takes a tenth of a second, best spent while other processes have work to do."""
+    for name in environment().list_templates(filter_func=lambda name: fnmatch(name, "page/*.j2")):
+        environment().get_template(name)

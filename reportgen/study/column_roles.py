@@ -64,8 +64,10 @@ def _gives_label_away(study: Study, name: str) -> bool:
 
 def _seen_and_unseen(study: Study) -> tuple[frozenset[str], frozenset[str]]:
     names = study.sample.shared(list(study.sample.strongest), study.search_split)[:MOST_COLUMNS]
+    if not names:
+        return frozenset(), frozenset()
     rows, codes = _examined(study, study.search_split, names)
-    if not names or not len(rows):
+    if not len(rows):
         return frozenset(), frozenset()
     targets = targets_of(rows, MOST_CLASSES)
     following = np.max([_following(codes, target) for target in targets], axis=0)

@@ -11,6 +11,7 @@ import numpy as np
 from reportgen.core.errors import InputError
 from reportgen.core.goal import Goal
 from reportgen.core.run import Run, Split, is_present, weights_of
+from reportgen.stats.pieces import row_blocks
 from reportgen.stats.sweep import Sweep, rank
 from reportgen.study.goals import check_goal, required_threshold
 from reportgen.study.prices import pooled_prices, prices_of
@@ -74,7 +75,7 @@ def _is_usable(answers: np.ndarray, label: np.ndarray) -> np.ndarray:
         return is_present(answers)
     # Labels can be astronomical too, and then their predictions have not overflowed.
     limit = max(OVERFLOW, 1e6 * float(np.nanmax(np.abs(label)))) if label.dtype.kind == "f" else OVERFLOW
-    within = np.abs(answers) < limit
+    within = np.concatenate([np.abs(answers[block]) < limit for block in row_blocks(answers)])
     return within.all(axis=1) if answers.ndim == 2 else within
 
 

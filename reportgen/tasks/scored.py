@@ -10,6 +10,7 @@ import numpy as np
 
 from reportgen.stats.hashing import smallest
 from reportgen.stats.intervals import Clusters
+from reportgen.stats.pieces import columns_of
 from reportgen.stats.streaks import Streaks
 from reportgen.stats.sweep import Ranking, Sweep, rank, rank_for_auc
 
@@ -103,9 +104,11 @@ class Scored:
     def _class_ranking(self) -> tuple[np.ndarray, np.ndarray]:
         assert self.scores is not None
         aucs, influence = np.full(self.classes, np.nan), np.zeros(len(self))
-        for code in np.flatnonzero((self.prevalence > 0) & (self.class_rows < len(self))):
+        for code, scores in enumerate(columns_of(self.scores)):
+            if not (self.prevalence[code] > 0 and self.class_rows[code] < len(self)):
+                continue
             positive = self.label == code
-            sweep = Sweep(rank_for_auc(self.scores[:, code].copy(), positive), positive, self.weight)
+            sweep = Sweep(rank_for_auc(scores, positive), positive, self.weight)
             aucs[code] = sweep.auc()
             influence += sweep.auc_influence()
         return aucs, influence / self.classes

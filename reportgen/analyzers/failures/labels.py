@@ -17,6 +17,7 @@ from reportgen.core.report import Finding, Section
 from reportgen.core.rows import Flag
 from reportgen.core.run import MISSING
 from reportgen.stats.expectation import recalibrated, typical_error
+from reportgen.stats.pieces import row_blocks
 from reportgen.study import Study
 from reportgen.study.attribution.worst import highest
 from reportgen.study.examples import example_of, id_of, place_of
@@ -125,9 +126,10 @@ def _heavy_tail(scored: Scored, tails: list[Tail]) -> tuple[str, Contradictions]
 
 def _tails(scores: np.ndarray, label_probability: np.ndarray) -> list[Tail]:
     small = np.minimum(scores, 1 - scores) if scores.ndim == 1 else scores
-    small, tails = small[small < UNLIKELY[-1]], []
+    blocks, tails = [small[block] for block in row_blocks(small)], []
     for cut in UNLIKELY:
-        seen, expected = int(np.count_nonzero(label_probability < cut)), (small * (small < cut)).sum(dtype=float)
+        seen = int(np.count_nonzero(label_probability < cut))
+        expected = sum((block * (block < cut)).sum(dtype=float) for block in blocks)
         tails.append(Tail(float(pdtrc(max(seen - 1, 0), expected)), cut, seen, float(expected)))
     return tails
 

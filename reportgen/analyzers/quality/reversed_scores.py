@@ -12,6 +12,7 @@ from reportgen.core.record import Record, optional
 from reportgen.core.report import Finding
 from reportgen.stats.chance import covariance_z, ranks
 from reportgen.stats.intervals import critical_z
+from reportgen.stats.pieces import columns_of
 from reportgen.stats.sweep import Sweep, rank
 from reportgen.study import Study
 from reportgen.tasks.classification import ROC_AUC
@@ -75,7 +76,7 @@ def _backwards(rows: Scored) -> dict[int, float]:
     if rows.scores is None:
         return {}
     columns, found = rows.scores.reshape(len(rows), -1), {}
-    for code, scores in enumerate(columns.T):
+    for code, scores in enumerate(columns_of(columns)):
         if rows.task.has_label_sets:
             positive = rows.label[:, code] == 1
         else:
