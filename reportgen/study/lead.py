@@ -10,7 +10,7 @@ from reportgen.stats.intervals import Z95, Difference, difference
 from reportgen.stats.learners import fold_codes
 from reportgen.stats.trends import ONE_SIDED_Z
 from reportgen.study.challenger import Challenger, Paired, can_learn, examples_of, matched
-from reportgen.study.gains import error_left, improvement, pooled
+from reportgen.study.gains import error_left, gain_of, improvement, pooled
 from reportgen.study.remembered import per_study
 from reportgen.study.study import Study
 from reportgen.tasks.metric import Metric
@@ -27,6 +27,7 @@ class Lead:
     gain: Difference  # on the fewest splits that show it clearly
     rows: str  # which those are
     z: float  # the strongest evidence for it; no more than HALF_PROVEN_Z where other rows contradict it
+    is_disputed: bool = False  # it was in doubt and did not hold on test: the plan may say so, but it is no alarm
 
 
 def lead_of(challenger: Challenger, metric: Metric, held: Paired, test: Paired | None, has_leak: bool) -> Lead:
@@ -56,7 +57,8 @@ def lead_of(challenger: Challenger, metric: Metric, held: Paired, test: Paired |
         if across and wide <= across.value <= own.estimate.high:
             leads[f"{where}, against the challenger's training folds"] = across
     shown = next((rows for rows, lead in leads.items() if lead.z > Z95), where)
-    return Lead(leads[shown], shown, max(lead.z for lead in leads.values()))
+    is_disputed = not is_confirmed and gain_of(metric, held, where, test, own).held is False
+    return Lead(leads[shown], shown, max(lead.z for lead in leads.values()), is_disputed)
 
 
 def _on_training_rows(challenger: Challenger, metric: Metric, held: Paired) -> Paired | None:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from reportgen.analyzers.failures.fit_measures import rival_of
 from reportgen.core.blocks import Estimate
 from reportgen.stats.intervals import Z95, Difference
 from reportgen.study import lead
@@ -61,3 +62,20 @@ def test_there_is_none_where_the_held_out_rows_are_unlike_the_training_rows():
     frame["y_true"] = frame.y_true.where(frame.index < 900, (frame.x > 0).astype(int))
     contest = contest_of(frame, 900)
     assert lead._across_splits(contest.challenger, ROC_AUC, contest.held) is None
+
+
+@pytest.mark.parametrize(("on_test", "may_warn"), [(0.02, False), (0.04, True)])
+def test_a_doubtful_lead_that_does_not_hold_on_test_is_no_alarm(monkeypatch, on_test, may_warn):
+    frame = calibrated(900).assign(y_score=lambda rows: 1 / (1 + np.exp(-rows.z)))
+    study = study_of({"train": frame[:300], "val": frame[300:600], "test": frame[600:]}, declared=True)
+    contest = rivalry_of(study, [])
+
+    def improvement(metric, rows):
+        value = on_test if rows is contest.test else 0.1
+        return Difference(Estimate(value, value - 0.08, value + 0.08), Z95 * value / 0.08)
+
+    for module in ("lead", "gains"):
+        monkeypatch.setattr(f"reportgen.study.{module}.improvement", improvement)
+    monkeypatch.setattr(lead, "_out_of_fold", lambda *given: None)
+    rival = rival_of(study, contest)
+    assert (rival.lead.z > Z95, rival.is_in_plan) == (may_warn, True)

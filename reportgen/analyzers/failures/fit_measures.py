@@ -10,7 +10,7 @@ import numpy as np
 
 from reportgen.analyzers.analyzer import Skipped
 from reportgen.core.blocks import Estimate
-from reportgen.stats.intervals import Difference, difference
+from reportgen.stats.intervals import Z95, Difference, difference
 from reportgen.study import Study
 from reportgen.study.challenger import Challenger, Paired
 from reportgen.study.column_roles import column_roles
@@ -90,7 +90,8 @@ def rival_of(study: Study, rivalry: Rivalry | None) -> Rival | None:
     if not rivalry.is_fair:
         lead = replace(lead, z=0.0)
     elif lead.value > 0:
-        lead = replace(lead, z=max(rivalry.lead(each).z for each in _proofs(study, metric, held)))
+        proofs = [rivalry.lead(each) for each in _proofs(study, metric, held)]
+        lead = replace(lead, z=max(min(proof.z, Z95) if proof.is_disputed else proof.z for proof in proofs))
     on_train = challenger.paired("train")
     train = metric.point(on_train.challenger) if on_train else math.nan
     score, room = metric.estimate(held.challenger), 1 - metric.point(held.model)
