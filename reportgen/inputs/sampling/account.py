@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from reportgen.inputs.tables import limits
 from reportgen.wording import listing
@@ -17,13 +17,18 @@ _UNITS = {
 }
 
 
-def account_of(total: int, units: Collection[str], has_rare: bool, matched: int) -> list[str]:
+def account_of(total: int, units: Collection[str], steps: Mapping[str, int], has_rare: bool, matched: int) -> list[str]:
     drawn = listing([words for unit, words in _UNITS.items() if unit in units])
     rare = ", with more of the rare classes" if has_rare else ""
     said = [
         f"The run has {total:,} rows, which is past the limit of {limits.MOST['rows']:,}, so it was sampled: "
         f"{drawn}{rare}. Weights make metrics and totals stand for all rows; counts of rows are the sample's."
     ]
+    if steps.get("train", 1) > 1 and len(steps) > 1:
+        said.append(
+            f"Near-copies, and groups that no column names, are looked for in about 1 of every {steps['train']:,} "
+            "training rows, so those checks see only that share of them."
+        )
     if matched:
         said.append(
             f"The sample also holds {matched:,} training rows that share a group, an id or their features with a "

@@ -18,7 +18,7 @@ from reportgen.inputs.layout.parts import ROW_KINDS, Part, Parts
 from reportgen.inputs.layout.sheets import row_count_error, shared_id
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.sampling.keys import keys_of
-from reportgen.inputs.sampling.readers import MOST_BATCH_ROWS, Reader, batch_rows, reader_of
+from reportgen.inputs.sampling.readers import Reader, batch_rows, reader_of
 from reportgen.inputs.sampling.roles import names_in
 from reportgen.inputs.sampling.shares import pilot_rows, width_of
 from reportgen.inputs.stack import Field, Sheet
@@ -110,14 +110,23 @@ class Joined:
     own_id: str
     leads: dict[Key, str]  # each lead that it is joined to, and that table's name for the id
 
+    def keyed(self, wanted: Mapping[str, Sequence[Field]]) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
+        """For each batch, the keys of its ids, and those of each purpose that the table has columns for."""
+        located = {
+            purpose: own for purpose, fields in wanted.items() if (own := names_in(fields, self.reader.part.name))
+        }
+        needed = {self.own_id, *(name for own in located.values() for name in own)}
+        for batch in self.reader.batches(needed, batch_rows(width_in(self.reader))):
+            keys = {purpose: keys_of([*map(batch.cells, own)], batch.rows) for purpose, own in located.items()}
+            yield keys_of([batch.cells(self.own_id)], batch.rows), keys
+
     def drawn(self, leads: Mapping[Key, Part], settings: Settings) -> Part:
         tables = {key: read_table(leads[key].value, leads[key].name, settings) for key in self.leads}
         ids = [keys_of([table.cells(self.leads[key])], table.rows) for key, table in tables.items()]
         wanted, start, places = pd.Index(pd.unique(np.concatenate(ids))), 0, [np.empty(0, np.int64)]
-        for batch in self.reader.batches([self.own_id], MOST_BATCH_ROWS):
-            offered = keys_of([batch.cells(self.own_id)], batch.rows)
+        for offered, _ in self.keyed({}):
             places.append(start + np.flatnonzero(wanted.get_indexer(offered) >= 0))
-            start += batch.rows
+            start += len(offered)
         return self.reader.drawn(np.concatenate(places))
 
 

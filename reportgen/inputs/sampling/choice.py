@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
-from reportgen.inputs.sampling.bundles import Batch, Bundle
+from reportgen.inputs.sampling.bundles import Batch, Bundle, Joined
 from reportgen.inputs.sampling.design import Design
 from reportgen.inputs.sampling.keys import ABSENT, buckets
 from reportgen.inputs.sampling.shares import adding_up
 from reportgen.inputs.sampling.survey import SPLITS
+from reportgen.stats.hashing import mixed
 
 TRAIN = SPLITS.index("train")
+JOINED_ID = "joined id"
 
 
 class Matches:
@@ -52,11 +55,20 @@ class Chosen:
     weights: np.ndarray  # 0 for a training row that is only there to match a held-out one
 
 
-def choose(bundles: Sequence[Bundle], design: Design) -> dict[Bundle, Chosen]:
+def choose(bundles: Sequence[Bundle], joined: Sequence[Joined], design: Design) -> dict[Bundle, Chosen]:
     """Held-out rows first, since the training rows that match them are kept too."""
     chooser = _Chooser(bundles, design)
+    if joined and chooser.compared:
+        id_names = dict.fromkeys(name for each in joined for name in each.leads.values())
+        chooser.compared[JOINED_ID] = [
+            field
+            for field in design.survey.roles.stack.fields.values()
+            if any(part.name in id_names for part in field.given)
+        ]
     for bundle in bundles:
         chooser.take_held_out(bundle)
+    if chooser.held_out.get(JOINED_ID):
+        chooser.follow_joins(joined)
     for bundle in bundles:
         chooser.take_training(bundle)
     return {bundle: chooser.chosen(bundle) for bundle in bundles}
@@ -82,6 +94,24 @@ class _Chooser:
             for purpose in self.compared:
                 self.held_out[purpose].append(batch.keys(purpose)[is_kept])
 
+    def follow_joins(self, joined: Sequence[Joined]) -> None:
+        """Where groups or features are in a table of their own, the ids of the rows that match are looked for."""
+        held_ids = pd.Index(pd.unique(np.concatenate(self.held_out[JOINED_ID])))
+        wanted = {purpose: fields for purpose, fields in self.compared.items() if purpose in ("group", "content")}
+        for each in (each for each in joined if any(split != "train" for split, _ in each.leads)):
+            for ids, keys in each.keyed(wanted):
+                is_held = held_ids.get_indexer(ids) >= 0
+                for purpose, own in keys.items():
+                    self.held_out[purpose].append(own[is_held])
+        for each in (each for each in joined if any(split in ("train", None) for split, _ in each.leads)):
+            matches = {purpose: Matches(np.concatenate(self.held_out[purpose])) for purpose in wanted}
+            for ids, keys in each.keyed(wanted):
+                others = held_ids.get_indexer(ids) < 0
+                where = np.column_stack([np.zeros(len(ids), np.int64), ids.view(np.int64)])[others]
+                for purpose, own in keys.items():
+                    matches[purpose].offer(own[others], np.zeros(len(where), dtype=bool), ids[others], where)
+            self.held_out[JOINED_ID] += [found.found[:, 1].view(np.uint64) for found in matches.values()]
+
     def take_training(self, bundle: Bundle) -> None:
         if self._only_split(bundle) not in ("train", None) or not self.survey.sizes["train"]:
             return
@@ -90,7 +120,7 @@ class _Chooser:
             splits = self.survey.splits_in(bundle, batch)
             is_kept, where = self._take(bundle, batch, splits, own := splits == TRAIN)
             keys = {purpose: batch.keys(purpose)[own] for purpose in matches}
-            order = np.bitwise_xor.reduce(list(keys.values())) if keys else np.empty(0)
+            order = reduce(mixed, keys.values(), np.zeros(np.count_nonzero(own), np.uint64))
             for purpose, each in matches.items():
                 each.offer(keys[purpose], is_kept[own], order, where[own])
         for each in matches.values():

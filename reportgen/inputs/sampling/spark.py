@@ -81,7 +81,7 @@ def sample_of(parts: Parts, lengths: Mapping[Key, int], settings: Settings) -> P
         if not len(cells):
             raise InputError(f"The sample holds no row of {titles[key]}. Report on that table alone.")
         found[key] = Part(titles[key], Drawn(cells.select(frames[key].columns), Draw(weights=weights)))
-    said = account_of(counts.sizes.total(), units, any(rare.values()), matched)
+    said = account_of(counts.sizes.total(), units, steps, any(rare.values()), matched)
     return replace(parts, found=found, assumptions=tuple(said))
 
 

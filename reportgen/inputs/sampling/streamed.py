@@ -33,13 +33,13 @@ def sample_of(parts: Parts, settings: Settings) -> Parts:
     design = Design(Survey(bundles, roles), budget_of(max(_width(bundle, joined) for bundle in bundles)))
     drawn: dict[Key, Part] = {}
     matched = 0
-    for bundle, chosen in choose(bundles, design).items():
+    for bundle, chosen in choose(bundles, list(joined.values()), design).items():
         if bundle.lead.rows and not len(chosen.places):
             raise InputError(f"The sample holds no row of {bundle.lead.part.name}. Report on that table alone.")
         if len(chosen.places) < bundle.lead.rows or (chosen.weights != 1).any():
             drawn |= bundle.drawn(chosen.places, chosen.ranks, chosen.weights)
         matched += int((chosen.weights == 0).sum())
-    said = account_of(design.survey.sizes.total(), design.units, any(design.rare.values()), matched)
+    said = account_of(design.survey.sizes.total(), design.units, design.steps, any(design.rare.values()), matched)
     return replace(with_joined(drawn), assumptions=(*said, *notes.assumptions))
 
 

@@ -151,10 +151,14 @@ def test_metrics_agree_and_two_runs_pair(tmp_path):
     assert report["sections"]["comparison"]["values"]["paired"]
 
 
-def test_overlap_is_found_in_full_beside_a_thin_training_sample(tmp_path):
+@pytest.mark.parametrize("joined", [False, True])
+def test_overlap_is_found_in_full_beside_a_thin_training_sample(joined, tmp_path):
     train, val = examples(60_000, users=30_000), examples(1000, 1, 10**6, users=np.arange(10**6, 10**6 + 500))
     val.loc[:199, "user_id"] = train.user_id[:200]
     val.loc[900:, ["a", "b", "y_true", "y_score"]] = train[["a", "b", "y_true", "y_score"]][-100:].to_numpy()
+    if joined:
+        saved(tmp_path, features=pd.concat([val, train])[["id", "user_id", "a", "b"]])
+        train, val = (frame[["id", "y_true", "y_score"]] for frame in (train, val))
     sections = report_on(saved(tmp_path, train=train, val=val))["sections"]
     assert sections["duplicates"]["values"]["matches"]["val"]["rows"] == 100
     assert sections["duplicates"]["outcome"] == sections["groups"]["outcome"] == "flagged"
