@@ -83,7 +83,9 @@ def test_a_forecast_keeps_whole_series(in_spark):
 
 
 def test_long_series_keep_stretches_of_time(in_spark):
-    val = load(in_spark(forecast(1, 60_000).drop(columns="store"))).splits["val"]
+    frame = in_spark(forecast(1, 60_000).drop(columns="store"))
+    val = load(frame).splits["val"]
+    assert report_on(frame)["headline"]["naive"]
     assert val.total_rows == 6000 and np.count_nonzero(np.diff(np.sort(val.time)) > 3600) < 9
 
 

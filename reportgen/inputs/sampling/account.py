@@ -13,12 +13,13 @@ _UNITS = {
     "group": "whole groups",
     "id": "rows by their ids",
     "content": "rows by their content",
+    "row": "rows by their content",
     "position": "rows by their position",
 }
 
 
 def account_of(total: int, units: Collection[str], steps: Mapping[str, int], has_rare: bool, matched: int) -> list[str]:
-    drawn = listing([words for unit, words in _UNITS.items() if unit in units])
+    drawn = listing(list(dict.fromkeys(words for unit, words in _UNITS.items() if unit in units)))
     rare = ", with more of the rare classes" if has_rare else ""
     said = [
         f"The run has {total:,} rows, which is past the limit of {limits.MOST['rows']:,}, so it was sampled: "

@@ -43,6 +43,14 @@ class Roles:
         return [field for key, field in sorted(shared.items()) if not names.CANDIDATE_MODEL.fullmatch(key)]
 
     @property
+    def keys(self) -> dict[str, list[Field]]:
+        """A row's ticket comes from the first of these that it has, and that few other rows share."""
+        known = self.fields("label", "group", "time", "text", "image", "other-input", "weight", "feature", "context")
+        row = {field.key: field for field in known if not names.CANDIDATE_MODEL.fullmatch(field.key)}
+        whole = [row[key] for key in sorted(row)]
+        return {"group": self.fields("group"), "id": self.fields("id"), "content": self.content, "row": whole}
+
+    @property
     def may_be_forecast(self) -> bool:
         return self.schema.task == "regression" and bool(self.fields("time"))
 

@@ -29,7 +29,7 @@ from reportgen.inputs.stack import Field
 from reportgen.inputs.tables.drawn import Draw, Drawn
 from reportgen.inputs.tables.spark_frames import collected, quoted
 
-KEYS = ("group", "id", "content")  # a row's ticket comes from the first that it has and few others share
+KEYS = ("group", "id", "content", "row")  # as in `Roles.keys`
 MOST_WORDS = 1000  # in a split column
 
 
@@ -100,7 +100,7 @@ def _key(columns: Sequence[Any]) -> Any:
 
 
 def _with_keys(frame: Any, split: str | None, roles: Roles) -> Any:
-    fields = {"group": roles.fields("group"), "id": roles.fields("id"), "content": roles.content, "label": roles.label}
+    fields = {**roles.keys, "label": roles.label}
     fields["series"] = roles.series if roles.may_be_forecast else []
     added = {_own(name): _key(_columns(frame, own)) for name, own in fields.items()}
     added[TIME] = sql.lit(None).cast("double")
@@ -139,9 +139,9 @@ def _counts(every: Any, roles: Roles, budget: int) -> Counts:
         if label is not None:
             classes[split][label] = count
     crowded = {}
-    for key, fields in zip(KEYS, (roles.fields("group"), roles.fields("id"), roles.content), strict=True):
+    for key, fields in roles.keys.items():
         rows = every.where(sql.col(_own(key)).isNotNull())
-        rows = rows.where(sql.col(_own("id")).isNull()) if key == "content" else rows
+        rows = rows.where(sql.col(_own("id")).isNull()) if key in ("content", "row") else rows
         common = rows.groupBy(_own(key)).count().where(sql.col("count") > budget / FEWEST_UNITS)
         crowded[key] = [row[0] for row in common.collect()] if fields else []
     return Counts(sizes, classes, crowded)

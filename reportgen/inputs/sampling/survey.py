@@ -50,9 +50,9 @@ class Survey:
         self.sizes = Counter[str]()
         self.classes: dict[str, Counter[int]] = defaultdict(Counter)
         self.spans: dict[str, tuple[float, float]] = {}  # of the times
-        self.keyed = {"group": roles.fields("group"), "id": roles.fields("id")}
-        if not all(bundle.has(self.keyed["id"]) for bundle in bundles):
-            self.keyed["content"] = roles.content
+        self.keyed = roles.keys
+        if all(bundle.has(self.keyed["id"]) for bundle in bundles):  # which spares reading every column
+            del self.keyed["content"], self.keyed["row"]
         dated = {"series": roles.series, "time": roles.fields("time")} if roles.may_be_forecast else {}
         self.tallies: dict[str, Tally] = defaultdict(Tally)
         for bundle in bundles:

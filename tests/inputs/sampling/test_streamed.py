@@ -87,6 +87,12 @@ def test_rows_that_nothing_tells_apart_go_by_position(tmp_path):
     assert 2500 < run.splits["val"].rows < 3500 and "by their position" in run.assumptions[0]
 
 
+def test_a_label_alone_may_tell_rows_apart():
+    frame = examples(30_000)[["a", "b"]].set_axis(["y_true", "y_pred"], axis=1)
+    first, second = (load(each).splits["val"].label for each in (frame, frame[::-1].assign(y_pred=0.5)))
+    assert np.array_equal(first, second[::-1])
+
+
 def test_a_small_split_stays_whole_in_any_format(tmp_path):
     examples(800, 1, 10**6).to_csv(saved(tmp_path, train=examples(50_000)) / "val.csv", index=False)
     train, val = load(tmp_path).splits.values()
