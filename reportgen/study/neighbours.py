@@ -129,18 +129,23 @@ class _Index:
         self, split: str, rows: np.ndarray, queries: Points, places: np.ndarray, rough: np.ndarray
     ) -> Neighbours:
         """By subtraction, since the search's own distances lose the small ones to rounding."""
-        distance, is_empty = np.empty(places.size, np.float32), ~queries.vectors.any(axis=1)
+        distance = np.empty(places.shape, np.float32)
         # In the order of the neighbours, so that one that many rows share is made into a vector once.
         for pairs in np.array_split(np.argsort(places, axis=None), places.shape[1]):
             distinct, which = np.unique(places.flat[pairs], return_inverse=True)
             others, asking = self.exact(distinct).vectors, pairs // places.shape[1]
-            distance[pairs] = paired_distances(others, which, queries.vectors, asking)
+            distance.flat[pairs] = paired_distances(others, which, queries.vectors, asking)
             if self.space.kind != "features":
-                distance[pairs[~others.any(axis=1)[which] | is_empty[asking]]] = np.inf
-        distance = distance.reshape(places.shape)
+                distance.flat[pairs[_is_empty(others)[which]]] = np.inf
+        if self.space.kind != "features":
+            distance[_is_empty(queries.vectors)] = np.inf
         places, distance = best_of(places, np.where(np.isfinite(rough), distance, np.inf), places.shape[1])
         found = np.where(np.isfinite(distance), self.rows[places], MISSING)
         return Neighbours(self.space, split, rows, found, distance)
+
+
+def _is_empty(vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(~vectors.any(axis=1))
 
 
 @per_study

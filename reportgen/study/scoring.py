@@ -76,7 +76,7 @@ def _is_usable(answers: np.ndarray, label: np.ndarray) -> np.ndarray:
     # Labels can be astronomical too, and then their predictions have not overflowed.
     limit = max(OVERFLOW, 1e6 * float(np.nanmax(np.abs(label)))) if label.dtype.kind == "f" else OVERFLOW
     within = np.concatenate([np.abs(answers[block]) < limit for block in row_blocks(answers)])
-    return within.all(axis=1) if answers.ndim == 2 else within
+    return np.asarray(within.all(axis=1)) if answers.ndim == 2 else within
 
 
 def operating_point(run: Run, usable: Mapping[str, np.ndarray], searched: str) -> OperatingPoint | None:
