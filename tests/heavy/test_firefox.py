@@ -21,6 +21,8 @@ class Tab:
 
     def goto(self, address):
         self.driver.get(address)
+        # Selenium may return while the page is still loading.
+        self.wait_for_function(f"() => document.URL === {address!r} && document.readyState === 'complete'")
 
     def go_back(self):
         self.driver.back()

@@ -47,9 +47,9 @@ MISPLACED = """() => [...document.querySelectorAll('.plot svg')].flatMap((svg) =
     const frame = svg.getBoundingClientRect();
     const texts = [...svg.querySelectorAll('text')].map((text) => [text, text.getBoundingClientRect()]);
     const flat = texts.filter(([text]) => !/rotate.(-45|315)/.test(text.getAttribute('transform')));
-    const slack = navigator.userAgent.includes('Firefox') ? 6 : 2;  // its boxes have a margin around the letters
-    const meet = (a, b) => a.left < b.right - slack && b.left < a.right - slack
-        && a.top < b.bottom - 3 && b.top < a.bottom - 3;
+    const slack = navigator.userAgent.includes('Firefox') ? 4 : 0;  // its boxes have a margin around the letters
+    const meet = (a, b) => a.left < b.right - 2 - slack && b.left < a.right - 2 - slack
+        && a.top < b.bottom - 3 - slack && b.top < a.bottom - 3 - slack;
     const inside = (b) => b.left > frame.left - 2 && b.right < frame.right + 2
         && b.top > frame.top - 2 && b.bottom < frame.bottom + 2;
     const clipped = texts.filter(([, box]) => box.width && !inside(box));
