@@ -1,5 +1,7 @@
 import subprocess
 import sys
+
+
 def test_json_of_a_run_without_features_starts_no_renderer_and_no_scikit_learn(tmp_path):
     script = """
 import sys, pandas, psutil, reportgen

@@ -125,7 +125,9 @@ def _new_categories(study: Study, name: str, source: str, target: str, bar: floa
     if columns[0] is None or is_numeric(columns[0]):
         return None
     levels = len(columns[0].dtype.categories)
-    trained, held = (np.bincount(c.array.codes + np.intp(1), minlength=levels + 1)[1:] for c in columns if c is not None)
+    trained, held = (
+        np.bincount(c.array.codes + np.intp(1), minlength=levels + 1)[1:] for c in columns if c is not None
+    )
     if not trained.any() or not held.any():
         return None
     # Good and Turing: new levels turn up about as often as the training rows hold a level just once.
