@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset as ds
+import pyarrow.parquet as pq
 
 from reportgen.core.errors import InputError
 from reportgen.core.settings import Settings
@@ -74,7 +75,7 @@ def batch_rows(bytes_in_row: float) -> int:
 
 
 class ParquetReader(Reader):
-    """Holds one row group at most, and only the columns asked for."""
+    """Holds one batch at a time, and only the columns asked for."""
 
     def __init__(self, part: Part, settings: Settings, files: list[Path]) -> None:
         super().__init__(part, settings)
@@ -115,9 +116,11 @@ class ParquetReader(Reader):
         return ((path, group) for path in self._files for group in _fragment(path).split_by_row_group())
 
     def _read(self, path: Path, group: Any, columns: list[str] | None) -> Iterator[pa.Table]:
-        for batch in group.to_batches(columns=columns, batch_size=self._size, batch_readahead=0, use_threads=False):
-            plain = sources.from_arrow(self._partitioned(pa.table(batch), path))
-            yield pa.table(plain.cells, plain.names)
+        # A dataset's own scanner runs ahead to the end of the row group, however long that is.
+        with pq.ParquetFile(path, metadata=group.metadata, pre_buffer=False, buffer_size=1 << 20) as file:
+            for batch in file.iter_batches(self._size, [group.row_groups[0].id], columns, use_threads=False):
+                plain = sources.from_arrow(self._partitioned(pa.table(batch), path))
+                yield pa.table(plain.cells, plain.names)
 
     def _partitioned(self, table: pa.Table, path: Path) -> pa.Table:
         return table if path == self.part.value else with_partition(table, path.relative_to(self.part.value))
@@ -155,9 +158,7 @@ class ArrayReader(Reader):
 
 
 def _fragment(path: Path) -> Any:
-    options = ds.ParquetFragmentScanOptions(pre_buffer=False, use_buffered_stream=True, buffer_size=1 << 20)
-    file_format = ds.ParquetFileFormat(default_fragment_scan_options=options)
-    return next(ds.dataset(path, format=file_format).get_fragments())
+    return next(ds.dataset(path, format="parquet").get_fragments())
 
 
 def _tidy(name: str) -> str:
