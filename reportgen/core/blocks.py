@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -15,6 +16,17 @@ class Estimate:
     low: float | None = None
     high: float | None = None
     reason: str | None = None
+
+    @property
+    def figure(self) -> float:
+        """The value for arithmetic: NaN where it is undefined, so that no comparison holds."""
+        return math.nan if self.value is None else self.value
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """Of an estimate that is known to have an interval."""
+        assert self.low is not None and self.high is not None
+        return self.low, self.high
 
 
 @dataclass(frozen=True)

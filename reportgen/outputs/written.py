@@ -29,4 +29,4 @@ def written(change: Change, decimals: int | None = None) -> Written:
 
 
 def signed(difference: Estimate) -> str:
-    return "+" * ((difference.value or 0) > 0) + value_of(difference)
+    return "+" * (difference.figure > 0) + value_of(difference)

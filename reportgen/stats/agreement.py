@@ -30,16 +30,16 @@ class Agreement:
         value = self._corrected(self.observed)
         if self.error < 1e-12:  # as when all agree, which does not show that all always would
             share = wilson(self.observed, self.comparisons)
-            return Estimate(value, max(self._corrected(share.low or 0), -1.0), self._corrected(share.high or 0))
+            return Estimate(value, max(self._corrected(share.ends[0]), -1.0), self._corrected(share.ends[1]))
         # Near 0 or 1 the estimate rests on a few items and is skewed, so the usual interval is stretched to Wilson's.
         spread = Spread(self.error, self.items - 1, self.items - 1)
         usual, skewed = symmetric_interval(value, spread), bounded_interval(value, spread, self.items)
-        low, high = usual.low or 0, max(usual.high or 0, skewed.high or 0)
-        return Estimate(value, max(min(low, skewed.low or 0), -1.0), min(high if value > 0 else self.at_most(Z95), 1.0))
+        low, high = usual.ends[0], max(usual.ends[1], skewed.ends[1])
+        return Estimate(value, max(min(low, skewed.ends[0]), -1.0), min(high if value > 0 else self.at_most(Z95), 1.0))
 
     def at_most(self, z: float) -> float:
         """An upper bound that also holds where a rare label leaves the standard error too small."""
-        counted = wilson(self.observed, self.comparisons, z).high or 0
+        counted = wilson(self.observed, self.comparisons, z).ends[1]
         return max(self._corrected(self.observed) + z * self.error, self._corrected(counted))
 
     def _corrected(self, observed: float) -> float:
@@ -106,7 +106,7 @@ def krippendorff_interval(item: np.ndarray, value: np.ndarray) -> Estimate:
     ratio = float(within.sum() / overall.sum())
     spread = Clusters(None, np.ones(len(given))).spread((within - ratio * overall) / overall.sum())
     wide = symmetric_interval(1 - ratio, spread)
-    return Estimate(1 - ratio, wide.low, min(wide.high or 0, 1.0))
+    return Estimate(1 - ratio, wide.low, min(wide.ends[1], 1.0))
 
 
 def krippendorff_ordinal(item: np.ndarray, value: np.ndarray) -> Estimate:

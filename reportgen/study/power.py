@@ -48,7 +48,7 @@ def power_of(name: str, column: pd.Series, label: np.ndarray, classes: int) -> P
     if scores[0] < BY_MISSING and (marked := _class_marked(name, missing, label)):
         return marked
     rows = np.count_nonzero(counts) ** 2 / float((1 / counts[counts > 0]).sum())
-    return Power(name, max(scores), wilson(max(scores), rows).low or 0.0, continuous, scores[0] >= BY_MISSING)
+    return Power(name, max(scores), wilson(max(scores), rows).ends[0], continuous, scores[0] >= BY_MISSING)
 
 
 def _class_marked(name: str, missing: np.ndarray, label: np.ndarray) -> Power | None:
@@ -58,7 +58,7 @@ def _class_marked(name: str, missing: np.ndarray, label: np.ndarray) -> Power | 
     code = int(apart.argmax())
     if (value := (1 + float(apart[code])) / 2) < PERFECT:
         return None
-    return Power(name, value, wilson(value, rows[code]).low or 0.0, by_missing=True, only_class=code)
+    return Power(name, value, wilson(value, rows[code]).ends[0], by_missing=True, only_class=code)
 
 
 def too_powerful(powers: list[Power], classes: int, features: int) -> list[Power]:

@@ -103,10 +103,11 @@ def test_a_linear_model_of_single_words_is_blind_to_real_negations(real_data):
     assert finding.evidence["single_words_only"]
 
 
-def test_the_section_says_its_finding_once():
+def test_the_page_says_the_finding_once():
     model = make_pipeline(CountVectorizer(), LogisticRegression()).fit(*reviews(600, 0))
     report = reportgen.from_estimator(model, val=reviews(400, 1), static=True)
     section, (finding,) = report.sections["negation"], report.sections["negation"].findings
-    shown = html.render(report).partition('<section id="section-negation"')[2].partition("</section>")[0]
-    assert shown.count(finding.title) == 1
+    page = html.render(report)
+    shown = page.partition('<section id="section-negation"')[2].partition("</section>")[0]
+    assert page.count(finding.title) == 1
     assert section.verdict.removeprefix(finding.title).strip() in shown

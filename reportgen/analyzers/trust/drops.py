@@ -40,11 +40,11 @@ class Drop:
 
     @property
     def is_plain(self) -> bool:
-        return self.metric.is_loss and self.size >= (PLAINLY_WORSE - 1) * (self.before.value or 0.0)
+        return self.metric.is_loss and self.size >= (PLAINLY_WORSE - 1) * (self.before.figure)
 
     @property
     def rules_out_collapse(self) -> bool:
-        room_to_fall = abs(self.before.value or 0.0)
+        room_to_fall = abs(self.before.figure)
         collapse = max(COLLAPSE * self.least, 0.0 if self.metric.is_loss else room_to_fall / 10)
         return self.at_most is not None and self.at_most <= collapse
 

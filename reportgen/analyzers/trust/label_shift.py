@@ -279,16 +279,14 @@ def _model_follows(study: Study, shift: Shift) -> bool:
 
 def _chart(study: Study, labels: list[Labels], shift: Shift, title: str) -> BarChart:
     if study.task.has_quantity:
-        means = [
-            Bar(capital(split_name(f.split)), f.mean.value or 0.0, f.mean.low, f.mean.high, f.split) for f in labels
-        ]
+        means = [Bar(capital(split_name(f.split)), f.mean.figure, f.mean.low, f.mean.high, f.split) for f in labels]
         return BarChart(title, "Mean label", means, "dots")
     moved = np.argsort(-np.abs(shift.target.shares - shift.source.shares), kind="stable")[:MOST_CLASSES_DRAWN]
     bars = []
     for code in [1] if study.task.has_positive_class else moved:
         for found in labels:
             share = wilson(float(found.shares[code]), found.rows)
-            bars.append(Bar(study.run.classes[code], share.value or 0.0, share.low, share.high, found.split))
+            bars.append(Bar(study.run.classes[code], share.figure, share.low, share.high, found.split))
     return BarChart(title, "Share of rows", bars, percent=True)
 
 

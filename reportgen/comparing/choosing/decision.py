@@ -106,7 +106,7 @@ def _is_good_enough(each: Contender, place: Place, settings: Settings) -> bool:
         return True
     # Among many runs a tie is easily had. It does not excuse a gap that matters and whose own interval misses zero.
     is_behind = gap.low is not None and gap.high is not None and not gap.low <= 0 <= gap.high
-    return place.tied and not (is_behind and abs(gap.value or 0) >= metric.least_change(each.value))
+    return place.tied and not (is_behind and abs(gap.figure) >= metric.least_change(each.value))
 
 
 def _preferred(tied: Sequence[Contender], examiner: Examiner) -> Contender:

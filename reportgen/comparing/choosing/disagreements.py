@@ -136,7 +136,7 @@ def _average(decision: Decision) -> Average | None:
         return None
     tested = paired_test(metric, merged, decision.lineup.rows[decision.leader.typical])
     gap = score.value - decision.leader.value
-    shift = gap - (tested.difference.value or 0.0)  # from the middle seed to the seeds' mean
+    shift = gap - tested.difference.figure  # from the middle seed to the seeds' mean
     low, high = (None if end is None else end + shift for end in (tested.difference.low, tested.difference.high))
     is_better = low is not None and high is not None and min(metric.sign * low, metric.sign * high) > 0
     return Average(len(members), by_vote, score, Estimate(gap, low, high), is_better)

@@ -128,9 +128,7 @@ def _chart(decision: Decision) -> list[BarChart]:
         return [BarChart("The runs differ only by seed", _score_title(decision), bars, "dots")] if bars else []
     places = {each.name: decision.trusted[each] for each in charted}
     bars = [
-        Bar(
-            name, place.gap.value or 0.0, place.gap.low, place.gap.high, "tied with the best" if place.tied else "worse"
-        )
+        Bar(name, place.gap.figure, place.gap.low, place.gap.high, "tied with the best" if place.tied else "worse")
         for name, place in places.items()
     ]
     tied = len(decision.tied) - 1

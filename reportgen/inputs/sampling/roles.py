@@ -16,6 +16,8 @@ from reportgen.inputs.layout.parts import Parts
 from reportgen.inputs.reading import tables_of
 from reportgen.inputs.sampling.keys import keys_of
 from reportgen.inputs.stack import Field, Stack
+from reportgen.tasks import task_named
+from reportgen.tasks.task import Task
 
 CHANCE_MATCHES = 1e-6  # expected for a row among all the others, if its columns were independent
 
@@ -25,6 +27,10 @@ class Roles:
     stack: Stack
     schema: Schema
 
+    @property
+    def task(self) -> Task | None:
+        return task_named(self.schema.task) if self.schema.task else None
+
     def fields(self, *roles: Role) -> list[Field]:
         return [self.stack.fields[use.column] for role in roles for use in self.schema.having(role)]
 
@@ -32,7 +38,8 @@ class Roles:
     def label(self) -> list[Field]:
         """None unless it may be a column of classes."""
         uses = self.schema.having("label")
-        if self.schema.task in ("regression", "multilabel") or any(len(use.classes) == 1 for use in uses):
+        has_no_classes = self.task is not None and not self.task.has_classes
+        if has_no_classes or any(len(use.classes) == 1 for use in uses):
             return []
         return [field for field in self.fields("label") if not field.is_vectors]
 
@@ -52,7 +59,7 @@ class Roles:
 
     @property
     def may_be_forecast(self) -> bool:
-        return self.schema.task == "regression" and bool(self.fields("time"))
+        return self.task is not None and self.task.has_quantity and bool(self.fields("time"))
 
     @property
     def series(self) -> list[Field]:

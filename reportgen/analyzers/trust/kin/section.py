@@ -98,7 +98,7 @@ def _nothing_found(pairs: Pairs) -> Result:
     elif pairs.space.kind == "features" and len(pairs.space.columns) < 3:
         doubt = doubt or "So few features cannot tell a copy from a neighbour."
     if any(named.any() for named in _named_elsewhere(pairs)):
-        doubt = doubt or "Exact copies and named groups are reported apart."
+        doubt = doubt or "The exact copies or named groups that were found could hide more."
     sought = "near-copies" if pairs.space.kind == "text" else "near-copies, synthetic rows or hidden groups"
     verdict = f"No sign of {sought} in {plural(len(pairs), 'held-out row')}, compared by their {pairs.space.kind}."
     result = results.of_natural_likeness(pairs) or Result(verdict)
