@@ -18,7 +18,7 @@ from reportgen.assembly.sections import analyze
 from reportgen.assembly.verdict import verdict_of
 from reportgen.core.errors import InputError
 from reportgen.core.report import Comparison, Report, Section, Verdict
-from reportgen.core.settings import OPTIONS, Settings
+from reportgen.core.settings import OPTIONS, PATH_OPTIONS, Settings
 from reportgen.study import Study
 
 
@@ -65,4 +65,4 @@ def now() -> str:
 
 def shareable_settings(settings: Settings) -> dict[str, Any]:
     options = {name: getattr(settings, name) for name in OPTIONS}
-    return options | {name: options[name] and Path(options[name]).name for name in ("baseline", "image_root")}
+    return options | {name: options[name] and Path(options[name]).name for name in PATH_OPTIONS}

@@ -15,16 +15,17 @@ from reportgen.study.study import Study
 MOST_TERMS = 200  # an imitation's cost grows with their square
 
 
+def values_of(column: pd.Series, positions: np.ndarray) -> np.ndarray:
+    """Numbers or category codes, with NaN where either is missing."""
+    if is_numeric(column):
+        return column.to_numpy()[positions]
+    codes = column.array.codes[positions]
+    return np.where(codes == MISSING, np.nan, codes)
+
+
 def table_of(study: Study, split: str, names: Sequence[str], positions: np.ndarray) -> np.ndarray:
-    """Those rows of the sample × those columns: numbers and category codes, with NaN where either is missing."""
-
-    def values(column: pd.Series) -> np.ndarray:
-        if is_numeric(column):
-            return column.to_numpy()[positions]
-        codes = column.array.codes[positions]
-        return np.where(codes == MISSING, np.nan, codes)
-
-    columns = [values(study.sample.splits[split].columns[name]) for name in names]
+    """Those rows of the sample × those columns."""
+    columns = [values_of(study.sample.splits[split].columns[name], positions) for name in names]
     return np.array(columns, float).reshape(len(names), len(positions)).T
 
 

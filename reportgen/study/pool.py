@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from reportgen.core.run import MISSING, Split, is_present, weights_of
-from reportgen.stats.binning import is_numeric
 from reportgen.stats.hashing import smallest
 from reportgen.stats.learners import Examples
 from reportgen.study.closure import BySplit
-from reportgen.study.feature_table import are_categorical
+from reportgen.study.feature_table import are_categorical, values_of
 from reportgen.study.study import Study
 
 MOST_ROWS, MOST_CELLS, FEWEST_ROWS = 8_000, 250_000, 3_000  # wide tables get fewer rows
@@ -103,11 +102,8 @@ def _table(study: Study, split: Split, columns: Sequence[str], rows: np.ndarray)
     for index, name in enumerate(columns):
         if (column := split.feature_columns.get(name)) is None:
             sparse[index] = study.run.sparse_names.index(name)
-        elif is_numeric(column):
-            table[:, index] = column.to_numpy()[rows]
         else:
-            codes = column.array.codes[rows]
-            table[:, index] = np.where(codes == MISSING, np.nan, codes)
+            table[:, index] = values_of(column, rows)
     if sparse and split.sparse is not None:
         table[:, list(sparse)] = split.sparse[rows][:, list(sparse.values())].toarray()
     return table
