@@ -1,4 +1,4 @@
-"""Runs Deepchecks' leak checks on one half of the real-table benchmark, inside Deepchecks' own environment.
+"""Runs Deepchecks' leak checks on one set of the real-table benchmark, inside Deepchecks' own environment.
 
     PEER_PYTHON -m benchmarks.peer_leaks CACHE/untuned
 
@@ -44,12 +44,12 @@ def failed_checks(folder, task):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    half, results, by_data = Path(sys.argv[1]), {}, {}
-    for index in sorted(half.glob("*/cases.json")):
+    folder, results, by_data = Path(sys.argv[1]), {}, {}
+    for index in sorted(folder.glob("*/cases.json")):
         for case in json.loads(index.read_text(encoding="utf-8")):
             if case["mistake"] == "honest" or case["reported_error"] <= (1 - MATTERS) * case["true_error"]:
                 # These checks read no predictions, so the runs of one variant need them once.
                 data = "{table}/{mistake}.{variant}".format(**case)
                 name = f"{data}.{case['model']}"
-                results[name] = by_data[data] = by_data.get(data) or failed_checks(half / name, case["task"])
-        (half / "deepchecks.json").write_text(json.dumps(results, indent=1), encoding="utf-8")
+                results[name] = by_data[data] = by_data.get(data) or failed_checks(folder / name, case["task"])
+        (folder / "deepchecks.json").write_text(json.dumps(results, indent=1), encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Runs the leak checks on each run of one half of the tables, and prints how many leaks were named."""
+"""Runs the leak checks on each run of one set of the tables, and prints how many leaks were named."""
 
 from __future__ import annotations
 
@@ -11,11 +11,10 @@ from pathlib import Path
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from benchmarks.real.advice_tables import FRESH
 from benchmarks.real.cache import HONEST, Case, cases_of
 from benchmarks.real.mistakes import LEAK_FINDINGS, MISTAKES
 from benchmarks.real.models import METRICS, as_error
-from benchmarks.real.tables import HALVES
+from benchmarks.real.sets import SETS
 from reportgen.analyzers.registry import ANALYZERS
 from reportgen.assembly.expected import expected_of
 from reportgen.assembly.findings import rank_findings
@@ -25,7 +24,6 @@ from reportgen.core.settings import Settings
 from reportgen.inputs.loading import load_run
 from reportgen.study import Study
 
-SETS = HALVES | {"fresh": FRESH}
 MATTERS = 0.1  # a leak counts if it hides this share of the true error
 
 
@@ -111,17 +109,17 @@ def _peer_alarms(folder: Path) -> dict[str, bool]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.real", description=__doc__)
     parser.add_argument("cache", type=Path, help="the folder that keeps the generated runs")
-    parser.add_argument("--half", choices=SETS, default="tuning", help="tune on no results but the tuning half's")
+    parser.add_argument("--set", choices=SETS, default="tuning", help="tune on no results but the tuning set's")
     parser.add_argument("--tables", nargs="+", help="only these tables")
     parser.add_argument("--mistakes", nargs="+", choices=[*MISTAKES, HONEST], help="only these runs")
     parser.add_argument("--generate", action="store_true", help="fill the cache, and check no run")
     parser.add_argument("--verbose", action="store_true", help="print a line for each run")
     parser.add_argument("--jobs", type=int, default=2, help="how many processes to use")
     options = parser.parse_args()
-    tables = {table.name: table for table in SETS[options.half]}
+    tables = {table.name: table for table in SETS[options.set]}
     if unknown := set(options.tables or ()) - tables.keys():
-        parser.error(f"the {options.half} half has no {', '.join(sorted(unknown))}; choose from {', '.join(tables)}")
-    folder = options.cache / options.half
+        parser.error(f"the {options.set} set has no {', '.join(sorted(unknown))}; choose from {', '.join(tables)}")
+    folder = options.cache / options.set
     by_table = Parallel(options.jobs)(delayed(cases_of)(tables[name], folder) for name in options.tables or tables)
     cases = [case for own in by_table for case in own]
     if options.generate:

@@ -13,10 +13,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import reportgen
-from benchmarks.real.advice_tables import SETS
 from benchmarks.real.advised_runs import MODELS, Advised, advised_runs
 from benchmarks.real.following import gain_on_test
 from benchmarks.real.models import METRICS
+from benchmarks.real.sets import SETS
 from reportgen.outputs.json import render
 
 MUCH_ROOM, NO_ROOM = 0.2, 0.05  # shares of the error that a reference removes
@@ -94,7 +94,7 @@ def summary(outcomes: Sequence[Outcome]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.real.advice", description=__doc__)
     parser.add_argument("cache", type=Path, help="the folder that keeps the generated runs")
-    parser.add_argument("--set", choices=SETS, default="first", help="never tune on the fresh set's results")
+    parser.add_argument("--set", choices=SETS, default="tuning", help="tune on no results but the tuning set's")
     parser.add_argument("--tables", nargs="+", help="only these tables")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS, help="only these models")
     parser.add_argument("--verbose", action="store_true", help="print a line for each run")
