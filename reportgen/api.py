@@ -28,8 +28,7 @@ if TYPE_CHECKING:
     from reportgen.inputs.reading import Tables
     from reportgen.saving.snapshot import Snapshot
 
-# A training table with more columns than roles has features as a rule, and with this many rows that is slow to confirm.
-MOST_ROLES, SLOW_TO_INFER = 8, 50_000
+MOST_ROLES = 8  # a training table with more columns has features as a rule
 Functions = Sequence[Callable[..., Any]] | Mapping[str, Callable[..., Any]]
 
 
@@ -195,7 +194,7 @@ def _read(source: Any, settings: Settings) -> Run:
 
     def on_read(tables: Tables) -> None:
         training = [sheet for sheet in tables.stack.sheets if sheet.split == "train"]
-        if any(sheet.rows >= SLOW_TO_INFER and len(sheet.columns) > MOST_ROLES for sheet in training):
+        if any(len(sheet.columns) > MOST_ROLES for sheet in training):
             start_import()
 
     with working("Reading the run"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
@@ -26,22 +26,32 @@ def analyze(
     on_section: Callable[[Section], None],
     earlier: Sequence[Section] = (),
 ) -> list[Section]:
+    """The leak checks start first, since they take longest and other analyzers wait for what they find."""
+
+    def findings_after(checks: Iterable[Future[Section]]) -> list[Finding]:
+        return raised_in([*earlier, *(check.result() for check in checks)], study.settings.ignore)
+
     def finish(analyzer: Analyzer, awaited: list[Future[Section]]) -> Section:
-        findings = raised_in([*earlier, *(check.result() for check in awaited)], study.settings.ignore)
         with working(analyzer.title):
-            section = section_of(analyzer, study, findings)
+            # Most runs have no leak, so it starts on what is known, and starts again only if more is found.
+            known = findings_after(check for check in awaited if check.done())
+            section = section_of(analyzer, study, known)
+            if len(findings := findings_after(awaited)) > len(known):
+                section = section_of(analyzer, study, findings)
         on_section(section)
         return section
 
-    started: list[Future[Section]] = []
-    with working(""), ONE_BLAS_THREAD, ThreadPoolExecutor(THREADS) as pool:
-        for analyzer in analyzers:
-            leak_checks = [future for future, other in zip(started, analyzers, strict=False) if other.leak]
-            started.append(pool.submit(finish, analyzer, leak_checks if analyzer.reads_findings else []))
+    started: dict[int, Future[Section]] = {}
+    with working(""), ONE_BLAS_THREAD, ThreadPoolExecutor(THREADS) as pool, ThreadPoolExecutor(1) as waiting:
         try:
-            return [future.result() for future in started]
+            for place, analyzer in sorted(enumerate(analyzers), key=lambda each: not each[1].leak):
+                leak_checks = [started[before] for before in range(place) if analyzers[before].leak]
+                awaited = leak_checks if analyzer.reads_findings else []
+                started[place] = (waiting if awaited else pool).submit(finish, analyzer, awaited)
+            return [started[place].result() for place in range(len(analyzers))]
         finally:
-            pool.shutdown(cancel_futures=True)  # after an error or an interrupt, nothing more starts
+            for future in started.values():  # after an error or an interrupt, nothing more starts
+                future.cancel()
 
 
 def section_of(analyzer: Analyzer, study: Study, findings: Sequence[Finding] = ()) -> Section:

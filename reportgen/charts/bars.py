@@ -6,8 +6,6 @@ from collections import Counter
 from statistics import median_high
 from typing import Any
 
-import altair as alt
-
 from reportgen import wording
 from reportgen.charts import labels, theme
 from reportgen.charts.parts import Extent, Plot, Row, Ticks, add_rules, are_whole, at, finite, series_colour
@@ -84,7 +82,7 @@ def _add_marks(plot: Plot, chart: BarChart, extent: Extent) -> None:
     y, colour = at("py", scale=None), series_colour(chart)
 
     def add(mark: dict[str, Any], **encoding: Any) -> None:
-        plot.add("points", mark, y=y, **encoding).transform = [alt.FilterTransform("indexof(off, datum.s) < 0")]
+        plot.add("points", mark, y=y, **encoding)["transform"] = [{"filter": "indexof(off, datum.s) < 0"}]
 
     whisker: dict[str, Any] = {"color": colour} if chart.style == "dots" else {"color": {"value": theme.INK}}
     if chart.style == "bars":

@@ -11,14 +11,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import altair as alt
-
 from reportgen.charts import labels, theme
 from reportgen.core.blocks import Block, Rule
 
 LINE = 15  # the height of a line of text
 BELOW = 44  # room for an axis's labels and title
 Row = dict[str, Any]
+Spec = dict[str, Any]  # Vega-Lite, or a part of it
 
 
 @dataclass
@@ -31,7 +30,7 @@ class Plot:
     right: int = 22
     top: int = 10
     bottom: int = BELOW
-    layers: list[alt.UnitSpec] = field(default_factory=list)
+    layers: list[Spec] = field(default_factory=list)
     datasets: dict[str, list[Row]] = field(default_factory=dict)
     lists: dict[str, list[Any]] = field(default_factory=dict)  # for expressions to index
     tooltip: dict[str, Any] = field(default_factory=dict)  # for charts.js: captions, and how to write numbers
@@ -40,10 +39,9 @@ class Plot:
     def inner_width(self) -> int:
         return self.width - self.left - self.right
 
-    def add(self, data: str, mark: Mapping[str, Any], name: Any = alt.Undefined, **encoding: Any) -> alt.UnitSpec:
+    def add(self, data: str, mark: Mapping[str, Any], **encoding: Any) -> Spec:
         """Add a layer that draws the named dataset, unless that is empty."""
-        layer = alt.UnitSpec(data=alt.NamedData(data), mark=alt.MarkDef(**mark), name=name)
-        layer.encoding = alt.Encoding(**encoding)
+        layer = {"data": {"name": data}, "mark": mark, "encoding": encoding}
         if self.datasets[data]:
             self.layers.append(layer)
         return layer

@@ -4,37 +4,31 @@ from __future__ import annotations
 
 from typing import Any
 
-import altair as alt
-
 from reportgen.charts import labels, theme
 from reportgen.charts.bars import plot_bars
 from reportgen.charts.heatmap import plot_heatmap
-from reportgen.charts.parts import Plot
+from reportgen.charts.parts import Plot, Spec
 from reportgen.charts.xy import LIVE_ONLY, plot_xy
 from reportgen.core.blocks import BarChart, Chart, Heatmap, Series, ThresholdExplorer, XYChart
 
-Spec = dict[str, Any]
 
 
 def live(block: Chart | ThresholdExplorer) -> Spec:
     """For the page, which writes the title and legend itself. The signal `off` lists the series to hide."""
-    # Validation would cost more than drawing; the tests do it instead.
-    with alt.utils.schemapi.debug_mode(False):
-        plot = _plot(block)
-        lists: dict[str, list[Any]] = {**plot.lists, "off": []}
-        chart = alt.TopLevelLayerSpec(
-            layer=plot.layers or [alt.UnitSpec(data=alt.InlineData([]), mark="point")],
-            width=plot.inner_width,
-            height=plot.height,
-            autosize={"type": "none", "contains": "content"},
-            padding={"left": plot.left, "right": plot.right, "top": plot.top, "bottom": plot.bottom},
-            params=[alt.VariableParameter(name=name, value=value) for name, value in lists.items()],
-            background="transparent",
-            usermeta=plot.tooltip,
-        )
-        spec = chart.to_dict(validate=False)
-    # Altair would walk through every value of the data, so they join afterwards.
-    return spec | {"config": theme.config(), "datasets": plot.datasets}
+    plot = _plot(block)
+    lists: dict[str, list[Any]] = {**plot.lists, "off": []}
+    return {
+        "layer": plot.layers or [{"data": {"values": []}, "mark": "point"}],
+        "width": plot.inner_width,
+        "height": plot.height,
+        "autosize": {"type": "none", "contains": "content"},
+        "padding": {"left": plot.left, "right": plot.right, "top": plot.top, "bottom": plot.bottom},
+        "params": [{"name": name, "value": value} for name, value in lists.items()],
+        "background": "transparent",
+        "usermeta": plot.tooltip,
+        "config": theme.config(),
+        "datasets": plot.datasets,
+    }
 
 
 def still(spec: Spec) -> Spec:

@@ -7,10 +7,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-import altair as alt
-
 from reportgen.charts import theme
-from reportgen.charts.parts import Extent, Plot, Row, Ticks, add_rules, are_whole, at, finite, scientific, series_colour
+from reportgen.charts.parts import Extent, Plot, Row, Spec, Ticks, add_rules, are_whole, at, finite, scientific, series_colour
 from reportgen.core.blocks import Series, XYChart
 
 HEIGHT = 225
@@ -121,14 +119,12 @@ def _add_marks(plot: Plot, chart: XYChart, x: dict[str, Any], y: dict[str, Any])
     clip = _overflows(chart)
     colour = series_colour(chart)
 
-    def add(
-        among: Sequence[Series], mark: dict[str, Any], name: Any = alt.Undefined, **more: Any
-    ) -> alt.UnitSpec | None:
+    def add(among: Sequence[Series], mark: Spec, **more: Any) -> Spec | None:
         wanted = [k for k, series in enumerate(chart.series) if any(series is other for other in among)]
         if not wanted:
             return None
-        layer = plot.add("points", mark | {"clip": clip}, name, **({"x": x, "y": y, "color": colour} | more))
-        layer.transform = [alt.FilterTransform(f"indexof({wanted}, datum.k) >= 0 && indexof(off, datum.s) < 0")]
+        layer = plot.add("points", mark | {"clip": clip}, **({"x": x, "y": y, "color": colour} | more))
+        layer["transform"] = [{"filter": f"indexof({wanted}, datum.k) >= 0 && indexof(off, datum.s) < 0"}]
         return layer
 
     def styled(*styles: str) -> list[Series]:
@@ -149,9 +145,9 @@ def _add_marks(plot: Plot, chart: XYChart, x: dict[str, Any], y: dict[str, Any])
     add([s for s in styled("points") if s.low is not None], {"type": "rule", "strokeWidth": 1.5}, **interval)
     add(styled("points"), dot | {"size": 80})
     nearest = {"condition": {"param": "near", "empty": False, "value": 1}, "value": 0}
-    if hover := add(styled("line", "dotted", "points", "cloud"), dot | {"size": 90}, LIVE_ONLY, opacity=nearest):
+    if hover := add(styled("line", "dotted", "points", "cloud"), dot | {"size": 90}, opacity=nearest):
         select = {"type": "point", "nearest": True, "on": "pointerover", "clear": "pointerout"}
-        hover.params = [{"name": "near", "select": select}]
+        hover.update(name=LIVE_ONLY, params=[{"name": "near", "select": select}])
 
 
 def _overflows(chart: XYChart) -> bool:

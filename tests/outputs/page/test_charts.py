@@ -174,13 +174,13 @@ def test_a_stuck_worker_is_given_up_on(monkeypatch):
 
 @pytest.mark.parametrize("ending", ["", "os._exit(0)"])
 def test_an_unguarded_script_stays_light_and_leaves_no_worker(tmp_path, ending):
-    (tmp_path / "altair.py").write_text("raise SystemExit('the working folder must not shadow a library')")
+    (tmp_path / "vl_convert.py").write_text("raise SystemExit('the working folder must not shadow a library')")
     (script := tmp_path / "scripts" / "train.py").parent.mkdir()
     script.write_text(
         "import os, sys\n"
         "from reportgen import charts; from reportgen.core import blocks\n"
         "charts.png(blocks.BarChart('', 'x', [blocks.Bar('a', 1)]))\n"
-        "assert not {'altair', 'numpy', 'pandas', 'vl_convert'} & set(sys.modules)\n"
+        "assert not {'numpy', 'pandas', 'vl_convert'} & set(sys.modules)\n"
         f"print(charts.process.start().process.pid, flush=True)\n{ending}"
     )
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True, timeout=120)
