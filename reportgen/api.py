@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 import os
 import sys
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, cast
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from reportgen.inputs.reading import Tables
     from reportgen.saving.snapshot import Snapshot
 
+SLOW_TO_INFER = 50_000  # rows; from here on, working on their columns leaves the interpreter free for imports
 MOST_ROLES = 8  # a training table with more columns has features as a rule
 Functions = Sequence[Callable[..., Any]] | Mapping[str, Callable[..., Any]]
 
@@ -196,6 +199,8 @@ def _read(source: Any, settings: Settings) -> Run:
         training = [sheet for sheet in tables.stack.sheets if sheet.split == "train"]
         if any(len(sheet.columns) > MOST_ROLES for sheet in training):
             start_import()
+        if tables.stack.rows >= SLOW_TO_INFER:
+            threading.Thread(target=import_module, args=["reportgen.pipeline"]).start()
 
     with working("Reading the run"):
         run = load_run(source, settings, on_read)

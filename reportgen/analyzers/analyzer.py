@@ -52,5 +52,6 @@ class Analyzer:
     reads_findings: bool = False
     # Its columns of rows.csv, from the study and its own section, skipped or not. Called only for that file.
     flags: Callable[[Study, Section], Sequence[Flag]] = lambda study, section: ()
+    is_slow: bool = False  # so it starts first, and the others run beside it
     chapter: Chapter = "other"
     featured: bool = False  # what a run is read for, so the page shows it open whatever it found

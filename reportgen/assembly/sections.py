@@ -26,7 +26,7 @@ def analyze(
     on_section: Callable[[Section], None],
     earlier: Sequence[Section] = (),
 ) -> list[Section]:
-    """The leak checks start first, since they take longest and other analyzers wait for what they find."""
+    """The leak checks start first, since other analyzers wait for what they find."""
 
     def findings_after(checks: Iterable[Future[Section]]) -> list[Finding]:
         return raised_in([*earlier, *(check.result() for check in checks)], study.settings.ignore)
@@ -44,9 +44,8 @@ def analyze(
     started: dict[int, Future[Section]] = {}
     with working(""), ONE_BLAS_THREAD, ThreadPoolExecutor(THREADS) as pool, ThreadPoolExecutor(1) as waiting:
         try:
-            for place, analyzer in sorted(enumerate(analyzers), key=lambda each: not each[1].leak):
-                leak_checks = [started[before] for before in range(place) if analyzers[before].leak]
-                awaited = leak_checks if analyzer.reads_findings else []
+            for place, analyzer in sorted(enumerate(analyzers), key=lambda each: (not each[1].is_slow, not each[1].leak)):
+                awaited = [started[each] for each in range(place) if analyzer.reads_findings and analyzers[each].leak]
                 started[place] = (waiting if awaited else pool).submit(finish, analyzer, awaited)
             return [started[place].result() for place in range(len(analyzers))]
         finally:

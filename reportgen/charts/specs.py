@@ -12,7 +12,6 @@ from reportgen.charts.xy import LIVE_ONLY, plot_xy
 from reportgen.core.blocks import BarChart, Chart, Heatmap, Series, ThresholdExplorer, XYChart
 
 
-
 def live(block: Chart | ThresholdExplorer) -> Spec:
     """For the page, which writes the title and legend itself. The signal `off` lists the series to hide."""
     plot = _plot(block)

@@ -8,7 +8,19 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from reportgen.charts import theme
-from reportgen.charts.parts import Extent, Plot, Row, Spec, Ticks, add_rules, are_whole, at, finite, scientific, series_colour
+from reportgen.charts.parts import (
+    Extent,
+    Plot,
+    Row,
+    Spec,
+    Ticks,
+    add_rules,
+    are_whole,
+    at,
+    finite,
+    scientific,
+    series_colour,
+)
 from reportgen.core.blocks import Series, XYChart
 
 HEIGHT = 225

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +17,7 @@ from reportgen.core.settings import Settings
 from reportgen.inputs import extras, names
 from reportgen.inputs.answers import AnswerReader, has_score_per_class
 from reportgen.inputs.coefficients import read_coefficients
-from reportgen.inputs.column_values import Gaps, Values, stored_form, typed
+from reportgen.inputs.frames import frames_of
 from reportgen.inputs.layout.embeddings import embedding_files
 from reportgen.inputs.layout.parts import Part
 from reportgen.inputs.layout.sheets import read_sparse_features, row_count_error
@@ -33,7 +32,6 @@ from reportgen.inputs.stack import Field, Stack, finite, recoded
 from reportgen.inputs.tables.dates import from_digits, from_serials
 from reportgen.wording import natural_order, plural, quote, split_name
 
-Frames = dict[tuple[str, str], dict[str, Values]]  # a split and a role → its columns
 _OUTPUTS = ("prediction", "scores", "confidence")
 
 
@@ -93,7 +91,7 @@ def _examples(tables: Tables, schema: Schema, settings: Settings) -> Run:
         own["origin"] = origin_of(selection, stack, schema, tables.files)
         own |= sample_fields(selection, stack, own.get("weight"))
     extras.check_widths({name: own["embeddings"] for name, own in fields.items()})
-    frames, dates, gaps = _frames(stack, schema, selections, free=not tables.is_shared)
+    frames, dates, gaps = frames_of(tables, stack, schema, selections)
     splits, said = {}, [*tables.assumptions, *schema.assumptions, *gaps.sentences()]
     for name, selection in selections.items():
         own = fields[name]
@@ -249,29 +247,6 @@ def _missing(own: Mapping[str, Any], split: str, sealed: bool) -> Iterator[str]:
                 f"In the {split_name(split)} split, the {name.removesuffix('s')} is missing or infinite in "
                 f"{plural(gaps, 'row')}; each analysis that needs it leaves those rows out."
             )
-
-
-def _frames(
-    stack: Stack, schema: Schema, selections: Mapping[str, Selection], free: bool
-) -> tuple[Frames, frozenset[str], Gaps]:
-    """Columns are cut into their splits as they are read, so that no second copy of the whole run is held."""
-    frames: Frames = defaultdict(dict)
-    dates, gaps = set(), Gaps()
-    uses = [use for use in schema.uses if use.role in ("feature", "context", "shap")]
-    last = {use.column: use for use in uses}
-    for use in uses:
-        column, title = stack.fields[use.column], use.title or use.column
-        form = use.form or stored_form(column)
-        if form == "date":
-            dates.add(title)
-        named = [(title, finite(column.numbers()))] if use.role == "shap" else typed(column, title, form, gaps)
-        for name, values in named:
-            for split, selection in selections.items():
-                if selection.has(column):
-                    frames[split, use.role][name] = values[selection.rows]
-        if free and last[use.column] is use:
-            column.release()
-    return frames, frozenset(dates), gaps
 
 
 def _sparse_rows(

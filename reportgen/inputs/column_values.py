@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -23,16 +24,16 @@ Values: TypeAlias = np.ndarray | pd.Categorical
 class Gaps:
     """Cells of features and context that hold no usable number, by column."""
 
-    empty: dict[str, int] = field(default_factory=dict)
-    infinite: dict[str, int] = field(default_factory=dict)
-    words: dict[str, int] = field(default_factory=dict)
+    empty: Counter[str] = field(default_factory=Counter)
+    infinite: Counter[str] = field(default_factory=Counter)
+    words: Counter[str] = field(default_factory=Counter)
 
     def sentences(self) -> Iterator[str]:
         kinds = {"empty or NaN": self.empty, "infinite": self.infinite, "words among numbers": self.words}
         for what, counts in kinds.items():
-            if counts := {name: count for name, count in counts.items() if count}:
-                cells = plural(sum(counts.values()), "cell")
-                yield f"Treated as missing: {cells} ({what}) in {listing([*map(quote, counts)])}."
+            if counts.total():
+                cells = plural(counts.total(), "cell")
+                yield f"Treated as missing: {cells} ({what}) in {listing([*map(quote, +counts)])}."
 
 
 def stored_form(column: Field) -> Form:
@@ -77,6 +78,6 @@ def _numbers(column: Field, title: str, gaps: Gaps) -> np.ndarray:
     if np.isfinite(values).all():
         return values
     absent = sum(size for part, size in zip(column.parts, column.sizes, strict=True) if part is None)
-    gaps.empty[title] = int(np.isnan(values).sum()) - absent
-    gaps.infinite[title] = int(np.isinf(values).sum())
+    gaps.empty[title] += int(np.isnan(values).sum()) - absent
+    gaps.infinite[title] += int(np.isinf(values).sum())
     return finite(values)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,11 +27,14 @@ class Selection:
 
     def of(self, column: Field) -> tuple[Column, slice | np.ndarray]:
         """For a column that it has: its own sheet's, and its rows in that column's table."""
-        part, start = column.parts[self.sheet], sum(column.sizes[: self.sheet])
+        part, own = column.parts[self.sheet], self.counted_from(sum(column.sizes[: self.sheet])).rows
         assert part is not None
-        rows = self.rows
-        own = slice(rows.start - start, rows.stop - start) if isinstance(rows, slice) else rows - start
         return part, own if part.order is None else part.order[own]
+
+    def counted_from(self, start: int) -> Selection:
+        rows = self.rows
+        moved = slice(rows.start - start, rows.stop - start) if isinstance(rows, slice) else rows - start
+        return replace(self, rows=moved)
 
 
 def of_model(stack: Stack, schema: Schema) -> Stack:
@@ -66,12 +69,14 @@ def select_splits(stack: Stack, schema: Schema) -> dict[str, Selection]:
     start = 0
     for i, codes in enumerate(split_codes(stack, schema)):
         for code, name in enumerate(SPLIT_NAMES):
-            if not len(rows := start + np.flatnonzero(codes == code)):
+            if not (count := int(np.count_nonzero(chosen := codes == code))):
                 continue
             if name in selections:
                 raise _given_twice(stack, schema, name, selections[name].sheet, i)
-            together = rows[-1] - rows[0] == len(rows) - 1  # a slice shares the column's memory
-            selections[name] = Selection(i, slice(rows[0], rows[-1] + 1) if together else rows, len(rows))
+            first = int(chosen.argmax())
+            together = chosen[first : first + count].all()  # a slice shares the column's memory
+            rows = slice(start + first, start + first + count) if together else start + np.flatnonzero(chosen)
+            selections[name] = Selection(i, rows, count)
         start += len(codes)
     return {name: selections[name] for name in SPLIT_NAMES if name in selections}
 

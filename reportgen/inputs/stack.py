@@ -168,7 +168,7 @@ class Field:
         merged = pc.dictionary_encode(without_zero_fraction(spellings).combine_chunks())
         recode, start, codes = merged.indices.to_numpy(), 0, {}
         for part, (own, texts) in encoded.items():
-            codes[part.table, part.name] = np.append(recode[start : start + len(texts)], np.int32(MISSING))[own]
+            codes[part.table, part.name] = np.append(recode[start : start + len(texts)], np.int32(MISSING)).take(own)
             start += len(texts)
         stacked = self.stacked(lambda table, name: codes[table, name], MISSING).astype(np.int32, copy=False)
         words = pd.Index(merged.dictionary.to_pandas())
@@ -217,6 +217,11 @@ class Field:
         if sum(self.sizes) >= WORTH_RETURNING:
             pa.default_memory_pool().release_unused()
 
+    def in_sheet(self, sheet: int) -> Field:
+        start, size = sum(self.sizes[:sheet]), self.sizes[sheet]
+        hidden = None if self.hidden is None else self.hidden[start : start + size]
+        return replace(self, parts=(self.parts[sheet],), sizes=(size,), hidden=hidden)
+
     def or_else(self, other: Field) -> Field:
         """This column, and the other in the sheets that lack this one."""
         parts = tuple(a or b for a, b in zip(self.parts, other.parts, strict=True))
@@ -232,7 +237,7 @@ def _no_text(rows: int) -> pd.Series:
 
 def recoded(codes: np.ndarray, new: Sequence[int] | np.ndarray) -> np.ndarray:
     """`new` has an entry per code. MISSING stays."""
-    return np.append(new, MISSING).astype(np.int32)[codes]
+    return np.append(new, MISSING).astype(np.int32).take(codes)
 
 
 def finite(values: np.ndarray) -> np.ndarray:

@@ -114,6 +114,14 @@ def _rounded(edges: np.ndarray, lowest: float) -> np.ndarray:
     )
 
 
+def edges_below(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each finite value, as `searchsorted` gives it. With a dozen edges, comparing each is far quicker."""
+    counts = np.zeros(len(values), np.uint8)
+    for place in range(len(edges)):
+        counts += values > edges[place : place + 1]  # an array, so that it keeps its precision beside float32
+    return counts.astype(np.intp)
+
+
 def quantile_codes(values: np.ndarray, count: int) -> np.ndarray:
     """At most `count` bins of about equal size, numbered from 0 in rising order; equal values share a bin."""
     edges = np.unique(np.quantile(values, np.arange(1, max(count, 1)) / max(count, 1), method="inverted_cdf"))
@@ -122,7 +130,8 @@ def quantile_codes(values: np.ndarray, count: int) -> np.ndarray:
 
 def level_sums(codes: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
     """Columns × rows of codes → columns × WIDTH: each level's count, or its sum of `values`."""
-    step = max(CELLS_AT_ONCE // max(codes.shape[1], 1), 1)
+    if (step := CELLS_AT_ONCE // max(codes.shape[1], 1)) <= 1:
+        return np.array([np.bincount(column, values, WIDTH) for column in codes], float).reshape(-1, WIDTH)
     sums, offsets = np.empty((len(codes), WIDTH)), WIDTH * np.arange(step)[:, None]
     repeated = None if values is None else np.tile(values, min(step, len(codes)))
     for start in range(0, len(codes), step):

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 ODD = np.uint64(0x9E3779B97F4A7C15)
+AT_ONCE = 1 << 15  # hashes, so that they stay in the processor's cache
 
 
 def column_bits(column: pd.Series) -> np.ndarray:
@@ -26,11 +27,19 @@ def float_bits(values: np.ndarray) -> np.ndarray:
 
 def mixed(hashed: np.ndarray, bits: np.ndarray) -> np.ndarray:
     """Folds `bits` into `hashed`, in place."""
-    hashed ^= bits
-    hashed ^= hashed >> np.uint64(31)
-    hashed *= ODD
-    hashed ^= hashed >> np.uint64(29)
+    for start in range(0, len(hashed), AT_ONCE):
+        part = hashed[start : start + AT_ONCE]
+        part ^= bits[start : start + AT_ONCE]
+        part ^= part >> np.uint64(31)
+        part *= ODD
+        part ^= part >> np.uint64(29)
     return hashed
+
+
+def are_distinct(hashed: np.ndarray) -> bool:
+    """Sorting is several times quicker than a hash table that outgrows the processor's cache."""
+    ordered = np.sort(hashed)
+    return not (ordered[1:] == ordered[:-1]).any()
 
 
 def sparse_hash(matrix: csr_array, half: int) -> np.ndarray:
@@ -45,5 +54,5 @@ def smallest(keys: np.ndarray, most: int) -> np.ndarray:
     """The positions of the `most` smallest keys, smallest first."""
     if len(keys) <= most:
         return np.argsort(keys)
-    chosen = np.argpartition(keys, most)[:most]
-    return chosen[np.argsort(keys[chosen])]
+    chosen = np.flatnonzero(keys <= np.partition(keys, most)[most])  # quicker than argpartition
+    return chosen[np.argsort(keys[chosen])[:most]]

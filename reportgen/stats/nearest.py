@@ -25,14 +25,14 @@ def closest(queries: Points, among: Points, count: int) -> tuple[np.ndarray, np.
     """Queries × count, in no order: places in `among`, and rough squared distances, infinite where it has too few."""
     size = len(among.side)
     padded = -(-max(size, count * _LANES) // _LANES) * _LANES
-    terms = np.zeros((among.vectors.shape[1] + 1, padded), np.float32)
-    terms[:-1, :size], terms[-1, :size] = -2 * among.vectors.T, squared_norms(among.vectors)
-    extended = np.column_stack([queries.vectors, np.ones(len(queries.side), np.float32)])
+    terms = np.empty((padded, among.vectors.shape[1] + 1), np.float32)
+    terms[:size, :-1], terms[:size, -1], terms[size:] = among.vectors, squared_norms(among.vectors), 0
+    extended = np.column_stack([-2 * queries.vectors, np.ones(len(queries.side), np.float32)])
     places, squares = np.zeros((len(extended), count), np.intp), np.zeros((len(extended), count), np.float32)
     step = max(BLOCK // padded, 64)
     for start in range(0, len(extended), step):
         block = slice(start, start + step)
-        partial = extended[block] @ terms
+        partial = extended[block] @ terms.T
         partial[:, size:] = np.inf
         if (side := queries.side[block]).min() >= 0:
             np.putmask(partial[:, :size], side[:, None] == among.side, np.inf)
@@ -73,26 +73,28 @@ def least(values: np.ndarray, count: int) -> np.ndarray:
 class Cells:
     """Points filed under the nearest of a few centres, so that twins share a cell and a search reads a small part."""
 
-    def __init__(self, points: Points) -> None:
-        """The points must be in random order."""
-        self._points = points
+    def __init__(self, points: Points, order: np.ndarray) -> None:
+        """`order` is a random one of the points. The places that a search gives are in it."""
+        self._points, self._order = points, order
         count = int(np.clip(len(points.side) // CELL_ROWS, PROBES, MOST_CELLS))
         # Means of a first rough filing make cells of more even size than single points do.
-        some = points.vectors[: count * 30]
+        some = points.vectors[order[: count * 30]]
         rough = _nearest_centre(some, some[:count])
         self._centres = np.array([some[rough == cell].mean(axis=0) for cell in np.unique(rough)])
-        cell = _nearest_centre(points.vectors, self._centres)
+        cell = _nearest_centre(points.vectors, self._centres)[order]
         ends = np.cumsum(np.bincount(cell, minlength=len(self._centres)))
         self._members = np.split(np.argsort(cell, kind="stable"), ends[:-1])
 
     def closest(self, queries: Points, count: int) -> tuple[np.ndarray, np.ndarray]:
-        probed = np.argsort(squared_norms(self._centres) - 2 * queries.vectors @ self._centres.T, axis=1)[:, :PROBES]
+        apart = squared_norms(self._centres) - 2 * queries.vectors @ self._centres.T
+        probed = np.argsort(apart, axis=1)[:, :PROBES]
         shape = len(probed), PROBES, count
         places, squares = np.zeros(shape, np.intp), np.full(shape, np.inf, np.float32)
         for cell, members in enumerate(self._members):
             asking, probe = np.nonzero(probed == cell)
             if len(asking) and len(members):
-                found, squares[asking, probe] = closest(queries.take(asking), self._points.take(members), count)
+                among = self._points.take(self._order[members])
+                found, squares[asking, probe] = closest(queries.take(asking), among, count)
                 places[asking, probe] = members[found]
         return best_of(places.reshape(len(probed), -1), squares.reshape(len(probed), -1), count)
 

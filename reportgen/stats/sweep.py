@@ -87,12 +87,25 @@ class Sweep:
     weight: np.ndarray
 
     @cached_property
-    def positives_at(self) -> np.ndarray:
-        return np.bincount(self.ranking.level, self.weight * self.positive)
+    def _cell(self) -> np.ndarray:
+        """Each row's place in a table of the negatives' levels and then the positives'."""
+        return self.ranking.level + self.positive * self._levels
 
     @cached_property
+    def _levels(self) -> int:
+        return int(self.ranking.level.max(initial=-1)) + 1
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        return np.bincount(self._cell, self.weight, 2 * self._levels)
+
+    @property
+    def positives_at(self) -> np.ndarray:
+        return self._weights[self._levels :]
+
+    @property
     def negatives_at(self) -> np.ndarray:
-        return np.bincount(self.ranking.level, self.weight * ~self.positive)
+        return self._weights[: self._levels]
 
     @cached_property
     def tp(self) -> np.ndarray:
@@ -157,7 +170,7 @@ class Sweep:
         return self._per_row(self.precision - self.average_precision() + raised, -lowered) / self.positives
 
     def _per_row(self, of_positive: np.ndarray, of_negative: np.ndarray) -> np.ndarray:
-        return np.concatenate([of_negative, of_positive])[self.ranking.level + self.positive * len(of_negative)]
+        return np.concatenate([of_negative, of_positive]).take(self._cell)
 
     @cached_property
     def _along(self) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.core.run import MISSING, Run, Split, is_present
-from reportgen.stats.hashing import ODD, column_bits, float_bits, mixed, sparse_hash
+from reportgen.stats.hashing import ODD, are_distinct, column_bits, float_bits, mixed, sparse_hash
 from reportgen.tasks import task_named
 
 DISTINCTIVE_TEXT = 40  # characters; shorter texts, such as "Great phone", recur without being copies
@@ -91,15 +91,16 @@ def _by_features(splits: list[Split], by_text: RowKeys | None) -> RowKeys | None
     whole = mixed(halves[0].copy(), halves[1])
     if by_text is not None and all(split.name in by_text.codes for split in splits):
         whole = mixed(whole, np.concatenate([by_text.codes[split.name] for split in splits]).astype(np.uint64))
+    if are_distinct(whole):
+        return RowKeys("features", _per_split(np.arange(len(whole)), splits), np.ones(len(whole), bool))
     codes, distinct = pd.factorize(whole)
     distinctive = np.ones(len(distinct), bool)
-    if len(distinct) < len(codes):
-        # Rows that match by chance have many near misses. A row that nothing else half matches was copied.
-        example = np.empty(len(distinct), np.intp)
-        example[codes] = np.arange(len(codes))
-        for half in halves:
-            half_codes = pd.factorize(half[example])[0]
-            distinctive &= np.bincount(half_codes)[half_codes] == 1
+    # Rows that match by chance have many near misses. A row that nothing else half matches was copied.
+    example = np.empty(len(distinct), np.intp)
+    example[codes] = np.arange(len(codes))
+    for half in halves:
+        half_codes = pd.factorize(half[example])[0]
+        distinctive &= np.bincount(half_codes)[half_codes] == 1
     return RowKeys("features", _per_split(codes, splits), distinctive)
 
 

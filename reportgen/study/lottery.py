@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.core.run import Split
-from reportgen.stats.hashing import ODD, column_bits, float_bits, mixed, sparse_hash
+from reportgen.stats.hashing import ODD, are_distinct, column_bits, float_bits, mixed, sparse_hash
 
 
 def draw_tickets(split: Split, sealed: bool) -> np.ndarray:
@@ -21,7 +21,7 @@ def draw_tickets(split: Split, sealed: bool) -> np.ndarray:
     for used, bits in zip(count(1), _contents(split, sealed)):
         mixed(tickets, bits)
         if used == next_check:
-            if len(pd.unique(tickets)) == split.rows:
+            if are_distinct(tickets):
                 return mixed(tickets, tickets >> np.uint64(17))
             next_check *= 2
     # Without a number each, equal rows would enter a sample all together or not at all.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from reportgen.core.run import MISSING
 from reportgen.stats.hashing import smallest
 from reportgen.stats.nearest import Cells, Points, best_of, closest, paired_distances
 from reportgen.stats.ngrams import ENDS, plain
+from reportgen.study.once import once
 from reportgen.study.remembered import per_study
 from reportgen.study.spaces import Space, space_of
 from reportgen.study.study import Study
@@ -63,13 +63,18 @@ def neighbours(study: Study, split: str) -> Neighbours | None:
     """
     if (index := _index(study)) is None or split not in index.space.splits:
         return None
-    rows = smallest(study.tickets[split], MOST_ROWS)
-    queries = index.points(split, rows)
-    if len(index.rows) > READ_WHOLE:
-        places, squares = index.cells.closest(index.sketched(queries), COUNT)
-    else:
-        places, squares = closest(index.sketched(queries), index.searched, COUNT)
-    return index.measured(split, rows, queries, places, squares)
+    # The other splits are searched for together, so that the source is read once.
+    return _search(study, index, (split,) if split == index.space.source else index.space.splits[1:])[split]
+
+
+@per_study
+def _search(study: Study, index: _Index, splits: tuple[str, ...]) -> dict[str, Neighbours]:
+    rows = [smallest(study.tickets[split], MOST_ROWS) for split in splits]
+    queries = [index.points(split, own) for split, own in zip(splits, rows, strict=True)]
+    joined = Points(np.vstack([each.vectors for each in queries]), np.concatenate([each.side for each in queries]))
+    ends = np.cumsum([len(own) for own in rows])[:-1]
+    places, squares = (np.split(found, ends) for found in index.closest(joined))
+    return {parts[0]: index.measured(*parts) for parts in zip(splits, rows, queries, places, squares, strict=True)}
 
 
 def nearest(study: Study, split: str, rows: np.ndarray, count: int = 3) -> Neighbours | None:
@@ -94,18 +99,26 @@ class _Index:
         self._projection = None
         if len(self.rows) * width > MOST_NUMBERS and width > SKETCH_WIDTH:
             self._projection = np.random.default_rng(0).standard_normal((width, SKETCH_WIDTH), np.float32)
-        # Reading in the file's order and shuffling whole vectors is far quicker than shuffling each column.
-        place = np.full(study.run.splits[space.source].rows, MISSING)
-        place[self.rows] = np.arange(len(self.rows))
+        # The vectors are kept in the file's order, which is far quicker than shuffling each column.
+        is_kept = np.zeros(study.run.splits[space.source].rows, bool)
+        is_kept[self.rows] = True
+        kept = np.flatnonzero(is_kept)
+        self._slots = self.rows if is_kept.all() else np.searchsorted(kept, self.rows)
         shape = len(self.rows), width if self._projection is None else SKETCH_WIDTH
-        self.searched = Points(np.empty(shape, np.float32), np.empty(len(self.rows), np.int32))
-        for batch in np.array_split(np.flatnonzero(place >= 0), -(-len(self.rows) // _BATCH)):
-            points = self.sketched(self.points(space.source, batch))
-            self.searched.vectors[place[batch]], self.searched.side[place[batch]] = points.vectors, points.side
+        self._stored = Points(np.empty(shape, np.float32), np.empty(len(self.rows), np.int32))
+        for start in range(0, len(kept), _BATCH):
+            batch = slice(start, start + _BATCH)
+            points = self._sketched(self.points(space.source, kept[batch]))
+            self._stored.vectors[batch], self._stored.side[batch] = points.vectors, points.side
 
-    @cached_property
-    def cells(self) -> Cells:
-        return Cells(self.searched)
+    @once
+    def _cells(self) -> Cells:
+        return Cells(self._stored, self._slots)
+
+    def closest(self, queries: Points) -> tuple[np.ndarray, np.ndarray]:
+        if len(self.rows) > READ_WHOLE:
+            return self._cells.closest(self._sketched(queries), COUNT)
+        return closest(self._sketched(queries), self._stored.take(self._slots), COUNT)
 
     def points(self, name: str, rows: np.ndarray) -> Points:
         split = self._study.run.splits[name]
@@ -117,12 +130,12 @@ class _Index:
             side = rows
         return Points(self.space.vectors(split, rows), side.astype(np.int32))
 
-    def sketched(self, points: Points) -> Points:
+    def _sketched(self, points: Points) -> Points:
         return points if self._projection is None else Points(points.vectors @ self._projection, points.side)
 
     def exact(self, places: np.ndarray) -> Points:
         if self._projection is None:
-            return self.searched.take(places)
+            return self._stored.take(self._slots[places])
         return self.points(self.space.source, self.rows[places])
 
     def measured(

@@ -9,13 +9,14 @@ import numpy as np
 
 from reportgen.core.blocks import Estimate
 from reportgen.core.errors import InputError
-from reportgen.core.run import Run, is_present, weights_of
+from reportgen.core.run import MISSING, Run, is_present, weights_of
 from reportgen.core.settings import did_you_mean
 from reportgen.study.identity import RowKeys, identify_rows
 from reportgen.study.lottery import draw_tickets
 from reportgen.study.once import once
 from reportgen.study.ranges import with_ranges
 from reportgen.study.rare_classes import rare_classes, renamed
+from reportgen.study.remembered import per_study
 from reportgen.study.sample import FeatureSample
 from reportgen.study.scoring import Coverage, coverage_of, operating_point, scored_rows
 from reportgen.study.timeline import Timeline, timeline_of
@@ -136,11 +137,13 @@ class Study:
     def sample(self) -> FeatureSample:
         return FeatureSample(self.run, self.tickets)
 
+    @per_study
     def sampled(self, split: str) -> tuple[Scored, np.ndarray]:
         """The scored rows that are in the feature sample, in its order, and their positions in it."""
         scored, rows = self.scored[split], self.sample.splits[split].rows
-        found = np.minimum(np.searchsorted(scored.rows, rows), len(scored) - 1)
-        positions = np.flatnonzero(scored.rows[found] == rows)
+        place = np.full(self.run.splits[split].rows, MISSING, np.int32)
+        place[scored.rows] = np.arange(len(scored), dtype=np.int32)
+        positions = np.flatnonzero((found := place[rows]) >= 0)
         return scored.take(found[positions]), positions
 
     @once

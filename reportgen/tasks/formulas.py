@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reportgen.stats.binning import edges_below
 from reportgen.stats.intervals import Z95
 from reportgen.stats.sweep import ratio
 from reportgen.tasks.scored import Scored
@@ -177,7 +178,7 @@ def brier(scored: Scored) -> Linearised:
 
 
 def calibration_bin(stated: np.ndarray) -> np.ndarray:
-    return np.searchsorted(np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1], stated)
+    return edges_below(np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1], stated)
 
 
 def ece(scored: Scored) -> Linearised:

@@ -10,7 +10,7 @@ import numpy as np
 from reportgen.core.blocks import Cell, Table
 from reportgen.core.record import Record
 from reportgen.core.run import weights_of
-from reportgen.stats.binning import level_sums
+from reportgen.stats.binning import edges_below, level_sums
 from reportgen.stats.stability import psi, psi_by_chance
 from reportgen.study import Study
 from reportgen.wording import capital, listing, number, quote, split_name
@@ -66,13 +66,13 @@ def _score_counts(study: Study) -> dict[str, Counts]:
         if len(scores := split.scores[usable]) < FEWEST_ROWS:
             continue
         if edges is None:
-            deciles = np.quantile(scores, np.arange(1, BINS) / BINS, method="inverted_cdf")
+            deciles = np.sort(scores)[(len(scores) * np.arange(1, BINS) - 1) // BINS]
             # A top score that many rows share needs an edge below it, or it would share a bin with the next.
             below_top = (
                 scores[scores < deciles[-1]].max(initial=deciles[0]) if deciles[-1] == scores.max() else deciles[0]
             )
             edges = np.unique(np.r_[deciles, below_top])
-        counts[name] = np.bincount(np.searchsorted(edges, scores), weight[usable], len(edges) + 1), len(scores)
+        counts[name] = np.bincount(edges_below(edges, scores), weight[usable], len(edges) + 1), len(scores)
     return counts
 
 

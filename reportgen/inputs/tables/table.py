@@ -179,7 +179,7 @@ class Table:
         spellings = _composed(pc.utf8_trim_whitespace(_to_strings(pa.chunked_array([encoded.dictionary]))))
         merged = pc.dictionary_encode(null_if_empty(spellings).combine_chunks())
         recode = np.append(merged.indices.fill_null(-1).to_numpy(), np.int32(-1))
-        return recode[encoded.indices.fill_null(-1).to_numpy()], merged.dictionary.cast(pa.large_string())
+        return recode.take(encoded.indices.fill_null(-1).to_numpy()), merged.dictionary.cast(pa.large_string())
 
     def head(self, column: str, rows: int) -> pd.Series:
         """The first cells that are not empty, as trimmed text: enough to tell what kind of column it is."""
