@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import atexit
 import gc
-import inspect
 import os
 import shlex
 import sys
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from reportgen import terminal
 from reportgen.api import comparison_on, report_on
@@ -27,54 +26,51 @@ from reportgen.version import __version__
 
 OBJECTS_BETWEEN_COLLECTIONS = 500_000  # the imports make about this many, and none is garbage
 SWITCH_SECONDS = 0.0005  # how long a thread that is back from NumPy waits for one that is importing
-_TYPES: dict[str, Any] = {"text": str, "number": float, "list": list[str], "limits": list[str], "flag": bool}
+PATH = click.Path(path_type=Path)
+Command = Callable[..., None]
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A table of predictions, or a folder of a run's files.")]
-Outputs = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "-o",
-        "--output",
-        metavar="FILE",
-        help=".html (report.html), .md, .eml, .json, .xml, or .csv for the rows. Repeats.",
-    ),
-]
+_with_outputs = click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    multiple=True,
+    metavar="FILE",
+    help=".html (report.html), .md, .eml, .json, .xml, or .csv for the rows. Repeats.",
+)
 
 
-def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command every option in Settings, in place of its **options."""
-    signature = inspect.signature(command, eval_str=True)
-    parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
-    for name, option in OPTIONS.items():
-        flag = flag_of(name) + (f"/{flag_of('no_' + name)}" if option["kind"] == "flag" else "")
-        declared = typer.Option(None, flag, metavar=option["metavar"] or None, help=option["help"], show_default=False)
+def _with_settings(command: Command) -> Command:
+    """Give a command every option in Settings. One that is not given is None."""
+    for name, option in reversed(OPTIONS.items()):
+        details: dict[str, Any] = {"metavar": option["metavar"] or None, "help": option["help"]}
+        flag = flag_of(name)
+        if option["kind"] == "flag":
+            flag += f"/{flag_of('no_' + name)}"
+            details["default"] = None
+        elif option["kind"] == "number":
+            details["type"] = float
         # As a single value, a second baseline would silently replace the first.
-        annotation = _TYPES["list" if name == "baseline" else option["kind"]] | None
-        parameters.append(
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=declared, annotation=annotation)
-        )
-    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+        elif option["kind"] != "text" or name == "baseline":
+            details |= {"multiple": True, "callback": lambda context, parameter, values: list(values) or None}
+        command = click.option(flag, name, **details)(command)
     return command
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"reportgen {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
-) -> None:
+@click.group()
+@click.version_option(__version__, message="reportgen %(version)s", help="Show the version.")
+def app() -> None:
     """One self-contained report on a trained model: how good it is, whether to trust it, and what to try next."""
 
 
 @app.command()
+@click.argument("run", type=PATH)
+@_with_outputs
 @_with_settings
-def build(run: RunPath, output: Outputs = None, **options: Any) -> None:
-    """Analyse a run and write reports."""
+def build(run: Path, output: Sequence[Path], **options: Any) -> None:
+    """Analyse a run and write reports.
+
+    RUN is a table of predictions, or a folder of a run's files.
+    """
     settings = load_settings(run, _with_one_baseline(options))
     try:
         _write(run, settings, output or [Path("report.html")])
@@ -87,28 +83,27 @@ def build(run: RunPath, output: Outputs = None, **options: Any) -> None:
 
 
 @app.command()
+@click.argument("runs", type=PATH, nargs=-1, required=True, metavar="RUN...")
+@_with_outputs
 @_with_settings
-def compare(
-    runs: Annotated[
-        list[Path],
-        typer.Argument(metavar="RUN...", help="Runs or JSON reports; or one folder of runs, or table of models."),
-    ],
-    output: Outputs = None,
-    **options: Any,
-) -> None:
-    """Rank several runs, and recommend one."""
+def compare(runs: Sequence[Path], output: Sequence[Path], **options: Any) -> None:
+    """Rank several runs, and recommend one.
+
+    Name the runs or their JSON reports; or one folder of runs, or one table of models.
+    """
     paths = output or [Path("report.html")]
     _prepare(paths, compares=True)
     with working(""):
-        report = comparison_on(runs, _with_one_baseline(options))
+        report = comparison_on(list(runs), _with_one_baseline(options))
         with redacting(report.settings["redact"]):
             report.save(*paths)
     _conclude(report, paths)
 
 
-@app.command("inspect")
+@app.command("inspect", short_help="Show how files and columns were understood.")
+@click.argument("run", type=PATH)
 @_with_settings
-def inspect_run(run: RunPath, **options: Any) -> None:
+def inspect_run(run: Path, **options: Any) -> None:
     """Show how files and columns were understood, and what would unlock more checks."""
     settings = load_settings(run, _with_one_baseline(options))
     from reportgen.inputs import load_run
@@ -119,7 +114,8 @@ def inspect_run(run: RunPath, **options: Any) -> None:
 
 
 @app.command()
-def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("reportgen-demo")) -> None:
+@click.argument("folder", type=PATH, default="reportgen-demo", metavar="[DIR]")
+def demo(folder: Path) -> None:
     """Write a synthetic sample run and its reports."""
     from reportgen.demo import write_demo
 
@@ -128,13 +124,14 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("report
 
 
 @app.command(context_settings={"allow_extra_args": True})
-def send(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE.eml", help="An email written by `build -o FILE.eml`.")],
-    to: Annotated[list[str], typer.Option("--to", metavar="ADDRESS...", help="The recipients.")],
-    sender: Annotated[str | None, typer.Option("--from", metavar="ADDRESS", help="Or REPORTGEN_SMTP_FROM.")] = None,
-) -> None:
+@click.argument("file", type=PATH, metavar="FILE.eml")
+@click.option("--to", multiple=True, required=True, metavar="ADDRESS...", help="The recipients.")
+@click.option("--from", "sender", metavar="ADDRESS", help="Or REPORTGEN_SMTP_FROM.")
+@click.pass_context
+def send(context: click.Context, file: Path, to: Sequence[str], sender: str | None) -> None:
     """Send a written email through your SMTP server.
+
+    FILE.eml is written by `build -o FILE.eml`.
 
     The environment names the server: REPORTGEN_SMTP_HOST and, where needed, REPORTGEN_SMTP_PORT,
     REPORTGEN_SMTP_USER, REPORTGEN_SMTP_PASSWORD and REPORTGEN_SMTP_SECURITY (starttls, the default; tls; none).
@@ -154,8 +151,8 @@ def _with_one_baseline(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"baseline": baselines[0]}
 
 
-def _compare_command(run: Path, output: Sequence[Path] | None, options: dict[str, Any]) -> str:
-    words = ["reportgen", "compare", str(run), *(word for path in output or () for word in ("-o", str(path)))]
+def _compare_command(run: Path, output: Sequence[Path], options: dict[str, Any]) -> str:
+    words = ["reportgen", "compare", str(run), *(word for path in output for word in ("-o", str(path)))]
     for name, value in options.items():
         if value is None or name in ("baseline", "only_new"):
             continue
@@ -204,7 +201,7 @@ def _write(run: Path, settings: Settings, paths: Sequence[Path]) -> None:
 def _conclude(report: Report, paths: Sequence[Path]) -> None:
     terminal.say(terminal.summary(report, paths))
     if report.crashed:
-        raise typer.Exit(CRASHED)
+        sys.exit(CRASHED)
     if not report.passed:
         raise GateTripped
 
@@ -215,4 +212,4 @@ def main() -> None:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     sys.setswitchinterval(SWITCH_SECONDS)
     atexit.register(gc.freeze)  # spares the collections with which Python ends
-    sys.exit(exit_code_of(lambda: app(prog_name="reportgen")))
+    sys.exit(exit_code_of(lambda: app(prog_name="reportgen", standalone_mode=False)))

@@ -12,6 +12,8 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppres
 from pathlib import Path
 from typing import Any, TextIO
 
+import click
+
 from reportgen import terminal
 from reportgen.core.errors import InputError, RedactedError, ReportWarning
 
@@ -28,10 +30,13 @@ def exit_code_of(command: Callable[[], object]) -> int:
             command()
         except GateTripped:
             return GATE_TRIPPED
-        except SystemExit as stop:  # Typer's, or a library's
-            if stop.code in (None, 0, BAD_INPUT, CRASHED, INTERRUPTED):
+        except click.UsageError as error:
+            error.show()
+            return BAD_INPUT
+        except (SystemExit, click.Abort) as stop:  # Click makes these of some other exceptions
+            if isinstance(stop, SystemExit) and stop.code in (None, 0, BAD_INPUT, CRASHED, INTERRUPTED):
                 return int(stop.code or 0)
-            cause = _first_cause(stop)  # Typer turns some exceptions into exit 1
+            cause = _first_cause(stop)
             if isinstance(cause, KeyboardInterrupt):
                 return INTERRUPTED
             terminal.say(_crash(cause), sys.stderr)

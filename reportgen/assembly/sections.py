@@ -41,10 +41,11 @@ def analyze(
         on_section(section)
         return section
 
+    in_turn = sorted(enumerate(analyzers), key=lambda each: (not each[1].is_slow, not each[1].leak))
     started: dict[int, Future[Section]] = {}
     with working(""), ONE_BLAS_THREAD, ThreadPoolExecutor(THREADS) as pool, ThreadPoolExecutor(1) as waiting:
         try:
-            for place, analyzer in sorted(enumerate(analyzers), key=lambda each: (not each[1].is_slow, not each[1].leak)):
+            for place, analyzer in in_turn:
                 awaited = [started[each] for each in range(place) if analyzer.reads_findings and analyzers[each].leak]
                 started[place] = (waiting if awaited else pool).submit(finish, analyzer, awaited)
             return [started[place].result() for place in range(len(analyzers))]

@@ -13,8 +13,8 @@ import jsonschema
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from markdown_it import MarkdownIt
-from typer.testing import CliRunner
 
 import reportgen
 from reportgen.cli import app

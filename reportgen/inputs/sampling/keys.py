@@ -27,7 +27,7 @@ def keys_of(columns: Sequence[pa.ChunkedArray], rows: int) -> np.ndarray:
 
 
 def scrambled(numbers: np.ndarray) -> np.ndarray:
-    return mixed(numbers.astype(np.uint64) * ODD, np.asarray(ODD))
+    return mixed(numbers.astype(np.uint64) * ODD, np.broadcast_to(ODD, len(numbers)))
 
 
 def fractions(keys: np.ndarray) -> np.ndarray:
