@@ -13,7 +13,7 @@ from reportgen.inputs.stack import Field, Stack, finite
 
 Frames = dict[tuple[str, str], dict[str, Values]]  # a split and a role → its columns
 Selections = Mapping[str, Selection]
-WORTH_SHARING = 50_000  # rows; with fewer, one copy is quicker than reading each file's part
+WORTH_SHARING = 5_000  # rows; with fewer, one copy is quicker than reading each file's part
 
 
 def frames_of(

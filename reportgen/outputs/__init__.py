@@ -59,6 +59,8 @@ def write_reports(report: Report, paths: Paths) -> None:
     """No file is replaced until all of them are rendered and on disk, so a failure leaves earlier files whole."""
     formats = {Path(path): Path(path).suffix.lower() for path in paths}
     check_paths(formats, bool(report.settings.get("redact")), not isinstance(report, HasRows))
+    if draws_charts(formats):
+        charts.start()
     texts = {suffix: _render(report, suffix) for suffix in dict.fromkeys(formats.values())}
     _replace({path: texts[suffix] for path, suffix in formats.items()}, report)
     _warn_of_lost_charts(report)

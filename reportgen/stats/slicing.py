@@ -79,10 +79,10 @@ def _best(
 ) -> list[tuple[Condition, float]]:
     """The best condition of each of the `count` best columns."""
     rows = level_sums(codes) @ _MEMBERS
+    sums = [level_sums(codes, ratio) @ _MEMBERS for ratio in ratios]
     allowed = allowed & (rows >= fewest) & (rows <= codes.shape[1] - fewest)
     # Ranking by the standardised excess keeps a diluted half of a two-condition slice in the beam.
-    evidence = np.max([level_sums(codes, ratio) @ _MEMBERS for ratio in ratios], axis=0)
-    centred = level_sums(codes, ratios[-1] - ratios[-1].mean()) @ _MEMBERS
+    evidence, centred = np.max(sums, axis=0), sums[-1] - ratios[-1].mean() * rows
     excess = centred / np.sqrt(np.maximum(rows * (1 - rows / codes.shape[1]), 1)) / (ratios[-1].std() or 1.0)
     rank = np.where(allowed, evidence if count == 1 else np.where(evidence > 5, 100 + evidence, excess), -np.inf)
     picks = rank.argmax(axis=1)

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.core.run import MISSING, Run, Split, is_present
 from reportgen.stats.hashing import ODD, are_distinct, column_bits, float_bits, mixed, sparse_hash
@@ -76,8 +78,9 @@ def _by_text(splits: list[Split]) -> RowKeys | None:
     if not splits:
         return None
     text = pd.concat([split.text for split in splits], ignore_index=True).astype("string[pyarrow]")
-    # The pattern passes over a lone space, which is right already. Replacing each takes several times as long.
-    text = text.str.lower().str.replace("[\\s\u00a0]{2,}|[^\\S ]|\u00a0", " ", regex=True).str.strip()
+    words = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(pc.utf8_lower(pa.array(text))))
+    plain = pc.binary_join(words, pa.scalar(" ", words.type.value_type))
+    text = pd.Series(plain, dtype="string[pyarrow]")
     codes, distinct = pd.factorize(text.where(text.str.len().fillna(0) > 0))
     return RowKeys("text", _per_split(codes, splits), np.asarray(distinct.str.len() >= DISTINCTIVE_TEXT, bool))
 

@@ -29,11 +29,7 @@ MACRO_F1 = Metric("macro_f1", "macro F1", partial(formulas.macro, of_true=0.5), 
 
 
 def top_k_accuracy(rows: Scored, k: int) -> formulas.Linearised:
-    assert rows.scores is not None
-    own = rows.scores[np.arange(len(rows)), rows.label][:, None]
-    # Among tied scores the later class comes first, as in scikit-learn.
-    is_ahead = (rows.scores > own) | ((rows.scores == own) & (np.arange(rows.classes) > rows.label[:, None]))
-    return formulas.accuracy(as_hits(rows, np.count_nonzero(is_ahead, axis=1) < k))
+    return formulas.accuracy(as_hits(rows, rows.classes_ahead < k))
 
 
 def _top(k: int) -> Metric:

@@ -10,7 +10,7 @@ import numpy as np
 
 from reportgen.stats.hashing import smallest
 from reportgen.stats.intervals import Clusters
-from reportgen.stats.pieces import columns_of
+from reportgen.stats.pieces import columns_of, row_blocks
 from reportgen.stats.streaks import Streaks
 from reportgen.stats.sweep import Ranking, Sweep, rank, rank_for_auc
 
@@ -165,6 +165,16 @@ class Scored:
         if self.scores.ndim == 1:
             return np.where(self.label == 1, self.scores, 1 - self.scores.astype(float))
         return self.scores[np.arange(len(self)), self.label].astype(float)
+
+    @cached_property
+    def classes_ahead(self) -> np.ndarray:
+        """How many outscore the true one. Among tied scores the later class comes first, as in scikit-learn."""
+        assert self.scores is not None
+        own, counts = self.scores[np.arange(len(self)), self.label][:, None], []
+        for block in row_blocks(self.scores):
+            scores, is_later = self.scores[block], np.arange(self.classes) > self.label[block, None]
+            counts.append(np.count_nonzero((scores > own[block]) | ((scores == own[block]) & is_later), axis=1))
+        return np.concatenate(counts)
 
     @cached_property
     def forecast(self) -> tuple[np.ndarray, np.ndarray] | None:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from reportgen.stats.binning import CELLS_AT_ONCE, WIDTH, level_sums
+from reportgen.stats.binning import CELLS_AT_ONCE, WIDTH, edges_below, level_sums
 
 
 @pytest.mark.parametrize("shape", [(0, 5), (3, 0), (70, 1_000), (2, CELLS_AT_ONCE + 1)])
@@ -11,3 +11,10 @@ def test_level_sums_are_those_of_each_column_alone(shape):
     for values in (None, rng.normal(size=shape[1])):
         expected = np.array([np.bincount(column, values, WIDTH) for column in codes]).reshape(-1, WIDTH)
         assert np.array_equal(level_sums(codes, values), expected)
+
+
+def test_edges_below_agrees_with_searchsorted():
+    edges = np.linspace(0, 1, 11)[1:-1]
+    values = np.r_[np.random.default_rng(0).random(500), edges]
+    for each in (values, values.astype(np.float32)):
+        assert np.array_equal(edges_below(edges, each), np.searchsorted(edges, each))

@@ -51,13 +51,14 @@ def _misleading_accuracy(study: Study) -> Finding | None:
     scored = study.searched()
     majority = int(scored.prevalence.argmax())
     share, accuracy = float(scored.prevalence[majority]), scored.mean(scored.correct)
-    minority = scored.take(scored.label != majority)
-    if share < LOPSIDED or not len(minority) or not FAR_WORSE <= (accuracy - share) / (1 - share) < LITTLE_GAIN:
+    in_minority = scored.label != majority
+    if share < LOPSIDED or not in_minority.any() or not FAR_WORSE <= (accuracy - share) / (1 - share) < LITTLE_GAIN:
         return None
     held = [study.scored[name] for name in study.held_out]
     errors = sum(float(rows.weight @ rows.loss) for rows in held)
     if errors < (1 - LITTLE_GAIN) * sum(rows.total * (1 - rows.prevalence[majority]) for rows in held):
         return None  # validation was merely unlucky
+    minority = scored.take(in_minority)
     found = wilson(minority.mean(minority.correct), minority.clusters.count)
     never_tries = all((rows.prediction == majority).all() for rows in study.scored.values())
     assert found.high is not None

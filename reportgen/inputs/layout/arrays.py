@@ -44,10 +44,10 @@ def read_names(part: Part, settings: Settings) -> tuple[str, ...]:
             names.pop()
     else:
         names = [str(name) for name in part.value]
-    for name, count in Counter(names).most_common(1):
-        if count > 1:
-            shown = private(quote(name), "a name")
-            raise InputError(f"{part.name} lists {shown} {count} times. Give each its own name, one to a line.")
+    if len(set(names)) < len(names):
+        ((name, count),) = Counter(names).most_common(1)
+        shown = private(quote(name), "a name")
+        raise InputError(f"{part.name} lists {shown} {count} times. Give each its own name, one to a line.")
     return tuple(names)
 
 

@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _SERIAL_OF_1970 = 25_569
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d{1,2}(st|nd|rd|th)?"
 _NUMERIC = r"^(?P<first>\d{1,2})[-/.](?P<second>\d{1,2})[-/.](?P<year>\d{4}|\d\d)(?P<rest>$|[ T,].*)"
 _DATE = (
     rf"(?i)^(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{{4}}|\d\d)|\d{{4}}-(0[1-9]|1[0-2])|\d{{8}}T\d+Z?"
     r"|\d{4}[- ]?q[1-4]"
-    rf"|([a-z]+,? )?({_DAY}[-/. ]+{_MONTH}[-/, ]+|{_MONTH}[- ]{_DAY}[-, ]+)(\d{{4}}|\d\d)|{_MONTH}[- ]\d{{4}})"
+    rf"|([a-z]+,? )?({_DAY}[-/. ]+{MONTH}[-/, ]+|{MONTH}[- ]{_DAY}[-, ]+)(\d{{4}}|\d\d)|{MONTH}[- ]\d{{4}})"
     r"($|(T|,? +(at )?)\d\d?(:\d\d| ?[ap]m).{0,24}$)"
 )
 _FAR_YEAR = r"^(?:\d{0,2}[^\d:])*(?:[03-9]\d|1[0-7]|2[2-9])\d\d"  # the first four digits in a row, before any time

@@ -7,6 +7,7 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.inputs.tables.dates import MONTH
 from reportgen.inputs.tables.nulls import null_where
 
 # What stands for "no value" among numbers and dates. Among words these are words: `None` can be a class.
@@ -45,7 +46,11 @@ def unwrapped(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 def is_word(cell: str | None) -> bool:
     """Plainly neither a number nor a date, which spares a column of categories every closer look."""
     word = (cell or "").strip()
-    return word not in MISSING_MARKS and not re.search(r"(?i)\d|inf|nan", word) and re.search(r"\w", word) is not None
+    if word in MISSING_MARKS or re.search(r"(?i)inf|nan", word):
+        return False
+    if re.search(r"\d", word):
+        return word[0].isalpha() and not re.search(MONTH, word.lower())
+    return re.search(r"\w", word) is not None
 
 
 def present(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -80,8 +80,10 @@ def open_text(path: Path, encoding: str) -> io.TextIOWrapper:
 
 def lines_of(text: io.TextIOWrapper, name: str) -> Iterator[str]:
     """Refuses a line past the limit without reading to its end."""
-    while line := text.readline(limits.MOST["bytes in a row"] + 1):
-        limits.check_line(len(line), name)
+    most = limits.MOST["bytes in a row"]
+    while line := text.readline(most + 1):
+        if len(line) > most:
+            limits.check_line(len(line), name)
         yield line
 
 

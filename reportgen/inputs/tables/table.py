@@ -248,11 +248,11 @@ class Table:
         return head if len(head) else pc.drop_null(numerals.present(self._cells[column])).slice(0, SAMPLE)
 
     def _from_text(self, column: str, cells: pa.ChunkedArray) -> np.ndarray | None:
+        if any(map(numerals.is_word, cells.slice(0, 3).to_pylist())):
+            return None
         with suppress(pa.ArrowInvalid):  # whole numbers have no decimal mark to settle
             cells.slice(0, SAMPLE).cast(pa.int64())  # fails sooner than the whole column would
             return cells.cast(pa.int64()).to_numpy().astype(np.float64)
-        if any(map(numerals.is_word, cells.slice(0, 3).to_pylist())):
-            return None
         if not numerals.possible_marks(numerals.undecorated(numerals.present(cells.slice(0, SAMPLE)))):
             return None
         # Text is parsed once per distinct spelling, since whole numbers repeat.

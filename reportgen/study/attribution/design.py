@@ -73,9 +73,11 @@ def design_of(run: Run, split: Split, names: Sequence[str]) -> Design:
     if split.sparse is not None and len(names) and tuple(names) == tuple(run.sparse_names):  # spares a million look-ups
         return Design(sparse=split.sparse, sparse_features=np.arange(len(names)))
     columns = dict(split.context.items()) | split.feature_columns
-    in_sparse = {name: place for place, name in enumerate(run.sparse_names if split.sparse is not None else ())}
+    sparse_names = run.sparse_names if split.sparse is not None else ()
+    wanted = {*names, *(name.split("__", 1)[-1] for name in names)}
+    in_sparse = {name: place for place, name in enumerate(sparse_names) if name in wanted}
     numeric, unmatched = {}, []
-    sparse_features = np.full(len(in_sparse), -1)
+    sparse_features = np.full(len(sparse_names), -1)
     levels: dict[str, dict[str, int]] = {}
     for index, full_name in enumerate(names):
         # A column transformer puts its step's name in front.
