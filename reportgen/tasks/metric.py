@@ -71,8 +71,10 @@ class Metric:
             return Estimate(None, reason=str(reason))
         if figure.slope is None or len(rows) < 2:
             return Estimate(self.transform(figure.value))
-        spread = rows.clusters.spread(rows.weight * figure.slope(), figure.unseen_variance, figure.least_variance)
-        return margins.mapped(self.interval(figure, spread), self.transform)
+        if self.formula not in rows.spreads:
+            influence = rows.weight * figure.slope()
+            rows.spreads[self.formula] = rows.clusters.spread(influence, figure.unseen_variance, figure.least_variance)
+        return margins.mapped(self.interval(figure, rows.spreads[self.formula]), self.transform)
 
     def influence(self, rows: Scored) -> np.ndarray | None:
         """How much each row moves the metric; None where that is not known."""

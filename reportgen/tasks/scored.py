@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reportgen.stats.hashing import smallest
-from reportgen.stats.intervals import Clusters
+from reportgen.stats.intervals import Clusters, Spread
 from reportgen.stats.pieces import columns_of, row_blocks
 from reportgen.stats.streaks import Streaks
 from reportgen.stats.sweep import Ranking, Sweep, rank, rank_for_auc
@@ -85,6 +85,11 @@ class Scored:
         if self.moment is None:
             return Clusters(self.group, self.weight)
         return Streaks(self.group, self.weight, self.moment, self.prediction - self.label, self.is_series)
+
+    @cached_property
+    def spreads(self) -> dict[object, Spread]:
+        """By a metric's formula, which several may share: ROC AUC and Gini, or MSE and RMSE."""
+        return {}
 
     @cached_property
     def ranking(self) -> Ranking:

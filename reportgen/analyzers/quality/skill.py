@@ -62,6 +62,8 @@ class Standing:
 
 
 def standing_of(study: Study) -> Standing:
+    if study.held_out and not any(np.ptp(study.scored[split].label * 1, axis=0).any() for split in study.held_out):
+        return Standing("The labels never vary", findings=[_constant_labels(study)])
     contests = {split: found for split in study.held_out if (found := _contest_on(study, split))}
     if not contests:
         return Standing("The model was scored")
@@ -79,6 +81,20 @@ def standing_of(study: Study) -> Standing:
     if _too_few_rare_rows(study, contests):
         finding = replace(finding, severity="note", advice="Score more rows of the rare class: so few cannot show it.")
     return Standing(f"The model {relation} {always}{where}", findings=[finding])
+
+
+def _constant_labels(study: Study) -> Finding:
+    split, metric = study.final_split, study.headline
+    trivial = metric.point(trivial_model(study.scored[split]))
+    return Finding(
+        "no-better-than-trivial",
+        "warning",
+        f"Every {split_name(split)} row has the same label, so a constant answer would be flawless.",
+        "Check that the label column is the right one, and score held-out rows whose labels differ.",
+        evidence=Evidence(split, metric.name, study.estimate(split, metric), trivial, worse=False, p_value=1.0),
+        effect="breaks",
+        heading="The labels never vary",
+    )
 
 
 def _rival(study: Study, found: Contest) -> str:

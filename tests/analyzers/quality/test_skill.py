@@ -118,3 +118,12 @@ def test_one_miss_makes_a_model_worse_at_twice_the_trivial_error(times, worse):
 def test_good_scores_that_never_reach_the_threshold_are_told_so():
     rows = multilabel()
     assert "--threshold" in trivial(rows | {"scores": rows["scores"] / 3}).advice
+
+
+@pytest.mark.parametrize("make", [binary, multiclass, multilabel, regression])
+def test_labels_that_never_vary_cannot_pass(make):
+    rows = make()
+    constant = rows | {"label": np.broadcast_to(rows["label"].max(axis=0), rows["label"].shape)}
+    found = trivial(constant)
+    assert (found.severity, found.heading) == ("warning", "The labels never vary")
+    assert trivial(constant, test=make(seed=1)) is None
