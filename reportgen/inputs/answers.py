@@ -15,9 +15,10 @@ from reportgen.core.schema import NO_CLASS, Schema, Use
 from reportgen.core.spelling import plain
 from reportgen.inputs import lists, logits
 from reportgen.inputs.column_values import truth_values
+from reportgen.inputs.field import Field, finite, recoded
 from reportgen.inputs.one_hot import class_column
 from reportgen.inputs.selection import split_codes
-from reportgen.inputs.stack import Field, Stack, finite, recoded
+from reportgen.inputs.stack import Stack
 from reportgen.tasks import task_named
 from reportgen.wording import quote
 

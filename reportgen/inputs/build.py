@@ -17,6 +17,7 @@ from reportgen.core.settings import Settings
 from reportgen.inputs import extras, names
 from reportgen.inputs.answers import AnswerReader, has_score_per_class
 from reportgen.inputs.coefficients import read_coefficients
+from reportgen.inputs.field import Field, finite, recoded
 from reportgen.inputs.frames import frames_of
 from reportgen.inputs.layout.embeddings import embedding_files
 from reportgen.inputs.layout.parts import Part
@@ -28,7 +29,7 @@ from reportgen.inputs.reading import Tables, read_tables
 from reportgen.inputs.records import side_tables
 from reportgen.inputs.sample_fields import sample_fields
 from reportgen.inputs.selection import Selection, of_model, select_splits
-from reportgen.inputs.stack import Field, Stack, finite, recoded
+from reportgen.inputs.stack import Stack
 from reportgen.inputs.tables.dates import from_digits, from_serials
 from reportgen.wording import natural_order, plural, quote, split_name
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from reportgen.core.schema import Form
 from reportgen.core.spelling import label_key
-from reportgen.inputs.stack import Field, finite
+from reportgen.inputs.field import Field, finite
 from reportgen.inputs.tables.numerals import MISSING_MARKS
 from reportgen.inputs.tables.table import Table
 from reportgen.wording import listing, plural, quote

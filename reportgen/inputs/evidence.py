@@ -14,9 +14,10 @@ from reportgen.core.run import SPLIT_NAMES
 from reportgen.core.schema import Role, Schema, Use
 from reportgen.core.settings import Settings, flag_of
 from reportgen.inputs.answers import has_label_sets
+from reportgen.inputs.field import Field
 from reportgen.inputs.one_hot import class_column
 from reportgen.inputs.selection import of_model, split_codes
-from reportgen.inputs.stack import Field, Stack
+from reportgen.inputs.stack import Stack
 from reportgen.inputs.unsettled import Unsettled
 from reportgen.inputs.values import is_filled, same_partition
 from reportgen.wording import quote

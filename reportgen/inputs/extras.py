@@ -15,9 +15,10 @@ from reportgen.core.schema import Schema, Use
 from reportgen.core.settings import Settings
 from reportgen.inputs.answers import usable
 from reportgen.inputs.column_values import Gaps, stored_form, typed
+from reportgen.inputs.field import Field
 from reportgen.inputs.options import COST_ROLES
 from reportgen.inputs.selection import Selection
-from reportgen.inputs.stack import Field, Stack
+from reportgen.inputs.stack import Stack
 from reportgen.inputs.tables.vectors import vectors
 from reportgen.wording import quote, split_name
 

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 
 from reportgen.core.schema import Form, Schema, Use
 from reportgen.inputs.column_values import Gaps, Values, stored_form, typed
+from reportgen.inputs.field import Field, finite
 from reportgen.inputs.reading import Tables
 from reportgen.inputs.selection import Selection
-from reportgen.inputs.stack import Field, Stack, finite
+from reportgen.inputs.stack import Stack
 
 Frames = dict[tuple[str, str], dict[str, Values]]  # a split and a role → its columns
 Selections = Mapping[str, Selection]

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.core.spelling import plain
-from reportgen.inputs.stack import Field
+from reportgen.inputs.field import Field
 from reportgen.inputs.tables.table import Table
 
 Entries = tuple[np.ndarray, pd.Series, np.ndarray]  # each entry's row, its name and its value

@@ -12,7 +12,9 @@ from reportgen.core.run import MISSING
 from reportgen.core.schema import Use
 from reportgen.core.settings import Settings
 from reportgen.inputs.column_values import truth_values
-from reportgen.inputs.stack import Column, Field, Stack
+from reportgen.inputs.field import Field
+from reportgen.inputs.sheet import Column
+from reportgen.inputs.stack import Stack
 from reportgen.inputs.tables.table import read_table
 from reportgen.inputs.tables.vectors import is_vectors, vectors
 

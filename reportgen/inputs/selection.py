@@ -9,8 +9,10 @@ import numpy as np
 from reportgen.core.errors import InputError
 from reportgen.core.run import MISSING, SPLIT_NAMES
 from reportgen.core.schema import Schema, Use
+from reportgen.inputs.field import Field, recoded
 from reportgen.inputs.layout.parts import both
-from reportgen.inputs.stack import Column, Field, Stack, recoded
+from reportgen.inputs.sheet import Column
+from reportgen.inputs.stack import Stack
 from reportgen.wording import quote
 
 _UNKNOWN = -2

@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.core.spelling import label_key
 from reportgen.inputs.answers import usable
-from reportgen.inputs.stack import Field
+from reportgen.inputs.field import Field
 
 ROUNDING = 1e-6  # how far float error takes a probability past 0 or 1
 ENOUGH_ROWS = 20  # with fewer, all-different values and exact agreement say nothing

@@ -5,7 +5,7 @@ from __future__ import annotations
 from reportgen.core.schema import Schema
 from reportgen.inputs import names
 from reportgen.inputs.evidence import Evidence, claim, leave_out
-from reportgen.inputs.stack import Field
+from reportgen.inputs.field import Field
 
 
 def recognise(evidence: Evidence) -> Schema:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from reportgen.core.schema import Schema
 from reportgen.inputs import lists, names, values
 from reportgen.inputs.evidence import Evidence, assume, claim
-from reportgen.inputs.stack import Field
+from reportgen.inputs.field import Field
 from reportgen.wording import quote
 
 

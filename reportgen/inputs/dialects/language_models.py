@@ -6,7 +6,7 @@ from reportgen.core.schema import Schema
 from reportgen.inputs import names
 from reportgen.inputs.answers import answer_key
 from reportgen.inputs.evidence import Evidence, claim
-from reportgen.inputs.stack import Field
+from reportgen.inputs.field import Field
 
 
 def recognise(evidence: Evidence) -> Schema:

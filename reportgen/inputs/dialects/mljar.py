@@ -8,7 +8,7 @@ from reportgen.core.schema import Schema
 from reportgen.core.spelling import plain
 from reportgen.inputs import values
 from reportgen.inputs.evidence import Evidence, assume, claim
-from reportgen.inputs.stack import Field
+from reportgen.inputs.field import Field
 
 _BINARY = re.compile(r"prediction_0_for_.+_1_for_(.+)")
 

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.core.schema import Schema
 from reportgen.inputs import names, values
 from reportgen.inputs.evidence import Evidence, assume, claim, leave_out
-from reportgen.inputs.stack import Field
+from reportgen.inputs.field import Field
 from reportgen.wording import quote
 
 _INDEXED = re.compile(r".*(index|idx|encoded).*")

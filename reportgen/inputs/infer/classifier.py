@@ -12,6 +12,7 @@ from reportgen.core.schema import NO_CLASS, Schema, Use
 from reportgen.inputs import lists, names, values
 from reportgen.inputs.answers import check_class_count
 from reportgen.inputs.evidence import Evidence, assume
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer import vocabulary as vocabularies
 from reportgen.inputs.infer.prediction import no_predictions
 from reportgen.inputs.infer.score_search import find_scores
@@ -19,7 +20,6 @@ from reportgen.inputs.infer.scores import Scores, with_true_classes
 from reportgen.inputs.infer.vocabulary import ClassColumn, Vocabulary, in_order
 from reportgen.inputs.one_hot import class_column
 from reportgen.inputs.positive import conventional_pair
-from reportgen.inputs.stack import Field
 from reportgen.inputs.tables.numerals import MISSING_MARKS
 from reportgen.inputs.unsettled import unsupported
 

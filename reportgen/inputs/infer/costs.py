@@ -7,7 +7,7 @@ import pandas as pd
 
 from reportgen.inputs.answers import AnswerReader
 from reportgen.inputs.evidence import Evidence
-from reportgen.inputs.stack import Field
+from reportgen.inputs.field import Field
 from reportgen.inputs.values import ENOUGH_ROWS
 
 RELATED = 0.2  # a rank correlation with the score, within a class

@@ -13,9 +13,9 @@ from reportgen.core.schema import Schema
 from reportgen.inputs import names, values
 from reportgen.inputs.answers import AnswerReader, Answers
 from reportgen.inputs.evidence import Evidence
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer.output_formulas import FORMULAS
 from reportgen.inputs.selection import Selection, select_splits
-from reportgen.inputs.stack import Field
 from reportgen.stats.hashing import float_bits, mixed, smallest
 
 SAMPLE = 2000  # rows of a split that are compared

@@ -10,10 +10,11 @@ from reportgen.core.schema import Form, Role, Schema, Use
 from reportgen.inputs import names
 from reportgen.inputs.column_values import stored_form
 from reportgen.inputs.evidence import BY_NAME, Evidence, assume
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer.costs import is_plainly_used
 from reportgen.inputs.infer.series import SERIES
 from reportgen.inputs.options import COST_ROLES
-from reportgen.inputs.stack import Field, Stack
+from reportgen.inputs.stack import Stack
 from reportgen.inputs.tables.table import Table
 from reportgen.inputs.values import FEW_LEVELS, is_varied
 from reportgen.wording import listing

@@ -11,8 +11,8 @@ from reportgen.core.spelling import is_whole, plain
 from reportgen.inputs import names, values
 from reportgen.inputs.answers import answer_key, unanswered
 from reportgen.inputs.evidence import Evidence, assume
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer.vocabulary import Vocabulary, class_levels
-from reportgen.inputs.stack import Field
 from reportgen.inputs.tables.numerals import MISSING_MARKS
 
 WELL_SEEN = 5  # where even the rarest class has this many labels, the labels are unlikely to lack a class

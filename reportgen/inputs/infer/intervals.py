@@ -13,7 +13,7 @@ import numpy as np
 from reportgen.core.schema import Schema, Use
 from reportgen.inputs import names, values
 from reportgen.inputs.evidence import Evidence, assume, claim, leave_out
-from reportgen.inputs.stack import Field
+from reportgen.inputs.field import Field
 from reportgen.inputs.subjects import reading_of
 
 SPARE = "another bound or quantile"

@@ -11,7 +11,7 @@ from reportgen.core.schema import Schema
 from reportgen.core.spelling import label_key
 from reportgen.inputs import names, values
 from reportgen.inputs.evidence import Evidence, Patterns, assume, claim
-from reportgen.inputs.stack import Field
+from reportgen.inputs.field import Field
 from reportgen.inputs.subjects import reading_of
 from reportgen.inputs.unsettled import Unsettled, unsupported
 from reportgen.wording import listing, quote

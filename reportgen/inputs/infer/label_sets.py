@@ -14,9 +14,9 @@ from reportgen.inputs import lists, names, values
 from reportgen.inputs.answers import check_class_count
 from reportgen.inputs.column_values import truth_values
 from reportgen.inputs.evidence import Evidence, claim
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer.label import named_label, truths_by_subject
 from reportgen.inputs.infer.vocabulary import in_order
-from reportgen.inputs.stack import Field
 from reportgen.inputs.subjects import model_beside, reading_of
 from reportgen.inputs.tables.vectors import is_vectors
 from reportgen.inputs.unsettled import unsupported

@@ -10,9 +10,10 @@ import numpy as np
 from reportgen.core.schema import Schema, Use
 from reportgen.inputs import names, values
 from reportgen.inputs.evidence import Evidence
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer.derived import find_derived
 from reportgen.inputs.infer.features import SHAP, has_stray_words
-from reportgen.inputs.stack import Field, Stack
+from reportgen.inputs.stack import Stack
 from reportgen.inputs.subjects import reading_of
 from reportgen.inputs.tables.table import UNNAMED
 from reportgen.inputs.values import ENOUGH_ROWS, FEW_LEVELS

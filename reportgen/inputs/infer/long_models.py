@@ -13,9 +13,9 @@ from reportgen.core.run import MISSING
 from reportgen.core.schema import Role, Schema
 from reportgen.inputs import names, values
 from reportgen.inputs.evidence import Evidence, claim
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer.splits import is_resampled
 from reportgen.inputs.selection import select_splits
-from reportgen.inputs.stack import Field
 from reportgen.inputs.subjects import reading_of
 from reportgen.wording import listing, natural_order, quote
 

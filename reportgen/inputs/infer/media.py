@@ -8,8 +8,8 @@ from collections import defaultdict
 from reportgen.core.schema import Schema, Use
 from reportgen.inputs import names
 from reportgen.inputs.evidence import Evidence, claim
+from reportgen.inputs.field import Field
 from reportgen.inputs.layout.embeddings import embedding_files
-from reportgen.inputs.stack import Field
 
 FEWEST_COORDINATES = 16  # with fewer, emb_0, emb_1… may be features that someone wants to see
 MOSTLY = 0.9  # of the different names; a few may be placeholders

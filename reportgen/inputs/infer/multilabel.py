@@ -13,11 +13,11 @@ from reportgen.core.spelling import is_whole
 from reportgen.inputs import lists, names, values
 from reportgen.inputs.answers import check_class_count
 from reportgen.inputs.evidence import BY_NAME, Evidence, assume, claim
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer.label_sets import marks_in, separator_in
 from reportgen.inputs.infer.prediction import no_predictions
 from reportgen.inputs.infer.scores import Scores, kind_of, of_column, of_family, of_pairs
 from reportgen.inputs.infer.vocabulary import in_order, shown
-from reportgen.inputs.stack import Field
 from reportgen.inputs.subjects import reading_of, without, words
 
 

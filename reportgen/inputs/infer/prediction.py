@@ -8,9 +8,9 @@ from reportgen.core.errors import InputError
 from reportgen.core.schema import Schema
 from reportgen.inputs import names, values
 from reportgen.inputs.evidence import Evidence, assume, claim, leave_out
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer.label import refuse_ranking, truths_by_subject
 from reportgen.inputs.infer.vocabulary import names_a_class
-from reportgen.inputs.stack import Field
 from reportgen.inputs.subjects import reading_of
 from reportgen.wording import listing, quote
 

@@ -10,9 +10,9 @@ from reportgen.core.schema import Schema
 from reportgen.inputs import names, values
 from reportgen.inputs.answers import MOST_CLASSES
 from reportgen.inputs.evidence import Evidence, assume, claim, leave_out
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer.prediction import no_predictions
 from reportgen.inputs.infer.vocabulary import IGNORED_LABELS
-from reportgen.inputs.stack import Field
 from reportgen.inputs.unsettled import Unsettled
 
 FEW_CLASSES = 20  # whole numbers with no more distinct values than this are classes

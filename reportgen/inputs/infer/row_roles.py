@@ -8,7 +8,7 @@ from reportgen.core.schema import Role, Schema
 from reportgen.core.split_words import split_of
 from reportgen.inputs import names, values
 from reportgen.inputs.evidence import BY_NAME, Evidence, Patterns, Test, claim
-from reportgen.inputs.stack import Field
+from reportgen.inputs.field import Field
 
 FEWEST_GROUPS = 20  # a column called `group` with fewer levels is a category, not a unit such as a user
 MOST_FOLDS = 1000

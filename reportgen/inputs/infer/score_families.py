@@ -12,9 +12,9 @@ import numpy as np
 from reportgen.core.schema import Schema
 from reportgen.inputs import names, values
 from reportgen.inputs.evidence import Evidence, leave_out
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer.scores import Scores, classes_by_prediction, of_family
 from reportgen.inputs.infer.vocabulary import ClassColumn, Vocabulary
-from reportgen.inputs.stack import Field
 
 _GAP = re.compile(r"[_ .:=(\[]|-(?!\d+$)|(?<=[a-zA-Z])(?=-?\d+$)")
 _STEMS = (names.CLASS_STEM, names.DOUBTFUL_CLASS_STEM)

@@ -12,11 +12,11 @@ from reportgen.core.errors import InputError
 from reportgen.core.schema import Schema, ScoreKind
 from reportgen.inputs import lists, names, values
 from reportgen.inputs.evidence import BY_NAME, Evidence, Patterns, Test, leave_out
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer.score_families import SPARE, find_family, find_unnamed_family
 from reportgen.inputs.infer.scores import Scores, kind_of, of_column, of_family, of_pairs
 from reportgen.inputs.infer.vocabulary import ClassColumn, Vocabulary
 from reportgen.inputs.positive import conventional_pair
-from reportgen.inputs.stack import Field
 from reportgen.inputs.subjects import reading_of
 from reportgen.inputs.tables.numerals import MISSING_MARKS
 

@@ -12,9 +12,9 @@ from reportgen.core.schema import Form, Schema, ScoreKind
 from reportgen.core.spelling import is_whole
 from reportgen.inputs import lists, names, values
 from reportgen.inputs.evidence import BY_NAME, assume, claim
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer.vocabulary import ClassColumn, in_order, shown
 from reportgen.inputs.positive import conventional_pair
-from reportgen.inputs.stack import Field
 from reportgen.wording import listing, quote
 
 NAMED_AFTER_CLASS = "named after its class"

@@ -8,7 +8,7 @@ import pandas as pd
 from reportgen.core.schema import Schema
 from reportgen.inputs import names
 from reportgen.inputs.evidence import Evidence, assume, claim
-from reportgen.inputs.stack import Field
+from reportgen.inputs.field import Field
 from reportgen.wording import quote
 
 SERIES = "each of its values has one row per date"

@@ -14,8 +14,8 @@ from reportgen.core.split_words import split_of
 from reportgen.inputs import names
 from reportgen.inputs.answers import AnswerReader
 from reportgen.inputs.evidence import Evidence, assume, claim
+from reportgen.inputs.field import Field
 from reportgen.inputs.selection import Selection, select_splits, splitting_use
-from reportgen.inputs.stack import Field
 from reportgen.wording import listing, plural, quote, split_name
 
 

@@ -17,8 +17,8 @@ from reportgen.core.spelling import is_whole, plain
 from reportgen.inputs import values
 from reportgen.inputs.answers import MOST_CLASSES
 from reportgen.inputs.evidence import assume
+from reportgen.inputs.field import Field, recoded
 from reportgen.inputs.positive import TRUTH, are_truth_values, conventional_pair
-from reportgen.inputs.stack import Field, recoded
 from reportgen.inputs.subjects import words
 from reportgen.inputs.tables.numerals import MISSING_MARKS
 from reportgen.wording import listing, natural_order, plural, quote

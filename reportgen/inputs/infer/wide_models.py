@@ -10,10 +10,10 @@ import pandas as pd
 from reportgen.core.schema import Schema
 from reportgen.inputs import names, values
 from reportgen.inputs.evidence import Evidence, assume, claim, leave_out
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer.label import resembles
 from reportgen.inputs.infer.prediction import holds_scores
 from reportgen.inputs.infer.vocabulary import class_levels, class_words, names_a_class
-from reportgen.inputs.stack import Field
 from reportgen.inputs.subjects import model_beside, reading_of, without, words
 from reportgen.wording import quote
 

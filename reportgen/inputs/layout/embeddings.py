@@ -13,7 +13,8 @@ from reportgen.inputs.layout import arrays
 from reportgen.inputs.layout.parts import Part, Parts
 from reportgen.inputs.layout.sheets import attach, by_split
 from reportgen.inputs.notes import Notes
-from reportgen.inputs.stack import Sheet, Stack
+from reportgen.inputs.sheet import Sheet
+from reportgen.inputs.stack import Stack
 from reportgen.inputs.tables.numpy_files import as_column
 from reportgen.inputs.tables.table import Table, read_table
 from reportgen.inputs.tables.vectors import is_vectors, vectors

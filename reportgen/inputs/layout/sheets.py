@@ -13,11 +13,12 @@ from reportgen.core.run import MISSING, SPLIT_NAMES
 from reportgen.core.settings import Settings
 from reportgen.core.split_words import split_of
 from reportgen.inputs import names
+from reportgen.inputs.field import Field
 from reportgen.inputs.layout import arrays
 from reportgen.inputs.layout.example_rows import without_margins
 from reportgen.inputs.layout.parts import ARRAY_KINDS, Part, Parts
 from reportgen.inputs.notes import Notes
-from reportgen.inputs.stack import Column, Field, Sheet
+from reportgen.inputs.sheet import Column, Sheet
 from reportgen.inputs.tables.table import Table, read_table
 from reportgen.wording import quote
 

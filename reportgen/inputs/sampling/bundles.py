@@ -13,6 +13,7 @@ import pyarrow as pa
 from reportgen.core.errors import InputError
 from reportgen.core.settings import Settings
 from reportgen.inputs import names
+from reportgen.inputs.field import Field
 from reportgen.inputs.layout.file_names import Key
 from reportgen.inputs.layout.parts import ROW_KINDS, Part, Parts
 from reportgen.inputs.layout.sheets import row_count_error, shared_id
@@ -21,7 +22,7 @@ from reportgen.inputs.sampling.keys import keys_of
 from reportgen.inputs.sampling.readers import Reader, batch_rows, reader_of
 from reportgen.inputs.sampling.roles import names_in
 from reportgen.inputs.sampling.shares import pilot_rows, width_of
-from reportgen.inputs.stack import Field, Sheet
+from reportgen.inputs.sheet import Sheet
 from reportgen.inputs.tables.drawn import Drawn
 from reportgen.inputs.tables.table import Table, read_table
 

@@ -11,11 +11,12 @@ from reportgen.core.schema import Role, Schema
 from reportgen.core.settings import Settings
 from reportgen.core.split_words import split_of
 from reportgen.inputs import names
+from reportgen.inputs.field import Field
 from reportgen.inputs.infer.steps import infer_what_can_be
 from reportgen.inputs.layout.parts import Parts
 from reportgen.inputs.reading import tables_of
 from reportgen.inputs.sampling.keys import keys_of
-from reportgen.inputs.stack import Field, Stack
+from reportgen.inputs.stack import Stack
 from reportgen.tasks import task_named
 from reportgen.tasks.task import Task
 

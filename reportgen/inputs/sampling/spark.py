@@ -18,6 +18,7 @@ from pyspark.sql import functions as sql
 from reportgen.core.errors import InputError
 from reportgen.core.settings import Settings
 from reportgen.inputs.answers import MOST_CLASSES
+from reportgen.inputs.field import Field
 from reportgen.inputs.layout.file_names import Key
 from reportgen.inputs.layout.parts import Part, Parts
 from reportgen.inputs.sampling.account import account_of
@@ -25,7 +26,6 @@ from reportgen.inputs.sampling.forecasts import STRETCHES, forecast_unit
 from reportgen.inputs.sampling.roles import Roles, roles_in
 from reportgen.inputs.sampling.shares import FEWEST_UNITS, adding_up, budget_of, rare_steps, split_steps, width_of
 from reportgen.inputs.sampling.spark_tables import pilot_of, whole_tables
-from reportgen.inputs.stack import Field
 from reportgen.inputs.tables.drawn import Draw, Drawn
 from reportgen.inputs.tables.spark_frames import collected, quoted
 

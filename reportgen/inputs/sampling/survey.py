@@ -10,11 +10,11 @@ import pandas as pd
 
 from reportgen.core.run import SPLIT_NAMES
 from reportgen.inputs.answers import MOST_CLASSES
+from reportgen.inputs.field import Field
 from reportgen.inputs.sampling.bundles import Batch, Bundle
 from reportgen.inputs.sampling.forecasts import times_of
 from reportgen.inputs.sampling.keys import ABSENT, BUCKET_BITS, buckets
 from reportgen.inputs.sampling.roles import Roles
-from reportgen.inputs.stack import Field
 
 SPLITS = (*SPLIT_NAMES, "other")  # a word that names no split stays in the sample, to be reported as usual
 

@@ -21,6 +21,15 @@ import pyarrow.compute as pc
 from reportgen.core.errors import InputError, private
 from reportgen.core.settings import Settings
 from reportgen.inputs.tables import dates, limits, numerals, sources
+from reportgen.inputs.tables.cells import (
+    are_blank,
+    as_one_string_array,
+    composed,
+    is_string,
+    joined,
+    rows_with_values,
+    to_strings,
+)
 from reportgen.inputs.tables.nulls import null_if_empty, null_where
 from reportgen.inputs.tables.streams import reading
 from reportgen.wording import quote, shorten
@@ -57,7 +66,7 @@ class Table:
         self._positions = {
             column: i
             for i, column in enumerate(names)
-            if not (column.startswith(UNNAMED) and _blank(source.cells[i]).all())
+            if not (column.startswith(UNNAMED) and are_blank(source.cells[i]).all())
         }
         for column, count in Counter(names).items():
             if count > 1:
@@ -67,7 +76,7 @@ class Table:
                 )
         self.columns = tuple(self._positions)
         # The source's row for each of the table's; None where they are the same.
-        self.kept = _filled_rows(source.cells) if source.spacers and kept is None else kept
+        self.kept = rows_with_values(source.cells) if source.spacers and kept is None else kept
         self.locate, self.draw = source.locate, source.draw
         self._cells = {
             column: numerals.unwrapped(self._without_blank_rows(source.cells[i]))
@@ -92,7 +101,7 @@ class Table:
     def taken(self, rows: np.ndarray) -> Table:
         """These rows alone, so that reading a column takes time in proportion to them."""
         # Taking from several chunks would join them first, each time.
-        self._cells = {c: _joined(cells) for c, cells in self._cells.items()}
+        self._cells = {c: joined(cells) for c, cells in self._cells.items()}
         own = copy.copy(self)
         own._source = replace(self._source, cells=list(self._source.cells))
         own._cells = {column: cells.take(rows) for column, cells in self._cells.items()}
@@ -112,7 +121,7 @@ class Table:
 
     def error(self, column: str, row: int, problem: str) -> InputError:
         """`row` counts from 0; `problem` continues the sentence after the cell's value and gives the remedy."""
-        value = _to_strings(self._cells[column].slice(int(row), 1))[0].as_py()
+        value = to_strings(self._cells[column].slice(int(row), 1))[0].as_py()
         row = int(row if self.kept is None else self.kept[row])
         row = int(self.draw.places[row]) if self.draw and self.draw.places is not None else row
         shown = "an empty cell" if value in (None, "") else private(repr(shorten(str(value))))
@@ -120,18 +129,18 @@ class Table:
 
     def is_empty(self, column: str) -> bool:
         cells = self._cells[column]
-        if not _is_string(cells):
+        if not is_string(cells):
             return cells.null_count == len(cells)
-        return not (len(cells) and (cells[0].as_py() or "").strip()) and bool(_blank(cells).all())
+        return not (len(cells) and (cells[0].as_py() or "").strip()) and bool(are_blank(cells).all())
 
     def is_text(self, column: str) -> bool:
         """Whether the cells are stored as text, as are a CSV's words, dates and whole numbers."""
-        return _is_string(self._cells[column])
+        return is_string(self._cells[column])
 
     def is_numeric(self, column: str) -> bool:
         """Whether every cell is a number or missing."""
         cells = self._cells[column]
-        if not _is_string(cells):
+        if not is_string(cells):
             tests = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal, pa.types.is_boolean)
             return any(test(cells.type) for test in tests)
         if column not in self._parsed:
@@ -144,7 +153,7 @@ class Table:
         if not self.is_numeric(column):
             row = int(np.argmax(self.non_numbers(column)))
             raise self.error(column, row, "is not a number. Correct the cell, or empty it if the value is missing.")
-        if _is_string(cells):
+        if is_string(cells):
             return np.asarray(self._parsed[column])
         narrow = pa.types.is_float32(cells.type) or pa.types.is_float16(cells.type)
         return cells.cast(pa.float32() if narrow else pa.float64(), safe=False).to_numpy()
@@ -173,10 +182,10 @@ class Table:
     def encoded(self, column: str) -> tuple[np.ndarray, pa.Array]:
         """`levels`, for a column that may have millions of them."""
         cells = self._cells[column]
-        if _is_string(cells) or self._source.as_written or pa.types.is_nested(cells.type):
+        if is_string(cells) or self._source.as_written or pa.types.is_nested(cells.type):
             cells = self._strings(column)
-        encoded = pc.dictionary_encode(cells.combine_chunks() if not _is_string(cells) else _large(cells))
-        spellings = _composed(pc.utf8_trim_whitespace(_to_strings(pa.chunked_array([encoded.dictionary]))))
+        encoded = pc.dictionary_encode(cells.combine_chunks() if not is_string(cells) else as_one_string_array(cells))
+        spellings = composed(pc.utf8_trim_whitespace(to_strings(pa.chunked_array([encoded.dictionary]))))
         merged = pc.dictionary_encode(null_if_empty(spellings).combine_chunks())
         recode = np.append(merged.indices.fill_null(-1).to_numpy(), np.int32(-1))
         return recode.take(encoded.indices.fill_null(-1).to_numpy()), merged.dictionary.cast(pa.large_string())
@@ -184,18 +193,18 @@ class Table:
     def head(self, column: str, rows: int) -> pd.Series:
         """The first cells that are not empty, as trimmed text: enough to tell what kind of column it is."""
         cells = self._cells[column]
-        start = int(np.argmin(_blank(cells))) if _blank(cells.slice(0, rows)).all() and len(cells) else 0
-        texts = pc.utf8_trim_whitespace(_to_strings(cells.slice(start, rows)))
+        start = int(np.argmin(are_blank(cells))) if are_blank(cells.slice(0, rows)).all() and len(cells) else 0
+        texts = pc.utf8_trim_whitespace(to_strings(cells.slice(start, rows)))
         return texts.filter(pc.not_equal(texts, "")).to_pandas()
 
     def mentions(self, column: str, text: str) -> bool:
         cells = self._cells[column]
-        return _is_string(cells) and bool(pc.any(pc.match_substring(cells, text)).as_py())
+        return is_string(cells) and bool(pc.any(pc.match_substring(cells, text)).as_py())
 
     def has_leading_zeros(self, column: str) -> bool:
         """In more than the odd cell."""
         cells = self._cells[column]
-        if not _is_string(cells):
+        if not is_string(cells):
             return False
         padded = cells.filter(pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 2)))
         return len(padded) > 0 and pc.sum(pc.utf8_is_decimal(padded)).as_py() * SAMPLE >= len(cells)
@@ -208,7 +217,7 @@ class Table:
     def is_dates(self, column: str) -> bool:
         """Whether the column is typed as dates or times, or its first cells are spelled like dates."""
         cells = self._cells[column]
-        if not _is_string(cells):
+        if not is_string(cells):
             return pa.types.is_temporal(cells.type)
         if self.is_numeric(column) or any(map(numerals.is_word, cells.slice(0, 3).to_pylist())):
             return False
@@ -238,9 +247,9 @@ class Table:
 
     def _strings(self, column: str) -> pa.ChunkedArray:
         cells = self._cells[column]
-        if self._source.as_written and not _is_string(cells):
+        if self._source.as_written and not is_string(cells):
             return self._without_blank_rows(self._source.as_written(self._positions[column]))
-        return _to_strings(cells)
+        return to_strings(cells)
 
     def _sample(self, column: str) -> pa.ChunkedArray:
         """The first cells of a text column that are not missing."""
@@ -256,7 +265,7 @@ class Table:
         if not numerals.possible_marks(numerals.undecorated(numerals.present(cells.slice(0, SAMPLE)))):
             return None
         # Text is parsed once per distinct spelling, since whole numbers repeat.
-        encoded = pc.dictionary_encode(_large(cells))
+        encoded = pc.dictionary_encode(as_one_string_array(cells))
         spellings = numerals.undecorated(numerals.present(pa.chunked_array([encoded.dictionary])))
         if not (marks := numerals.possible_marks(spellings)):
             return None
@@ -278,63 +287,9 @@ class Table:
         """The decimal mark that the other columns use, if they agree."""
         marks: set[str] = set()
         for column, cells in self._cells.items():
-            if _is_string(cells):
+            if is_string(cells):
                 possible = numerals.possible_marks(numerals.undecorated(self._sample(column)))
                 marks.update(possible if len(possible) == 1 else ())
             elif self._source.as_written:
                 marks.add("point")
         return marks.pop() if len(marks) == 1 else None
-
-
-def _is_string(cells: pa.ChunkedArray) -> bool:
-    return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
-
-
-def _composed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """macOS stores é as e and an accent; it is the same class or name."""
-    if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
-        return cells
-    return sources.to_arrow(cells.to_pandas().str.normalize("NFC"))
-
-
-def _joined(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if cells.num_chunks == 1:
-        return cells
-    return pa.chunked_array([_large(cells) if _is_string(cells) else cells.combine_chunks()])
-
-
-def _large(cells: pa.ChunkedArray) -> pa.Array:
-    return cells.cast(pa.large_string()).combine_chunks()
-
-
-def _to_strings(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if _is_string(cells):
-        return cells
-    if pa.types.is_boolean(cells.type):
-        return pc.if_else(cells, "True", "False")
-    if pa.types.is_floating(cells.type):
-        cells = pc.if_else(pc.is_nan(cells), None, cells)
-        if pc.all(pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**63))).as_py():
-            cells = cells.cast(pa.int64(), safe=False)
-    if pa.types.is_timestamp(cells.type) and pc.all(pc.equal(pc.floor_temporal(cells, unit="day"), cells)).as_py():
-        cells = cells.cast(pa.date32())
-    try:
-        return cells.cast(pa.large_string())
-    except pa.ArrowException:  # lists and raw bytes have no cast to text
-        return sources.to_arrow(cells.to_pandas().map(str, na_action="ignore")).cast(pa.large_string())
-
-
-def _blank(cells: pa.ChunkedArray) -> np.ndarray:
-    if _is_string(cells):
-        return pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True).to_numpy()
-    return pc.is_null(cells).to_numpy()
-
-
-def _filled_rows(columns: list[pa.ChunkedArray]) -> np.ndarray | None:
-    """The rows that hold anything; None where all do."""
-    blank = np.ones(len(columns[0]) if columns else 0, dtype=bool)
-    for cells in columns:
-        blank &= _blank(cells)
-        if not blank.any():
-            return None
-    return np.flatnonzero(~blank)
