@@ -1,4 +1,4 @@
-"""Histogram boosting, a regularised linear model and their average, tuned and compared on the training rows alone."""
+"""Boosting, a linear model, their average and, for many classes, a forest: compared on the training rows alone."""
 
 from __future__ import annotations
 
@@ -10,21 +10,25 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from reportgen.stats.boosting import Booster, best_round, most_rounds, settings_for
 from reportgen.stats.encoding import Encoding
 from reportgen.stats.ridge import fit_discriminant, fit_ridge
-from reportgen.stats.sklearn_models import fit
+from reportgen.stats.sklearn_models import Fitted, fit
 
-Kind = Literal["boosting", "linear", "average"]
+Kind = Literal["boosting", "linear", "average", "forest"]
 
-MOST_CLASSES = 30  # with more, only the closed-form linear model is fitted
-# Each class costs a tree a round, and each tree reads every cell. With too few rounds, boosting is not tried.
-MOST_TREES, MOST_CELL_READS, FEWEST_ROUNDS = 600, 200_000_000, 20
-FEW_ROWS = 2_000  # below this, smaller steps are affordable, and one set of held-back rows is too noisy to choose by
-MOST_AVERAGED = 3_000  # rows; averaging cancels the noise of two fits, and with more rows there is little of that
+MOST_CLASSES = 30  # with more, the linear model is a closed-form one
+FEWEST_ROUNDS = 20  # with fewer to spend, boosting is not tried
+# Averaging cancels the noise of two fits. With more rows there is little of that, and each fit is worth avoiding.
+SMALL_TABLE = 3_000
 HELD_BACK, FEWEST_GROUPS = 5, 10  # one row in five; whole groups, where there are this many
-REACHES = (7, 14, 24)  # rounds times the learning rate, tried in turn
+ONE_TRIAL = 1_000  # with fewer rows, one set held back is too noisy to choose by
 LUCKY_ROUND = 0.01  # of the loss: about what boosting gains by having its best round picked on the same rows
-STILL_LEARNING = 0.015  # the share of its loss that the last quarter of the rounds removed
+SCREENING_ROUNDS, BENDS_Z = 5, 1.5  # z was over 2 on every real table where boosting removed over a twentieth more
+TELLING_CLASSES = 5  # the commonest stand for all, in screening and in choosing a penalty
+# A forest's trees serve all classes at once. It rivals boosting from the first number, and replaces it from the second.
+SEVERAL_CLASSES, MANY_CLASSES = 8, 15
+TREES, MOST_FOREST_CELLS, WIDE = 40, 200_000, 50  # rows times classes, as each node keeps a share of each; and columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +46,19 @@ class Examples:
         group = None if self.group is None else self.group[rows]
         return replace(self, table=self.table[rows], label=self.label[rows], weight=self.weight[rows], group=group)
 
+    def loss(self, predicted: np.ndarray) -> float:
+        if not self.classes:
+            return float(self.weight @ (predicted - self.label) ** 2)
+        return float(self.weight @ -np.log(np.maximum(predicted[np.arange(len(predicted)), self.label], 1e-6)))
+
+    def widened(self, probabilities: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """With a column of zeros for each class that is not `known`."""
+        if len(known) == self.classes:
+            return probabilities
+        wide = np.zeros((len(probabilities), self.classes), probabilities.dtype)
+        wide[:, known] = probabilities
+        return wide
+
 
 Trial = tuple[Examples, Examples]  # the rows to fit, and those held back
 
@@ -54,15 +71,6 @@ class Learner:
     predict: Callable[[np.ndarray], np.ndarray]  # a table → numbers, or rows × classes of probabilities
     parts: tuple[Learner, ...] = ()  # of an average
 
-    def refit(self, rows: Examples) -> Learner:
-        """The same kind on other rows, without tuning the rounds again. The label must vary."""
-        if self.parts:
-            return _average(rows, *(part.refit(rows) for part in self.parts))
-        if self.kind == "linear":
-            return learn(rows, "linear")
-        rows = replace(rows, weight=rows.weight / rows.weight.mean())
-        return _boosting(rows, Encoding.of(rows.table, rows.categorical), self.parameters["max_iter"])
-
 
 def fold_codes(keys: np.ndarray, count: int) -> np.ndarray:
     """Deals rows that are in random order into folds, equal keys together. A negative or NaN key is a row alone."""
@@ -73,33 +81,86 @@ def fold_codes(keys: np.ndarray, count: int) -> np.ndarray:
 def learn(rows: Examples, kind: Kind | None = None) -> Learner:
     """The given kind if it is affordable, else the best on training rows held back. The label must vary."""
     rows = replace(rows, weight=rows.weight / rows.weight.mean())
-    encoding, trials = Encoding.of(rows.table, rows.categorical), list(_trials(rows))
-    if kind == "linear" or not trials or _most_rounds(rows) < FEWEST_ROUNDS:
+    encoding = Encoding.of(rows.table, rows.categorical)
+    if kind == "linear" or not (trials := list(_trials(rows))):
         return _linear(rows, encoding)
-    rounds, boosted = _best_round(rows, encoding, trials)
+    rounds = 0
+    boosted: list[np.ndarray] = []
+    if kind != "forest" and most_rounds(rows) >= FEWEST_ROUNDS and (kind or _may_boost(rows, encoding, trials[0])):
+        rounds, boosted = best_round(rows, encoding, trials)
     kind = kind or _best_kind(rows, encoding, trials, boosted)
-    if kind == "linear":
+    if kind == "forest":
+        return _forest(rows, encoding)
+    if kind == "linear" or not rounds:
         return _linear(rows, encoding)
     boosting = _boosting(rows, encoding, rounds)
     return boosting if kind == "boosting" else _average(rows, boosting, _linear(rows, encoding))
 
 
+def _trials(rows: Examples) -> Iterator[Trial]:
+    grouped = rows.group is not None and len(np.unique(rows.group)) >= FEWEST_GROUPS
+    folds = fold_codes(rows.group if grouped and rows.group is not None else np.arange(len(rows.label)), HELD_BACK)
+    for fold in range(2 if len(rows.label) < ONE_TRIAL else 1):
+        fitted = rows.take(folds != fold)
+        if np.ptp(fitted.label):
+            yield fitted, rows.take(folds == fold)
+
+
+def _may_boost(rows: Examples, encoding: Encoding, trial: Trial) -> bool:
+    if rows.classes >= MANY_CLASSES and _suits_a_forest(rows):
+        return False
+    return len(rows.label) <= SMALL_TABLE or _bends(encoding, *trial)
+
+
+def _suits_a_forest(rows: Examples) -> bool:
+    fewest = SEVERAL_CLASSES if len(rows.label) <= SMALL_TABLE else MANY_CLASSES
+    return fewest <= rows.classes <= MOST_FOREST_CELLS / len(rows.label)
+
+
+def _bends(encoding: Encoding, fitted: Examples, held: Examples) -> bool:
+    """Whether a few trees can foresee the linear model's errors."""
+    linear = _linear(fitted, encoding)
+    codes = _commonest(fitted.label)[: 1 if fitted.classes == 2 else None] if fitted.classes else None
+
+    def errors(rows: Examples) -> np.ndarray:
+        predicted = linear.predict(rows.table)
+        return (rows.label - predicted)[None] if codes is None else (rows.label == codes[:, None]) - predicted.T[codes]
+
+    agreement = np.zeros(len(held.label))
+    for known, new in zip(errors(fitted), errors(held), strict=True):
+        if np.ptp(known):
+            booster = Booster(replace(fitted, label=known, classes=0), encoding, settings_for(fitted))
+            booster.grow_to(SCREENING_ROUNDS)
+            agreement += held.weight * (booster.predict(held.table) - known.mean()) * new
+    return bool(agreement.sum() > BENDS_Z * np.linalg.norm(agreement))
+
+
+def _commonest(label: np.ndarray) -> np.ndarray:
+    return np.argsort(-np.bincount(label), kind="stable")[:TELLING_CLASSES]
+
+
 def _best_kind(rows: Examples, encoding: Encoding, trials: list[Trial], boosted: list[np.ndarray]) -> Kind:
-    """`boosted` is what boosting predicts for each trial's held-back rows."""
-    linear = [_linear(fitted, encoding).predict(held.table) for fitted, held in trials]
+    """`boosted` is what boosting predicts for each trial's held-back rows; empty where it was not tried."""
+    if not boosted and not _suits_a_forest(rows):
+        return "linear"
 
-    def loss(boosting_share: float) -> float:
-        mixed = (
-            boosting_share * own + (1 - boosting_share) * other for own, other in zip(boosted, linear, strict=True)
-        )
-        total = sum(_loss(held, predicted) for (_, held), predicted in zip(trials, mixed, strict=True))
-        return (1 + LUCKY_ROUND * boosting_share) * total
+    def tried(fitting: Callable[[Examples, Encoding], Learner]) -> np.ndarray:
+        return np.concatenate([fitting(fitted, encoding).predict(held.table) for fitted, held in trials])
 
-    losses: dict[Kind, float] = {"linear": loss(0), "boosting": loss(1)}
+    label, weight = (np.concatenate([getattr(held, part) for _, held in trials]) for part in ("label", "weight"))
+    held, linear = replace(rows, label=label, weight=weight), tried(_linear)
+    shares: dict[Kind, float] = {"linear": 0, "boosting": 1} if boosted else {"linear": 0}
     # The plan's code could not fit an average to weighted rows: scikit-learn's voting passes no weights to pipelines.
-    if len(rows.label) <= MOST_AVERAGED and not np.ptp(rows.weight):
-        losses["average"] = loss(0.5)
-    return min(losses, key=losses.__getitem__)
+    if boosted and len(rows.label) <= SMALL_TABLE and not np.ptp(rows.weight):
+        shares["average"] = 0.5
+    towards_boosting = np.concatenate(boosted) - linear if boosted else 0
+    answers = {kind: linear + share * towards_boosting for kind, share in shares.items()}
+    best = min(shares, key=lambda kind: (1 + LUCKY_ROUND * shares[kind]) * held.loss(answers[kind]))
+    if not _suits_a_forest(rows):
+        return best
+    # A forest spreads its votes too thinly for the log loss, so it is judged by the rows that it gets right.
+    its, theirs = (weight @ (each.argmax(axis=1) == label) for each in (tried(_forest), answers[best]))
+    return "forest" if its > theirs else best
 
 
 def _average(rows: Examples, *parts: Learner) -> Learner:
@@ -107,28 +168,18 @@ def _average(rows: Examples, *parts: Learner) -> Learner:
     return Learner("average", estimator, {}, lambda table: np.mean([p.predict(table) for p in parts], axis=0), parts)
 
 
-def _trials(rows: Examples) -> Iterator[Trial]:
-    grouped = rows.group is not None and len(np.unique(rows.group)) >= FEWEST_GROUPS
-    folds = fold_codes(rows.group if grouped and rows.group is not None else np.arange(len(rows.label)), HELD_BACK)
-    for fold in range(2 if len(rows.label) < FEW_ROWS / 2 else 1):
-        fitted = rows.take(folds != fold)
-        if np.ptp(fitted.label):
-            yield fitted, rows.take(folds == fold)
+def _boosting(rows: Examples, encoding: Encoding, rounds: int) -> Learner:
+    booster = Booster(rows, encoding, settings_for(rows))
+    booster.grow_to(rounds)
+    return Learner("boosting", booster.model.name, booster.settings | {"max_iter": rounds}, booster.predict)
 
 
-def _loss(rows: Examples, predicted: np.ndarray) -> float:
-    if not rows.classes:
-        return float(rows.weight @ (predicted - rows.label) ** 2)
-    return float(rows.weight @ -np.log(np.maximum(predicted[np.arange(len(predicted)), rows.label], 1e-6)))
-
-
-def _widened(probabilities: np.ndarray, known: np.ndarray, classes: int) -> np.ndarray:
-    """With a column of zeros for each class that the training rows lacked."""
-    if len(known) == classes:
-        return probabilities
-    wide = np.zeros((len(probabilities), classes), probabilities.dtype)
-    wide[:, known] = probabilities
-    return wide
+def _forest(rows: Examples, encoding: Encoding) -> Learner:
+    terms = encoding.terms(rows.table)
+    tried_a_split = 0.33 if terms.shape[1] <= WIDE else "sqrt"
+    parameters = {"n_estimators": TREES, "min_samples_leaf": 2, "max_features": tried_a_split, "random_state": 0}
+    model = fit("ensemble.ExtraTreesClassifier", parameters, terms, rows.label, sample_weight=rows.weight)
+    return Learner("forest", model.name, parameters, _probabilities(model, rows, encoding))
 
 
 def _linear(rows: Examples, encoding: Encoding) -> Learner:
@@ -137,96 +188,24 @@ def _linear(rows: Examples, encoding: Encoding) -> Learner:
         ridge = fit_ridge(terms, rows.label[:, None], rows.weight)
         alpha = {"alpha": ridge.penalty * len(terms)}
         return Learner("linear", "Ridge", alpha, lambda table: ridge.predict(encoding.terms(table))[:, 0])
-    known, dense, counts = np.unique(rows.label, return_inverse=True, return_counts=True)
+    known, dense = np.unique(rows.label, return_inverse=True)
     if len(known) > MOST_CLASSES:
         slopes, intercepts = fit_discriminant(terms, dense, rows.weight, len(known))
 
         def predict(table: np.ndarray) -> np.ndarray:
             margins = encoding.terms(table).astype(np.float32) @ slopes + intercepts
-            return _widened(softmax(margins, axis=1), known, rows.classes)
+            return rows.widened(softmax(margins, axis=1), known)
 
         return Learner("linear", "LinearDiscriminantAnalysis", {"solver": "lsqr", "shrinkage": "auto"}, predict)
     # Least squares finds the penalty without a search. The log loss curves by p(1 − p) where the squared one does by 1.
-    is_class = (dense[:, None] == np.argsort(-counts, kind="stable")[:5]).astype(float)
+    is_class = (dense[:, None] == _commonest(dense)).astype(float)
     penalty = fit_ridge(terms, is_class, rows.weight).penalty * len(terms) * float(is_class.var(axis=0).mean())
     parameters = {"C": float(f"{min(2 / penalty, 10):.1g}"), "max_iter": 1000}
     model = fit(
         "linear_model.LogisticRegression", parameters | {"tol": 3e-4}, terms, rows.label, sample_weight=rows.weight
     )
-    return Learner(
-        "linear",
-        "LogisticRegression",
-        parameters,
-        lambda table: _widened(model.answer("predict_proba", encoding.terms(table)), known, rows.classes),
-    )
+    return Learner("linear", model.name, parameters, _probabilities(model, rows, encoding))
 
 
-def _most_rounds(rows: Examples) -> int:
-    trees = min(MOST_TREES, MOST_CELL_READS // rows.table.size)
-    return trees // (len(np.unique(rows.label)) if rows.classes > 2 else 1)
-
-
-def _settings(rows: Examples) -> dict[str, Any]:
-    count = len(rows.label)
-    return {
-        "learning_rate": 0.12 if count < FEW_ROWS and rows.classes <= 2 else 0.2,
-        "max_leaf_nodes": int(np.clip(count // 200, 6, 31)),
-        "min_samples_leaf": int(np.clip(count // 50, 3, 20)),
-        "l2_regularization": 1.0,
-        "early_stopping": False,
-        "random_state": 0,
-    }
-
-
-@dataclass(eq=False)
-class _Booster:
-    rows: Examples
-    encoding: Encoding
-    settings: Mapping[str, Any]
-    model: Any = None
-
-    def grow_to(self, rounds: int) -> None:
-        rows = self.rows
-        # Gradients are kept in single precision, and the smallest gain worth a split is absolute.
-        label = rows.label if rows.classes else (rows.label - rows.label.mean()) / rows.label.std()
-        weight = rows.weight if np.ptp(rows.weight) else None
-        model = self.model or f"ensemble.HistGradientBoosting{'Classifier' if rows.classes else 'Regressor'}"
-        categorical = rows.categorical if rows.categorical.any() else None
-        parameters = {**self.settings, "categorical_features": categorical, "warm_start": True, "max_iter": rounds}
-        self.model = fit(model, parameters, self.encoding.bins(rows.table), label, sample_weight=weight)
-
-    def predict(self, table: np.ndarray) -> np.ndarray:
-        method = "predict_proba" if self.rows.classes else "predict"
-        return self._restored(self.model.answer(method, self.encoding.bins(table)))
-
-    def stages(self, held: Examples) -> list[np.ndarray]:
-        method = "staged_predict_proba" if self.rows.classes else "staged_predict"
-        return [self._restored(stage) for stage in self.model.answer(method, self.encoding.bins(held.table))]
-
-    def _restored(self, output: np.ndarray) -> np.ndarray:
-        if self.rows.classes:
-            return _widened(output, self.model.classes, self.rows.classes)
-        return output * self.rows.label.std() + self.rows.label.mean()
-
-
-def _best_round(rows: Examples, encoding: Encoding, trials: list[Trial]) -> tuple[int, list[np.ndarray]]:
-    """And what boosting then predicts for each trial's held-back rows."""
-    settings = _settings(rows)
-    boosters = [(_Booster(fitted, encoding, settings), held) for fitted, held in trials]
-    most_rounds = _most_rounds(rows)
-    for reach in REACHES:
-        rounds = min(round(reach / settings["learning_rate"]), most_rounds)
-        for booster, _ in boosters:
-            booster.grow_to(rounds)
-        staged = [(held, booster.stages(held)) for booster, held in boosters]
-        losses = np.sum([[_loss(held, stage) for stage in stages] for held, stages in staged], axis=0)
-        if rounds == most_rounds or losses[-1] >= (1 - STILL_LEARNING) * losses[rounds * 3 // 4 - 1]:
-            break
-    best = int(losses.argmin())
-    return best + 1, [stages[best] for _, stages in staged]
-
-
-def _boosting(rows: Examples, encoding: Encoding, rounds: int) -> Learner:
-    booster = _Booster(rows, encoding, _settings(rows))
-    booster.grow_to(rounds)
-    return Learner("boosting", booster.model.name, _settings(rows) | {"max_iter": rounds}, booster.predict)
+def _probabilities(model: Fitted, rows: Examples, encoding: Encoding) -> Callable[[np.ndarray], np.ndarray]:
+    return lambda table: rows.widened(model.answer("predict_proba", encoding.terms(table)), model.classes)

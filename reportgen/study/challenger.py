@@ -27,6 +27,7 @@ NAMES = {
     "boosting": "histogram boosting",
     "linear": "a regularised linear model",
     "average": "boosting averaged with a linear model",
+    "forest": "a forest of extra trees",
 }
 
 

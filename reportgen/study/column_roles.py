@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -70,8 +71,7 @@ def _seen_and_unseen(study: Study) -> tuple[frozenset[str], frozenset[str]]:
     if not len(rows):
         return frozenset(), frozenset()
     targets = targets_of(rows, MOST_CLASSES)
-    following = np.max([_following(codes, target) for target in targets], axis=0)
-    outright, beyond_label = following > max(FOLLOWS, BY_LUCK / len(rows))
+    outright, beyond_label = _followed(codes, targets)
     # A column computed from the label moves with any good model's output, but no longer once the label is known.
     seen = outright & beyond_label
     missed = _missed_in(study, study.search_split, names)
@@ -79,6 +79,10 @@ def _seen_and_unseen(study: Study) -> tuple[frozenset[str], frozenset[str]]:
     if unseen.any() and "train" in study.scored and study.sample.shared(names, "train") == names:
         # A model that fits noise also neglects columns, but not on its own training rows.
         unseen &= _missed_in(study, "train", names) > MISSED
+        # Held-out rows may be too few, or vary too little in a column, to show that the output follows it.
+        trained, its_codes = _examined(study, "train", names)
+        if unseen.any():
+            unseen &= ~_followed(its_codes, targets_of(trained, MOST_CLASSES)).all(axis=0)
     if unseen.any() and len(np.unique(targets[0].output)) <= FEW_OUTPUTS:
         strength = association(codes, rows.label, rows.classes)
         unseen &= (outright & (missed > MISSED_BY_A_SMALL_TREE)) | (strength > strength[seen].max(initial=0))
@@ -123,6 +127,11 @@ def _missed_in(study: Study, split: str, names: list[str]) -> np.ndarray:
     shares = [_missed(codes, ordered, target.residual) for target in targets_of(rows, MOST_CLASSES)]
     most = np.max(shares, axis=0)
     return most * (most > BY_LUCK / len(rows))
+
+
+def _followed(codes: np.ndarray, targets: Sequence[Target]) -> np.ndarray:
+    shares = np.max([_following(codes, target) for target in targets], axis=0)
+    return shares > max(FOLLOWS, BY_LUCK / codes.shape[1])
 
 
 def _following(codes: np.ndarray, target: Target) -> np.ndarray:

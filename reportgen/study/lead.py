@@ -1,101 +1,90 @@
-"""The challenger's lead over the model. Where validation leaves it in doubt, other rows confirm or contradict it."""
+"""The challenger's lead over the model, allowing for the luck of the held-out rows.
+
+A few hundred labels measure a lead roughly. How far the two models' answers lie apart needs no labels, and says what
+the lead would be if the challenger were about right. The two measures are averaged, each by its precision.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import replace
 
 import numpy as np
 
-from reportgen.stats.intervals import Z95, Difference, difference
-from reportgen.stats.learners import fold_codes
-from reportgen.stats.trends import ONE_SIDED_Z
-from reportgen.study.challenger import Challenger, Paired, can_learn, examples_of, matched
+from reportgen.core.blocks import Estimate
+from reportgen.core.plan import Gain
+from reportgen.stats.intervals import Z95, Difference
+from reportgen.study.challenger import Paired
 from reportgen.study.gains import error_left, gain_of, improvement, pooled
-from reportgen.study.remembered import per_study
-from reportgen.study.study import Study
 from reportgen.tasks.metric import Metric
-from reportgen.wording import split_name
 
-HALF_PROVEN_Z = 1.0  # a lead on validation that other rows may go on to confirm
-SURE_Z = 4.0  # below this, a few dozen validation rows can have flattered the challenger
-WIDE_LEAD = 0.15  # of the error; unlike rows are compared too roughly to confirm less
-TRAINING_FOLDS, MOST_TRAINING_ROWS = 3, 4_000  # more rows than this have settled it on validation alone
-
-
-@dataclass(frozen=True)
-class Lead:
-    gain: Difference  # on the fewest splits that show it clearly
-    rows: str  # which those are
-    z: float  # the strongest evidence for it; no more than HALF_PROVEN_Z where other rows contradict it
-    is_disputed: bool = False  # it was in doubt and did not hold on test: the plan may say so, but it is no alarm
+HINT_Z = 1.0  # the labels themselves must favour the challenger before their luck is allowed for
+# As shares of the error, fitted on real tables: what the challenger's own mistakes add to the error that it expects,
+# and the standard deviation of real leads about the implied one.
+OWN_MISTAKES, IMPLIED_SPREAD = 0.1, 0.1
+AGREEMENT = 0.15  # of a clear lead; a smaller allowance is not worth a figure that differs from the scores
+IMAGINED_ROWS, MOST_CELLS = 20_000, 200_000
+ALLOWING = ", allowing for luck"
 
 
-def lead_of(challenger: Challenger, metric: Metric, held: Paired, test: Paired | None, has_leak: bool) -> Lead:
-    """No row is scored by a challenger that was fitted to it."""
-    study = challenger.study
-    own, where = improvement(metric, held), split_name(study.search_split)
-    if own.estimate.high is None or not HALF_PROVEN_Z < own.z <= SURE_Z:
-        return Lead(own, where, own.z)
-    # Folds that mix times or leaking rows flatter the challenger, so they cannot speak for it.
-    may_confirm = own.z <= ONE_SIDED_Z and not has_leak and study.run.splits["train"].time is None
-    leads, parts = {where: own}, [(own, len(held.model))]
-    if may_confirm and (training := _on_training_rows(challenger, metric, held)):
-        gain = improvement(metric, training)
-        # Far more than validation shows would be the challenger's memory of related rows.
-        if gain.estimate.high is not None and 0 < gain.value <= own.estimate.high:
-            leads[f"{where} and training folds"] = pooled([*parts, (gain, len(training.model))])
-    if test and (gain := improvement(metric, test)).estimate.high is not None:
-        leads[f"{where} and test together"] = pooled([*parts, (gain, len(test.model))])
-    is_clear = any(lead.z > Z95 for lead in leads.values())
-    is_confirmed = any(lead.z > max(ONE_SIDED_Z, own.z) for lead in leads.values())
-    wide = WIDE_LEAD * error_left(metric, held.model)
-    if is_clear and not is_confirmed and not has_leak:
-        if (across := _across_splits(challenger, metric, held)) and across.value <= 0:
-            return Lead(own, where, HALF_PROVEN_Z)
-    elif not is_clear and may_confirm and own.value >= wide:
-        across = _across_splits(challenger, metric, held)
-        if across and wide <= across.value <= own.estimate.high:
-            leads[f"{where}, against the challenger's training folds"] = across
-    shown = next((rows for rows, lead in leads.items() if lead.z > Z95), where)
-    is_disputed = not is_confirmed and gain_of(metric, held, where, test, own).held is False
-    return Lead(leads[shown], shown, max(lead.z for lead in leads.values()), is_disputed)
+def lead_of(metric: Metric, held: Paired, where: str, test: Paired | None, same_inputs: bool) -> Gain:
+    """Test rows count only where the others hint at a lead and leave it unclear.
 
-
-def _on_training_rows(challenger: Challenger, metric: Metric, held: Paired) -> Paired | None:
-    """Only where the model, which has seen these rows, does worse on them than the challenger does on new ones."""
-    train = challenger.study.scored.get("train")
-    unseen = metric.estimate(held.challenger)
-    best = unseen.high if metric.sign > 0 else unseen.low
-    if train is None or best is None or not metric.sign * (best - metric.point(train)) > 0:
-        return None
-    return _out_of_fold(challenger.study, challenger)
-
-
-def _across_splits(challenger: Challenger, metric: Metric, held: Paired) -> Difference | None:
-    """The challenger's cross-validated score over the model's held-out one: a second measure of the lead.
-
-    None where the challenger itself scores so differently on the two that their rows must be unlike.
+    Without the `same_inputs`, the models may differ because this one knows more, which implies no lead.
     """
-    if not (training := _out_of_fold(challenger.study, challenger)):
-        return None
-    folds = metric.estimate(training.challenger)
-    if folds.high is None or abs(difference(folds, metric.estimate(held.challenger)).z) > ONE_SIDED_Z:
-        return None
-    return difference(*(folds, metric.estimate(held.model))[:: metric.sign])
+    own = improvement(metric, held)
+    if own.estimate.high is None or own.z <= HINT_Z:
+        return gain_of(metric, held, where, test, own)
+    implied = implied_lead(metric, held) if same_inputs else None
+    measured, lead = own, tempered(own, implied)
+    if lead.z <= Z95 and test and (on_test := improvement(metric, test)).estimate.high is not None:
+        measured, where = pooled([(own, len(held.model)), (on_test, len(test.model))]), f"{where} and test together"
+        lead = tempered(measured, implied if measured.z > HINT_Z else None)
+    return gain_of(metric, held, where if lead is measured else where + ALLOWING, test, lead)
 
 
-@per_study
-def _out_of_fold(study: Study, challenger: Challenger) -> Paired | None:
-    if "train" not in study.scored or study.run.splits["train"].rows > MOST_TRAINING_ROWS:
+def implied_lead(metric: Metric, rows: Paired) -> Difference | None:
+    """The lead on labels drawn as the challenger expects them, less what its own mistakes would cost it."""
+    imagined, left = _imagined(rows), error_left(metric, rows.model)
+    ours, theirs = (error_left(metric, each) for each in (imagined.model, imagined.challenger))
+    if not (ours > 0 and left > 0 and theirs >= 0):
         return None
-    examples, rows = examples_of(study, "train", challenger.columns)
-    model = study.sampled("train")[0]
-    if not np.array_equal(rows, model.rows) or examples.group is None:
-        return None
-    fold = fold_codes(examples.group, TRAINING_FOLDS)
-    output = np.zeros((len(rows), examples.classes) if examples.classes else len(rows))
-    for code in range(TRAINING_FOLDS):
-        if not can_learn(fitted := examples.take(fold != code)) or not (fold == code).any():
-            return None
-        output[fold == code] = challenger.learner.refit(fitted).predict(examples.table[fold == code])
-    return matched(model, output)
+    return _around(left * (1 - (1 + OWN_MISTAKES) * theirs / ours), left * IMPLIED_SPREAD)
+
+
+def _imagined(rows: Paired) -> Paired:
+    """Each row several times over, with labels that cover what the challenger expects of it evenly."""
+    most = min(IMAGINED_ROWS, MOST_CELLS // max(rows.model.classes, 1))
+    places = rows.model.drawn(most // 2)
+    turns = most // len(places) if rows.model.classes else 2
+    rows, turn = rows.take(np.tile(places, turns)), np.repeat(np.arange(turns), len(places))
+    own = rows.challenger
+    if own.scores is None:
+        label = np.where(turn, own.label, 2 * own.prediction - own.label)
+    else:
+        shares = np.column_stack([1 - own.scores, own.scores]) if own.scores.ndim == 1 else own.scores
+        draws = (turn + np.random.default_rng(0).random(len(turn))) / turns
+        label = (shares.cumsum(axis=1)[:, :-1] < draws[:, None]).sum(axis=1).astype(own.label.dtype)
+    return Paired(replace(rows.model, label=label), replace(own, label=label))
+
+
+def tempered(own: Difference, implied: Difference | None) -> Difference:
+    if implied is None:
+        return own
+    noise, spread = standard_error(own.estimate), standard_error(implied.estimate)
+    if abs(own.value - implied.value) > Z95 * math.hypot(noise, spread):
+        return own  # the labels refute it, as where the challenger's probabilities are off
+    trust = spread**2 / (spread**2 + noise**2)
+    value = trust * own.value + (1 - trust) * implied.value
+    if own.z > Z95 and abs(value - own.value) <= AGREEMENT * own.value:
+        return own
+    return _around(value, noise * math.sqrt(trust))
+
+
+def standard_error(gain: Estimate) -> float:
+    assert gain.value is not None and gain.high is not None
+    return (gain.high - gain.value) / Z95
+
+
+def _around(value: float, error: float) -> Difference:
+    return Difference(Estimate(value, value - Z95 * error, value + Z95 * error), value / error)

@@ -60,7 +60,7 @@ def own_setting(study: Study, fault: str, better: Kind | None) -> str:
     """A sentence on the model's own parameter, where its class or settings are known. `better` is what beat it."""
     params = study.run.params
     model = given if isinstance(given := params.get("model"), str) and given.isidentifier() else ""
-    if fault == "underfit" and better == "boosting" and re.search(LINEAR, model):
+    if fault == "underfit" and better in ("boosting", "forest") and re.search(LINEAR, model):
         return f"No setting lets {model} bend; to keep it, add splines or products of features."
     if not (key := _parameter(params, model, fault)):
         return ""

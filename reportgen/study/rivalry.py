@@ -17,17 +17,21 @@ from reportgen.study.column_roles import column_roles
 from reportgen.study.folds import random_parts
 from reportgen.study.gains import error_left, gain_of, improvement, is_clear, matters, metrics_for_gain
 from reportgen.study.giveaways import unused_outcomes
-from reportgen.study.lead import Lead, lead_of
+from reportgen.study.lead import lead_of, standard_error
 from reportgen.study.leftovers import are_metadata
+from reportgen.study.onward import in_stretches, onward_time
 from reportgen.study.remembered import per_study
 from reportgen.study.study import Study
 from reportgen.study.unscaled import unscaled_neighbours
 from reportgen.tasks.classification import ROC_AUC
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.regression import MAE
+from reportgen.wording import split_name
 
 FEWEST_NEW_ROWS = 50  # with fewer, the leak's own finding stands for the challenger's lead
 WORTH_A_MODEL = 0.08  # of the error; a smaller lead is often gone on test, and does not pay for changing the model
+LIKELY_Z = 0.67  # the lead must be that large at three to one
+LARGE_LEAD = 0.1  # of the error; a sound model is seldom beaten by this much
 MEMORISED = 0.85  # the training error, as a share of the held-out one
 
 
@@ -39,22 +43,27 @@ class Rivalry:
     closures: tuple[Closure, ...]
     is_fair: bool  # False where a leak touches nearly every held-out row, so that it may be why the challenger wins
 
-    def lead(self, metric: Metric) -> Lead:
-        return _lead(self.challenger.study, self, metric)
+    def gain(self, metrics: Sequence[Metric] | None = None) -> Gain | None:
+        """Of switching to the challenger, in the first metric where that is clear and matters.
 
-    def gain(self) -> Gain | None:
-        """Of switching to the challenger, in the first metric where that is clear and matters."""
+        It is the one test of "a better model", for the plan and for the warnings.
+        """
         study = self.challenger.study
-        metrics = metrics_for_gain(study, self.held) if self.is_fair else []
+        metrics = metrics_for_gain(study, self.held) if metrics is None else metrics
+        if not self.is_fair or not metrics:
+            return None
         # A gain that is large and blurred may be clear in the steadier metric.
-        if metrics and gain_of(metrics[-1], self.held, "", None).share >= WORTH_A_MODEL:
-            metrics.append(steadier_metric(study))
-        for metric in metrics:
-            lead = self.lead(metric)
-            gain = gain_of(metric, self.held, lead.rows, self.test, lead.gain)
-            if lead.z > Z95 and is_clear(gain) and matters(study, metric, gain, WORTH_A_MODEL):
+        steadier = [steadier_metric(study)] * (_gain(study, self, metrics[-1]).share >= LARGE_LEAD)
+        for metric in (*metrics, *steadier):
+            if is_clear(gain := _gain(study, self, metric)) and _is_worth_a_model(study, metric, gain):
                 return gain
         return None
+
+
+def _is_worth_a_model(study: Study, metric: Metric, gain: Gain) -> bool:
+    assert gain.estimate.value
+    likely = 1 - LIKELY_Z * standard_error(gain.estimate) / gain.estimate.value
+    return matters(study, metric, gain) and likely * gain.share >= WORTH_A_MODEL
 
 
 def steadier_metric(study: Study) -> Metric:
@@ -176,5 +185,21 @@ def _touched(closure: Closure, split: str, rows: np.ndarray) -> np.ndarray:
 
 
 @per_study
-def _lead(study: Study, rivalry: Rivalry, metric: Metric) -> Lead:
-    return lead_of(rivalry.challenger, metric, rivalry.held, rivalry.test, has_leak=bool(rivalry.closures))
+def _gain(study: Study, rivalry: Rivalry, metric: Metric) -> Gain:
+    held, where = rivalry.held, split_name(study.search_split)
+    same_inputs = _has_same_inputs(study, rivalry.challenger)
+    if (time := onward_time(study)) is None:
+        return lead_of(metric, held, where, rivalry.test, same_inputs)
+    whole = lead_of(metric, in_stretches(held, time), where, rivalry.test, same_inputs)
+    # Where a series drifts, the latest rows say the most about the next.
+    later = time[held.model.rows] > np.nanmedian(time[held.model.rows])
+    if not is_clear(whole) or np.count_nonzero(later) < FEWEST_NEW_ROWS:
+        return whole
+    latest = gain_of(metric, in_stretches(held.take(later), time), f"the later half of {where}", rivalry.test)
+    return latest if is_clear(latest) else whole
+
+
+def _has_same_inputs(study: Study, challenger: Challenger) -> bool:
+    train = study.run.splits["train"]
+    reads_more = any(inputs is not None for inputs in (train.text, train.other_inputs, train.embeddings))
+    return not reads_more and len(challenger.columns) >= len(train.features.columns) + len(study.run.sparse_names)

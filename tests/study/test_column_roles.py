@@ -58,3 +58,11 @@ def test_even_a_small_tree_would_have_used_a_strong_echo_of_the_label(noise, uns
     frame = regression()
     frame = frame.assign(y_pred=2 * frame.x.round(), z=frame.y_true + noise * frame.z)
     assert column_roles(study_of(frame)).unseen == unseen
+
+
+def test_training_rows_can_show_that_the_output_follows_a_column():
+    frame = regression(2100)
+    frame = frame.assign(y_pred=frame.y_pred + 0.4 * frame.z, y_true=frame.y_true + 1.6 * frame.z)
+    frame.loc[2000:, "y_pred"] = 2 * frame.x
+    assert column_roles(study_of(frame[2000:])).unseen == {"z"}
+    assert not column_roles(study_of({"train": frame[:2000], "val": frame[2000:]})).unseen

@@ -1,81 +1,95 @@
-import numpy as np
-import pytest
+from dataclasses import replace
 
-from reportgen.analyzers.failures.fit_measures import rival_of
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
+
 from reportgen.core.blocks import Estimate
 from reportgen.stats.intervals import Z95, Difference
 from reportgen.study import lead
-from reportgen.study.rivalry import rivalry_of
-from reportgen.tasks.classification import ROC_AUC
+from reportgen.study.challenger import matched
+from reportgen.study.gains import is_clear
+from reportgen.tasks.classification import ACCURACY, ROC_AUC
+from reportgen.tasks.regression import RMSE
 from tests.analyzers.failures.support import calibrated, study_of
 
 
-def contest_of(frame, train=300):
-    return rivalry_of(study_of({"train": frame[:train], "val": frame[train:]}, declared=True), [])
+def around(value, error):
+    return Difference(Estimate(value, value - Z95 * error, value + Z95 * error), value / error)
 
 
-def second_look(monkeypatch, own, across, has_leak=False):
-    """Each lead is given as its share of the model's error, and its z."""
+def noisy_against_true(rows, seed=0):
+    frame = calibrated(rows, seed=seed)
+    model = study_of(frame.assign(y_score=expit(2 * frame.x + 1.5 * frame.z))).searched()
+    return matched(model, np.column_stack([1 - frame.y_score, frame.y_score]))
 
-    def gain(share, z):
-        half = Z95 * share / z
-        return Difference(Estimate(share, share - half, share + half), z)
 
-    contest = contest_of(calibrated(400))
-    monkeypatch.setattr(lead, "error_left", lambda *given: 1.0)
-    monkeypatch.setattr(lead, "improvement", lambda *given: gain(*own))
-    monkeypatch.setattr(lead, "_on_training_rows", lambda *given: None)
-    monkeypatch.setattr(lead, "_across_splits", lambda *given: gain(*across))
-    return lead.lead_of(contest.challenger, ROC_AUC, contest.held, None, has_leak)
+def test_the_implied_lead_is_scikit_learns_on_labels_weighted_by_the_challenger():
+    rows = noisy_against_true(300)
+    chance = rows.challenger.scores
+    ours, theirs = (
+        1 - roc_auc_score(np.repeat([0, 1], 300), np.tile(each.scores, 2), sample_weight=np.r_[1 - chance, chance])
+        for each in (rows.model, rows.challenger)
+    )
+    expected = (1 - ROC_AUC.point(rows.model)) * (1 - 1.1 * theirs / ours)
+    assert lead.implied_lead(ROC_AUC, rows).value == pytest.approx(expected, rel=0.05)
+
+
+def test_for_a_number_the_distance_between_the_models_adds_to_the_challengers_error():
+    truth, noise, stray = np.random.default_rng(0).normal(size=(3, 200))
+    model = study_of(pd.DataFrame({"y_true": truth + noise, "y_pred": truth + stray})).searched()
+    share = 1 - 1.1 * np.sqrt(np.mean(noise**2) / np.mean(noise**2 + stray**2))
+    assert lead.implied_lead(RMSE, matched(model, truth)).value == pytest.approx(share * RMSE.point(model))
+
+
+def test_for_several_classes_labels_are_drawn_as_the_challenger_expects_them():
+    model = study_of(pd.DataFrame({"y_true": list("abc") * 20, "y_pred": list("aab") * 20})).searched()
+    implied = lead.implied_lead(ACCURACY, matched(model, np.tile([0.1, 0.1, 0.8], (60, 1))))
+    assert implied.value == pytest.approx(2 / 3 * (1 - 1.1 * 0.2 / 0.9), abs=0.005)
+
+
+def test_on_few_rows_a_real_lead_is_more_often_clear_and_less_overstated():
+    rows = noisy_against_true(40 * 70)
+    parts = [rows.take(part) for part in np.arange(40 * 70).reshape(40, -1)]
+    plain, allowed = (
+        [gain.estimate.value for part in parts if is_clear(gain := lead.lead_of(ROC_AUC, part, "", None, same))]
+        for same in (False, True)
+    )
+    assert len(allowed) > 1.5 * len(plain)
+    assert np.mean(allowed) == pytest.approx(lead.improvement(ROC_AUC, rows).value, rel=0.2)
+    assert np.mean(allowed) < np.mean(plain)
 
 
 @pytest.mark.parametrize(
-    ("own", "across", "z"),
+    ("own", "implied", "value"),
     [
-        ((0.2, 3.9), (-0.01, -0.1), 1.0),
-        ((0.2, 3.9), (0.01, 0.1), 3.9),
-        ((0.2, 4.1), (-0.01, -0.1), 4.1),
-        ((0.151, 1.5), (0.151, 2.5), 2.5),
-        ((0.149, 1.5), (0.2, 2.5), 1.5),
-        ((0.2, 1.5), (0.149, 2.5), 1.5),
-        ((0.2, 1.5), (0.6, 2.5), 1.5),
-        ((0.2, 0.9), (0.2, 2.5), 0.9),
+        ((0.4, 0.1), 0.29, 0.4),
+        ((0.4, 0.1), 0.27, 0.335),
+        ((0.19, 0.1), 0.21, 0.2),
+        ((0.4, 0.1), 0.12, 0.4),
+        ((0.4, 0.1), 0.13, 0.265),
     ],
 )
-def test_cross_validation_confirms_or_withdraws_only_a_doubtful_lead(monkeypatch, own, across, z):
-    assert second_look(monkeypatch, own, across).z == z
+def test_a_clear_lead_stands_unless_the_allowance_moves_it_much(own, implied, value):
+    assert lead.tempered(around(*own), around(implied, 0.1)).value == pytest.approx(value)
 
 
-def test_leaking_training_rows_confirm_nothing(monkeypatch):
-    assert second_look(monkeypatch, (0.2, 1.5), (0.2, 2.5), has_leak=True).z == 1.5
-
-
-def test_the_second_measure_is_the_challengers_folds_less_the_models_held_out_score():
-    contest = contest_of(calibrated(1200).assign(y_score=lambda rows: 1 / (1 + np.exp(-rows.z))), 900)
-    across = lead._across_splits(contest.challenger, ROC_AUC, contest.held)
-    assert across.z > 3
-    assert across.value == pytest.approx(lead.improvement(ROC_AUC, contest.held).value, abs=0.06)
-
-
-def test_there_is_none_where_the_held_out_rows_are_unlike_the_training_rows():
-    frame = calibrated(1200)
-    frame["y_true"] = frame.y_true.where(frame.index < 900, (frame.x > 0).astype(int))
-    contest = contest_of(frame, 900)
-    assert lead._across_splits(contest.challenger, ROC_AUC, contest.held) is None
-
-
-@pytest.mark.parametrize(("on_test", "may_warn"), [(0.02, False), (0.04, True)])
-def test_a_doubtful_lead_that_does_not_hold_on_test_is_no_alarm(monkeypatch, on_test, may_warn):
-    frame = calibrated(900).assign(y_score=lambda rows: 1 / (1 + np.exp(-rows.z)))
-    study = study_of({"train": frame[:300], "val": frame[300:600], "test": frame[600:]}, declared=True)
-    contest = rivalry_of(study, [])
-
-    def improvement(metric, rows):
-        value = on_test if rows is contest.test else 0.1
-        return Difference(Estimate(value, value - 0.08, value + 0.08), Z95 * value / 0.08)
-
-    for module in ("lead", "gains"):
-        monkeypatch.setattr(f"reportgen.study.{module}.improvement", improvement)
-    monkeypatch.setattr(lead, "_out_of_fold", lambda *given: None)
-    rival = rival_of(study, contest)
-    assert (rival.lead.z > Z95, rival.is_in_plan) == (may_warn, True)
+@pytest.mark.parametrize(
+    ("z", "same_inputs", "has_test", "rows"),
+    [
+        (0.95, True, True, "validation"),
+        (1.05, True, True, "validation, allowing for luck"),
+        (1.05, False, False, "validation"),
+        (1.05, False, True, "validation and test together"),
+        (2.0, False, True, "validation"),
+    ],
+)
+def test_other_evidence_counts_only_where_the_labels_hint_at_a_lead(monkeypatch, z, same_inputs, has_test, rows):
+    held = noisy_against_true(100)
+    test = replace(held) if has_test else None
+    monkeypatch.setattr(lead, "improvement", lambda metric, given: around(0.05, 0.05 / (z if given is held else 5)))
+    monkeypatch.setattr(lead, "implied_lead", lambda *given: around(0.1, 0.02))
+    gain = lead.lead_of(ROC_AUC, held, "validation", test, same_inputs)
+    assert (gain.rows, gain.estimate.low > 0) == (rows, z > 1 and (same_inputs or has_test))

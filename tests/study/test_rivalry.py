@@ -1,13 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from reportgen.core.blocks import Estimate
+from reportgen.core.plan import Gain
 from reportgen.stats.intervals import Z95, Difference
 from reportgen.study import rivalry
 from reportgen.study.closure import Closure
-from reportgen.tasks.classification import ROC_AUC
 from tests.analyzers.failures.support import calibrated, study_of
-from tests.analyzers.plan.support import found
+from tests.analyzers.plan.support import curved, found, thirds
 
 
 def gain_with(z, value=0.05):
@@ -22,32 +23,41 @@ def test_copies_of_training_rows_are_not_compared_where_enough_others_remain(mon
 
 
 @pytest.mark.parametrize(
-    ("z", "rows", "is_pooled"),
-    [(0.95, "validation", False), (1.05, "validation and test together", True), (2.5, "validation", True)],
+    ("share", "z", "is_listed"), [(0.08, 50, False), (0.082, 50, True), (0.117, 2.1, False), (0.118, 2.1, True)]
 )
-def test_the_test_split_confirms_only_a_lead_that_validation_suggests(monkeypatch, z, rows, is_pooled):
-    frame, gains = calibrated(600), iter([gain_with(z), gain_with(5)])
-    study = study_of({"train": frame[:200].drop(columns="y_score"), "val": frame[200:400], "test": frame[400:]})
-    contest = rivalry.rivalry_of(study, [])
-    monkeypatch.setattr("reportgen.study.lead.improvement", lambda metric, rows: next(gains))
-    lead = contest.lead(ROC_AUC)
-    assert (lead.rows, lead.z) == (rows, pytest.approx(2 / np.hypot(1 / z, 1 / 5) if is_pooled else z))
-
-
-def test_training_folds_confirm_a_lead_over_a_model_that_is_too_simple():
-    frame = calibrated(1690, seed=1)
-    frame["y_score"] = 0.3 + 0.2 * (frame.x > -0.8) + 0.2 * (frame.x > 0.8)
-    lead = rivalry.rivalry_of(study_of({"train": frame[:1600], "val": frame[1600:]}), [])
-    assert rivalry.improvement(ROC_AUC, lead.held).z < 3 < 4 < lead.lead(ROC_AUC).z
-
-
-@pytest.mark.parametrize(("share", "is_listed"), [(0.079, False), (0.081, True)])
-def test_a_new_model_must_remove_enough(monkeypatch, share, is_listed):
+def test_a_new_model_must_be_likely_to_remove_enough(monkeypatch, share, z, is_listed):
     frame = calibrated(600).assign(y_score=lambda rows: 1 / (1 + np.exp(-rows.x - rows.z)))
     contest = rivalry.rivalry_of(study_of({"train": frame[:300], "val": frame[300:]}), [])
-    gain = gain_with(5, share * (1 - ROC_AUC.point(contest.held.model)))
-    monkeypatch.setattr(rivalry, "_lead", lambda *given: rivalry.Lead(gain, "validation", 5))
+    gain = Gain("roc_auc", "ROC AUC", gain_with(z).estimate, share, "validation")
+    monkeypatch.setattr(rivalry, "_gain", lambda *given: gain)
     assert bool(contest.gain()) == is_listed
+
+
+@pytest.mark.parametrize(("share", "metric"), [(0.099, None), (0.101, "mae")])
+def test_mae_can_prove_a_large_lead_that_outliers_blur(monkeypatch, share, metric):
+    def gain(study, contest, metric):
+        z, removed = (5, 0.2) if metric.name == "mae" else (1.5, share)
+        return Gain(metric.name, "", gain_with(z).estimate, removed, "validation")
+
+    monkeypatch.setattr(rivalry, "_gain", gain)
+    found = rivalry.rivalry_of(study_of(thirds(curved(600))), []).gain()
+    assert (found and found.metric) == metric
+
+
+@pytest.mark.parametrize(("options", "is_allowed_for"), [({}, True), ({"text": "words"}, False)])
+def test_a_model_that_reads_more_may_differ_by_knowing_more(options, is_allowed_for):
+    frame = calibrated(600).assign(words=[f"note {row}" for row in range(600)])
+    study = study_of(thirds(frame if options else frame.drop(columns="words")), **options)
+    assert rivalry._has_same_inputs(study, rivalry.rivalry_of(study, []).challenger) == is_allowed_for
+
+
+def test_a_drifting_series_is_measured_on_its_latest_rows():
+    wear, noise = np.linspace(0, 9, 900) ** 1.01, np.random.default_rng(0).normal(size=900)
+    frame = pd.DataFrame({"wear": wear, "y_true": wear + noise / 2, "y_pred": wear.clip(max=wear[599])})
+    contest = rivalry.rivalry_of(study_of({"train": frame[:600], "val": frame[600:]}, declared=True), [])
+    gain, later = contest.gain(), frame[750:]
+    assert gain.rows == "the later half of validation"
+    assert gain.estimate.value == pytest.approx(np.sqrt(np.mean((later.y_true - later.y_pred) ** 2)) - 0.5, abs=0.1)
 
 
 @pytest.mark.parametrize(("poorest_on_new", "compared"), [(True, 400), (False, 200)])

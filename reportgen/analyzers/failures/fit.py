@@ -12,23 +12,20 @@ from reportgen.core.blocks import Bar, BarChart, Estimate, Rule
 from reportgen.core.record import Record, inline, optional
 from reportgen.core.report import Finding
 from reportgen.stats.intervals import Z95, critical_z, p_of
-from reportgen.stats.trends import ONE_SIDED_Z
 from reportgen.study import Study
 from reportgen.study.leftovers import are_metadata
 from reportgen.study.remedies import own_setting
-from reportgen.study.rivalry import WORTH_A_MODEL, rivalry_of
+from reportgen.study.rivalry import LARGE_LEAD, WORTH_A_MODEL, rivalry_of
 from reportgen.tasks.classification import BALANCED_ACCURACY, ROC_AUC
-from reportgen.tasks.metric import Metric
 from reportgen.tasks.regression import R2
 from reportgen.wording import alike, capital, listing, percent, quote, show, split_name
 
 # Per metric: the gap that is large, and the score above chance that is next to nothing.
 LARGE_GAP = {ROC_AUC: 0.10, BALANCED_ACCURACY: 0.12, R2: 0.15}
 LITTLE = {ROC_AUC: 0.13, BALANCED_ACCURACY: 0.10, R2: 0.10}
-# Shares of the model's error. A sound model is seldom beaten by the first; the second is worth a mention; and
-# where the rows cannot rule out the third, or the challenger falls that far behind, the check has shown nothing.
-LARGE_LEAD, SMALL_LEAD, UNSETTLED = 0.12, WORTH_A_MODEL, 0.3
-VAST_LEAD = 0.15  # of the error: so costly to miss that 95% confidence will do, which is all that small tables allow
+# Of the model's error. Where the rows cannot rule out such a lead, or the challenger falls that far behind, the check
+# has shown nothing.
+UNSETTLED = 0.3
 MEMORISED = 0.5  # of the held-out error is absent in training: a large gap, however near both scores are to flawless
 LEAST_LEAD = 0.015  # in the metric itself: a large share of next to no error is not worth a new model
 
@@ -87,7 +84,7 @@ def _by_challenger_alone(study: Study, rival: Rival) -> Result:
     own, reached = alike(held, rival.held)
     scores = f"{metric.label} is {own} on {split_name(split)}, where {rival.challenger.name} reaches {reached}"
     limits = rival.challenger.limits
-    if _wins(study, metric, rival):
+    if _wins(rival):
         title = f"A better model exists: {scores}, with {percent(rival.removes(rival.lead.value))} less error."
         evidence, causes = replace(values, cause="beaten"), (*LEAKS, *COPIES, *MISREAD)
         advice = _switch(study, rival, "")
@@ -97,11 +94,9 @@ def _by_challenger_alone(study: Study, rival: Rival) -> Result:
     return Result(f"{capital(scores)}.{limits}", supply, values=values, outcome="unclear")
 
 
-def _wins(study: Study, metric: Metric, rival: Rival) -> bool:
-    removed = rival.removes(rival.lead.value)
-    if removed < LARGE_LEAD or rival.lead.z <= (Z95 if removed >= VAST_LEAD else ONE_SIDED_Z):
-        return False
-    return rival.lead.value >= study.least_change(metric, 1 - rival.room, LEAST_LEAD)
+def _wins(rival: Rival, share: float = LARGE_LEAD) -> bool:
+    """A gain that did not hold on test stays in the plan, last, but is no alarm."""
+    return rival.gain is not None and rival.gain.share >= share and rival.gain.held is not False
 
 
 def _switch(study: Study, rival: Rival, fault: str) -> str:
@@ -120,7 +115,7 @@ def _constrain(study: Study) -> str:
 def _beaten(study: Study, fit: Fit) -> Finding | None:
     """The challenger is clearly better, and the training rows say which way the model errs."""
     rival = fit.rival
-    if rival is None or not _wins(study, fit.metric, rival):
+    if rival is None or not _wins(rival):
         return None
     # A model that is too simple does not score far higher on its training rows than the challenger does on new ones.
     large = LARGE_GAP[fit.metric]
@@ -141,7 +136,7 @@ def _gap_is_large(fit: Fit) -> bool:
 
 
 def _leads_a_little(rival: Rival) -> bool:
-    return rival.lead.z > Z95 and rival.lead.value >= LEAST_LEAD and rival.removes(rival.lead.value) >= SMALL_LEAD
+    return rival.lead.z > Z95 and rival.lead.value >= LEAST_LEAD and rival.removes(rival.lead.value) >= WORTH_A_MODEL
 
 
 def _may_do_better(rival: Rival) -> bool:
@@ -150,7 +145,7 @@ def _may_do_better(rival: Rival) -> bool:
 
 def _large_gap(study: Study, fit: Fit) -> Finding | None:
     rival = fit.rival
-    is_beaten = rival is not None and _leads_a_little(rival) and rival.lead.z > ONE_SIDED_Z
+    is_beaten = rival is not None and _wins(rival, WORTH_A_MODEL)
     if rival and is_beaten and fit.gap.z > critical_z() and rival.removes(fit.gap.value) >= MEMORISED:
         return _overfit(study, fit, rival)
     if not _gap_is_large(fit):
@@ -267,7 +262,7 @@ ANALYZER = Analyzer(
     "fit",
     "Overfitting and underfitting",
     "A model that scores far higher on its training rows has memorised them; one that scores low on both has "
-    "learned too little. The challenger is histogram boosting, a regularised linear model or their average, "
+    "learned too little. The challenger is the best of a few ordinary models, such as boosting and a linear one, "
     "fitted to the same rows and features. If it wins there is room to improve; if it loses there may still be.",
     analyze,
     raises=["overfit", "underfit"],

@@ -10,20 +10,21 @@ import numpy as np
 
 from reportgen.analyzers.analyzer import Skipped
 from reportgen.core.blocks import Estimate
-from reportgen.stats.intervals import Z95, Difference, difference
+from reportgen.core.plan import Gain
+from reportgen.stats.intervals import Difference, difference
 from reportgen.study import Study
-from reportgen.study.challenger import Challenger, Paired
+from reportgen.study.challenger import Challenger
 from reportgen.study.column_roles import column_roles
-from reportgen.study.gains import error_left, improvement
+from reportgen.study.gains import improvement
 from reportgen.study.giveaways import unused_outcomes
 from reportgen.study.remedies import scaling_gain
-from reportgen.study.rivalry import Rivalry, steadier_metric
+from reportgen.study.rivalry import Rivalry
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.regression import MAE, RMSE
 from reportgen.wording import capital
 
-# As shares of the held-out error. A few extreme labels can make R² too uncertain to prove what the MAE shows plainly.
-LARGE_MAE_GAP, LARGE_STEADY_LEAD = 0.2, 0.1
+# As a share of the held-out error. A few extreme labels can make R² too uncertain to prove what the MAE shows plainly.
+LARGE_MAE_GAP = 0.2
 ERROR_GROWTH = 1.1  # R² also falls where the labels merely vary less, so a gap counts only if RMSE grew this much
 
 
@@ -35,6 +36,7 @@ class Rival:
     lead: Difference  # over the model, on the same held-out rows
     room: float  # what the model is short of flawless on those rows
     is_squared: bool
+    gain: Gain | None = None  # of switching to it, where that is clear and matters
     is_in_plan: bool = False
     scaling_helps: bool = False  # the model is nearest neighbours on unscaled columns
     is_fair: bool = True  # False where a leak may be why it leads
@@ -89,18 +91,9 @@ def rival_of(study: Study, rivalry: Rivalry | None) -> Rival | None:
     challenger, held = rivalry.challenger, rivalry.held
     if not rivalry.is_fair:
         lead = replace(lead, z=0.0)
-    elif lead.value > 0:
-        proofs = [rivalry.lead(each) for each in _proofs(study, metric, held)]
-        lead = replace(lead, z=max(min(proof.z, Z95) if proof.is_disputed else proof.z for proof in proofs))
     on_train = challenger.paired("train")
     train = metric.point(on_train.challenger) if on_train else math.nan
     score, room = metric.estimate(held.challenger), 1 - metric.point(held.model)
-    gains = bool(rivalry.gain()), bool(scaling_gain(study, rivalry))
+    gain = rivalry.gain([study.fair]) if lead.value > 0 else None
+    gains = gain, bool(rivalry.gain()), bool(scaling_gain(study, rivalry))
     return Rival(challenger, score, train, lead, room, study.task.has_quantity, *gains, rivalry.is_fair)
-
-
-def _proofs(study: Study, metric: Metric, held: Paired) -> list[Metric]:
-    """The metric, and a steadier one in which the lead is large too."""
-    steadier = steadier_metric(study)
-    is_large = improvement(steadier, held).value >= LARGE_STEADY_LEAD * error_left(steadier, held.model)
-    return list(dict.fromkeys([metric, *[steadier] * is_large]))

@@ -12,12 +12,14 @@ from reportgen.core.report import Finding
 from reportgen.stats.binning import plain
 from reportgen.study import Study
 from reportgen.study.challenger import Paired
-from reportgen.study.gains import gain_of, improvement, is_clear, matters, metrics_for_gain
+from reportgen.study.gains import LEAST_SHARE, gain_of, improvement, is_clear, matters, metrics_for_gain
+from reportgen.study.onward import in_stretches, onward_time
 from reportgen.tasks.regression import MAE, RMSE
 from reportgen.tasks.scored import Scored
 from reportgen.wording import split_name
 
 MOSTLY_THE_OFFSET = 0.8  # of what a line gains; the constant is then the correction to make
+LASTING = 0.15  # of the error; in a series, a smaller bias is a streak that passes as often as not
 
 
 @dataclass(frozen=True)
@@ -61,15 +63,18 @@ def _line(rows: Scored) -> Line:
 def _tried(study: Study, fit: Callable[[Scored], Line]) -> tuple[Line, Gain] | None:
     split = study.search_split
     rows, time = trial.sample_of(study, split), study.run.splits[split].time
+    onward = onward_time(study)
+    time = time if onward is None else onward
     held = trial.cross_fitted(rows, lambda fitted, scored: fit(rows.take(fitted)).applied(rows.take(scored)), time)
     # Skewed errors have a mean that suits the RMSE and harms most rows.
     if held is None or not all(improvement(metric, held).value > 0 for metric in (RMSE, MAE)):
         return None
+    held, least = (held, LEAST_SHARE) if onward is None else (in_stretches(held, onward), LASTING)
     whole, other = fit(rows), trial.other_split(study, split)
     test = None if other is None else Paired(other, whole.applied(other))
     for metric in metrics_for_gain(study, held):
         gain = gain_of(metric, held, split_name(split), test)
-        if whole.slope > 0 and is_clear(gain, tries=2) and matters(study, metric, gain):
+        if whole.slope > 0 and is_clear(gain, tries=2) and matters(study, metric, gain, least):
             return whole, gain
     return None
 

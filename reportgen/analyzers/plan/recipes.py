@@ -14,6 +14,7 @@ from reportgen.study.feature_table import are_categorical
 _MODULES = {
     "HistGradientBoostingClassifier": "ensemble",
     "HistGradientBoostingRegressor": "ensemble",
+    "ExtraTreesClassifier": "ensemble",
     "LinearDiscriminantAnalysis": "discriminant_analysis",
     "LogisticRegression": "linear_model",
     "Ridge": "linear_model",
@@ -62,7 +63,7 @@ def _pipeline(
 ) -> list[str]:
     module, categorical = _MODULES[estimator], are_categorical(study, "train", columns)
     levels, numbers = list(compress(columns, categorical)), list(compress(columns, ~categorical))
-    if module == "ensemble":
+    if estimator.startswith("HistGradientBoosting"):
         scaling = '"passthrough"'
         coding = f'OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1, max_categories={MOST_LEVELS})'
         parameters = {**parameters, "categorical_features": range(len(levels))} if levels else parameters

@@ -12,13 +12,16 @@ from reportgen.core.plan import Gain, Step
 from reportgen.core.report import Finding
 from reportgen.stats.learners import Learner
 from reportgen.study import Study
+from reportgen.study.gains import improvement
+from reportgen.study.lead import ALLOWING
 from reportgen.study.remedies import own_setting, scaling_gain
 from reportgen.study.rivalry import Rivalry, rivalry_of
 from reportgen.study.unscaled import Neighbours
-from reportgen.wording import quote
+from reportgen.wording import quote, show, split_name
 
 FIT = ("overfit", "underfit")
-TUNED = ("learning_rate", "max_iter", "max_leaf_nodes", "min_samples_leaf", "C", "alpha")  # worth naming in a sentence
+# Worth naming in a sentence.
+TUNED = ("learning_rate", "max_iter", "max_leaf_nodes", "n_estimators", "min_samples_leaf", "C", "alpha")
 
 
 def analyze(study: Study, findings: Sequence[Finding]) -> Result:
@@ -43,6 +46,10 @@ def _switch(study: Study, rivalry: Rivalry, gain: Gain, fault: Finding | None) -
     how = f"Fit {fits}{', and average their outputs' * bool(learner.parts)}.{challenger.limits}"
     if study.task.has_positive_class and _rests_on_threshold(study, gain):
         how += " Set its threshold to call as many rows positive as now."
+    if gain.rows.endswith(ALLOWING):
+        metric = study.metric_named(gain.metric, study.search_split, "The plan")
+        plain = show(improvement(metric, rivalry.held).estimate)
+        how += f" Without the allowance for luck, it gains {plain} on {split_name(study.search_split)}."
     if not study.run.features_declared:
         how += " If your model could not use some of these columns, name them with --context."
     if fault and (setting := own_setting(study, fault.id, learner.kind)):
@@ -52,7 +59,7 @@ def _switch(study: Study, rivalry: Rivalry, gain: Gain, fault: Finding | None) -
 
 def _described(learner: Learner) -> str:
     named = {name: value for name, value in learner.parameters.items() if name in TUNED}
-    columns = "the same features" if learner.kind == "boosting" else "standardised features"
+    columns = "standardised features" if learner.kind == "linear" else "the same features"
     return f"{call_of(learner.estimator, named)} on {columns}"
 
 

@@ -1,5 +1,6 @@
 """Overfitting and underfitting."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.tree import DecisionTreeRegressor
 from reportgen.analyzers.failures import fit
 from reportgen.analyzers.failures.fit_measures import Fit, Rival
 from reportgen.core.blocks import Estimate
+from reportgen.core.plan import Gain
 from reportgen.stats.intervals import Difference
 from reportgen.tasks.classification import BALANCED_ACCURACY, ROC_AUC
 from reportgen.tasks.regression import R2
@@ -88,7 +90,7 @@ def test_without_features_the_check_does_not_pass():
     assert section(fit, {"train": frame[:1000], "val": frame[1000:]}).outcome == "unclear"
 
 
-def judged(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=ROC_AUC):
+def judged(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=ROC_AUC, on_test=None):
     def around(value):
         return Estimate(value, value - margin, value + margin)
 
@@ -96,6 +98,9 @@ def judged(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=ROC_
     if lead is not None:
         challenger = SimpleNamespace(name="it", limits="", rows=1, columns="", learner=SimpleNamespace(kind="linear"))
         rival = Rival(challenger, around(held + lead), 1.0, Difference(around(lead), z), 1 - held, metric is R2)
+        if z > 2 and (share := rival.removes(lead)) >= 0.08:
+            gain = Gain(metric.name, "", around(lead), share, "", None if on_test is None else around(on_test))
+            rival = replace(rival, gain=gain, is_in_plan=True)
     chance, gap = 0.0 if metric is R2 else 0.5, Difference(around(train - held), 5.0)
     measured = Fit(metric, "val", chance, around(train), around(held), train, held, gap, rival)
     monkeypatch.setattr(fit, "measure_fit", lambda study, rival: measured)
@@ -103,36 +108,30 @@ def judged(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=ROC_
     monkeypatch.setattr(fit, "rival_of", lambda study, rivalry: rival)
     monkeypatch.setattr(fit, "are_metadata", lambda study: False)
     run, task = SimpleNamespace(features_declared=True, params={}), SimpleNamespace(has_quantity=True)
-    result = fit.analyze(
-        SimpleNamespace(scored=["train"], held_out=["val"], run=run, task=task, least_change=lambda *given: given[2]),
-        [],
-    )
+    result = fit.analyze(SimpleNamespace(scored=["train"], held_out=["val"], run=run, task=task), [])
     return " ".join(f"{found.id} {found.severity}" for found in result.findings) or result.outcome
 
 
 @pytest.mark.parametrize(
     ("figures", "expected"),
     [
-        ({"train": 0.8, "held": 0.8, "lead": 0.025}, "underfit warning"),
-        ({"train": 0.8, "held": 0.8, "lead": 0.023}, "unclear"),
-        ({"train": 0.8, "held": 0.8, "lead": 0.025, "z": 3}, "unclear"),
-        ({"train": 0.8, "held": 0.8, "lead": 0.031, "z": 2}, "underfit warning"),
-        ({"train": 0.8, "held": 0.8, "lead": 0.029, "z": 2}, "unclear"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.021}, "underfit warning"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.019}, "unclear"),
         ({"train": 0.8, "held": 0.8, "lead": 0.031, "z": 1.9}, "passed"),
-        ({"train": 0.98, "held": 0.98, "lead": 0.016}, "underfit warning"),
-        ({"train": 0.98, "held": 0.98, "lead": 0.014}, "passed"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.03, "on_test": 0.011}, "underfit warning"),
+        ({"train": 0.8, "held": 0.8, "lead": 0.03, "on_test": 0.009}, "unclear"),
         ({"train": 0.65, "held": 0.65, "lead": 0.029}, "unclear"),
         ({"train": 0.65, "held": 0.65, "lead": 0.027}, "passed"),
         ({"train": 0.8, "held": 0.8, "lead": 0, "z": 0, "margin": 0.061}, "unclear"),
         ({"train": 0.8, "held": 0.8, "lead": 0, "z": 0, "margin": 0.059}, "passed"),
         ({"train": 0.8, "held": 0.8, "lead": -0.1, "z": -5}, "unclear"),
-        ({"train": 0.999, "held": 0.82, "lead": 0.02, "z": 3.2}, "overfit warning"),
-        ({"train": 0.999, "held": 0.82, "lead": 0.02, "z": 3.0}, "overfit note"),
+        ({"train": 0.999, "held": 0.82, "lead": 0.015}, "overfit warning"),
+        ({"train": 0.999, "held": 0.82, "lead": 0.014}, "overfit note"),
         ({"train": 0.999, "held": 0.82, "lead": 0.001, "z": 0.2}, "overfit note"),
         ({"train": 0.999, "held": 0.82, "lead": 0.05}, "overfit warning"),
-        ({"train": 0.971, "held": 0.88, "lead": 0.022, "metric": R2}, "overfit warning"),
-        ({"train": 0.969, "held": 0.88, "lead": 0.022, "metric": R2}, "unclear"),
-        ({"train": 0.971, "held": 0.88, "lead": 0.022, "z": 3, "metric": R2}, "unclear"),
+        ({"train": 0.971, "held": 0.88, "lead": 0.02, "metric": R2}, "overfit warning"),
+        ({"train": 0.969, "held": 0.88, "lead": 0.02, "metric": R2}, "unclear"),
+        ({"train": 0.971, "held": 0.88, "lead": 0.018, "metric": R2}, "passed"),
         ({"train": 0.9, "held": 0.79, "lead": 0.09}, "underfit warning"),
         ({"train": 0.901, "held": 0.8}, "overfit warning"),
         ({"train": 0.899, "held": 0.8}, "unclear"),

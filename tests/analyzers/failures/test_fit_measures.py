@@ -1,12 +1,8 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from reportgen.analyzers.failures import fit_measures
-from reportgen.study.challenger import Paired
-from reportgen.tasks.regression import MAE, R2
 from tests.analyzers.failures.support import study_of
 
 
@@ -23,11 +19,3 @@ def missing_by(error, outlier=0.0):
 def test_a_gap_needs_the_error_to_grow_and_mae_can_prove_it(error, outlier, proven):
     study = study_of({"train": missing_by(1), "val": missing_by(error, outlier)})
     assert (fit_measures.measure_fit(study, None).gap.z > 3) == proven
-
-
-@pytest.mark.parametrize(("error", "proven"), [(0.93, False), (0.89, True)])
-def test_mae_can_prove_a_lead_that_an_outlier_blurs(error, proven):
-    study = study_of(missing_by(1, 30))
-    model = study.searched()
-    paired = Paired(model, replace(model, prediction=missing_by(error).y_pred.to_numpy()))
-    assert (MAE in fit_measures._proofs(study, R2, paired)) == proven

@@ -31,3 +31,11 @@ def test_a_bias_that_has_passed_is_not_corrected():
     label, days = TRUTH + NOISE + 4 * (np.arange(1800) < 1000), pd.date_range("2020-01-01", periods=1800)
     assert tried(offset, run_of(label, TRUTH)).steps
     assert not tried(offset, run_of(label, TRUTH, timestamp=days)).steps
+
+
+@pytest.mark.parametrize(("bias", "is_listed"), [(0.5, False), (0.8, True)])
+def test_a_series_without_a_named_time_needs_a_large_bias(bias, is_listed):
+    days = pd.date_range("2020-01-01", periods=1800)
+    frame = pd.DataFrame({"y_true": TRUTH + NOISE + bias, "y_pred": TRUTH, "year": days.year, "month": days.month})
+    assert tried(offset, thirds(frame)).steps
+    assert bool(tried(offset, {"train": frame[:900], "val": frame[900:]}).steps) == is_listed

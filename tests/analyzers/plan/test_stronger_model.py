@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import roc_auc_score, root_mean_squared_error
 from sklearn.neighbors import KNeighborsClassifier
@@ -68,6 +69,24 @@ def test_the_code_reproduces_the_gain_of_an_average(monkeypatch, is_binary):
         ours = refitted(step, run).predict(val)
         gain = root_mean_squared_error(val.y_true, val.y_pred) - root_mean_squared_error(val.y_true, ours)
     assert gain == pytest.approx(step.gain.estimate.value, rel=0.1)
+
+
+def test_the_code_reproduces_the_gain_of_a_forest():
+    table, label = make_classification(2400, 8, n_informative=6, n_classes=16, class_sep=2.5, random_state=0)
+    tree = DecisionTreeClassifier(max_depth=5, random_state=0).fit(table[::3], label[::3])
+    run = thirds(pd.DataFrame(table).add_prefix("x").assign(y_true=label, y_pred=tree.predict(table)))
+    (step,), val = tried(stronger_model, run, declared=True, metric="accuracy").steps, run["val"]
+    gain = np.mean(refitted(step, run).predict(val) == val.y_true) - np.mean(val.y_pred == val.y_true)
+    assert step.title == "Switch to a forest of extra trees"
+    assert gain == pytest.approx(step.gain.estimate.value, rel=0.1)
+
+
+def test_a_figure_that_allows_for_luck_comes_with_the_plain_one():
+    frame = calibrated(700, seed=2).assign(y_score=lambda rows: 1 / (1 + np.exp(-rows.x - rows.z)))
+    run = {"train": frame[:640], "val": frame[640:]}
+    (step,) = tried(stronger_model, run, declared=True).steps
+    assert step.gain.rows == "validation, allowing for luck"
+    assert float(step.how.split("it gains ")[1].split()[0]) == pytest.approx(auc_gain(step, run), abs=0.01)
 
 
 def test_unscaled_neighbours_are_told_to_scale():
