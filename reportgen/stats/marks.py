@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 MOST_LEVELS = 20  # the commonest
 USUAL = 0.3  # a value that this share of the rows have is a default, such as 0 or "none"
@@ -25,14 +24,14 @@ class Mark:
 def level_marks(values: np.ndarray, categorical: bool, fewest: int) -> Iterator[Mark]:
     """`values` are numbers or category codes, NaN where missing. A mark takes and leaves `fewest` rows or more."""
     empty = np.isnan(values)
-    codes, levels = pd.factorize(values)
-    counts = np.bincount(codes[~empty], minlength=1)
-    commonest = np.lexsort((levels, -counts[: len(levels)]))[:MOST_LEVELS]
+    levels, counts = np.unique(values[~empty], return_counts=True)
     marks = [Mark("filled", ~empty), Mark("empty", empty)]
     if len(levels) > 1 and counts.max() >= USUAL * len(values):
-        marks.append(Mark("unusual", ~empty & (codes != commonest[0]), levels[commonest[0]]))
+        usual = levels[counts.argmax()]
+        marks.append(Mark("unusual", ~empty & (values != usual), usual))
     if categorical or len(levels) <= MOST_LEVELS:
-        marks += [Mark("level", codes == code, levels[code]) for code in commonest if counts[code] >= fewest]
+        commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+        marks += [Mark("level", values == levels[code], levels[code]) for code in commonest if counts[code] >= fewest]
     return (mark for mark in marks if fewest <= np.count_nonzero(mark.rows) <= len(values) - fewest)
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from reportgen.stats.sweep import ratio
 
 LONGEST, LONGEST_MEDIAN, FURTHEST_AHEAD = 370, 30, 30  # rows: a year of days, and a month
-SCREENED_ROWS, RESEMBLES = 3_000, 0.35  # windows of two rows correlate by a half
+SCREENED_ROWS, RESEMBLES = 1_000, 0.35  # windows of two rows correlate by a half
+LATER = "rows later"
 
 Statistic = tuple[str, int | np.ndarray, np.ndarray, np.ndarray]  # name, leads, sizes, and anchors × windows
 
@@ -29,17 +30,23 @@ class History:
     def __init__(self, label: np.ndarray, group: np.ndarray, anchors: np.ndarray) -> None:
         self.label, self.group, self.anchors = label, group, anchors
         self._start = np.maximum.accumulate(np.where(np.r_[True, group[1:] != group[:-1]], np.arange(len(group)), 0))
+        self._follows = np.flatnonzero(group[1:] == group[:-1])[:SCREENED_ROWS]
 
     @cached_property
     def _statistics(self) -> list[Statistic]:
         return list(self._all_statistics())
 
     def may_be_window(self, column: np.ndarray) -> bool:
-        """A quick screen. A window resembles the one before; a change or a lead follows the labels beside it."""
-        follows = np.flatnonzero(self.group[1:] == self.group[:-1])[:SCREENED_ROWS]
-        before, after = self.label[follows], self.label[follows + 1]
-        as_later = _misfits(np.column_stack([column[follows], after - before]), column[follows + 1])
-        return bool(min(*as_later, *_misfits(after[:, None], column[follows])) < 1 - RESEMBLES**2)
+        """A quick screen. A window resembles the one before; a change, lag or lead follows the labels beside it."""
+        earlier, later = column[self._follows], column[self._follows + 1]
+        if np.count_nonzero(known := ~np.isnan(earlier + later)) <= len(known) / 2:
+            return False
+        before, after = self.label[self._follows], self.label[self._follows + 1]
+        terms = np.array([earlier, later, before, after, after - before]).compress(known, axis=1)
+        terms -= terms.mean(axis=1, keepdims=True)
+        products = terms @ terms.T
+        pairs = [(0, 1), (1, 2), (1, 4), (0, 3)]
+        return any(products[a, b] ** 2 > RESEMBLES**2 * products[a, a] * products[b, b] for a, b in pairs)
 
     def best_windows(self, column: np.ndarray) -> dict[int, Window]:
         """By `lead`, the window that the column is nearest to being a linear function of."""
@@ -93,7 +100,7 @@ class History:
             yield from self._expanding(lead)
         around = self._back(self.label, np.arange(-FURTHEST_AHEAD, FURTHEST_AHEAD + 1))
         later = np.arange(1, FURTHEST_AHEAD + 1)
-        yield "the label of {} rows later", later, later, self._back(self.label, -later)
+        yield f"the label of {{}} {LATER}", later, later, self._back(self.label, -later)
         yield "the label of {} rows earlier", -1, sizes, self._back(self.label, sizes)
         outward = around[:, np.argsort(np.abs(np.arange(-FURTHEST_AHEAD, FURTHEST_AHEAD + 1) - 0.1))]
         means = ratio(np.nancumsum(outward, axis=1), np.cumsum(~np.isnan(outward), axis=1))

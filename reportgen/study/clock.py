@@ -25,13 +25,16 @@ PARTS = {
     "hour": ("hour|hr|hh|hourofday|hora|heure|stunde|ora", (0, 24)),
     "minute": ("minute|min|minuto", (0, 60)),
 }
+# Words of a number that runs on: those that seldom mean anything but the row's own time, and those that often do.
+STAMP = re.compile(r"ts|timestamp|timestep|instant|[ds]?date|datetime|julian|jul?day|y+m+d*|yearmon(th)?|yrmo")
 RUNNING = re.compile(
-    r"t|ts|time|timestep|step|tick|instant|period|date|elapsed|\w*days?|weeks?|months?|hours?|years?|yr"
+    r"t|time|step|tick|period|trend|elapsed|doy|\w*days?|(week|month|quarter|hour|year)(s|of\w*)?|yr|wk"
 )
 # Words of a time that is not the row's own, or that does not run on.
 OTHER_TIME = re.compile("birth|born|dob|built|build|age|per|weekday|dow|sin|cos|is|lag|last|prev|expiry|exp")
 MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
 LONGEST_CYCLE = 31  # an hour or a day of the month alone goes round, and gives no order
+IN_ORDER = 0.95
 FEWEST_MOMENTS, MOST_CLOCKS = 20, 4
 
 
@@ -40,6 +43,7 @@ class Clock:
     columns: Sequence[str]
     times: BySplit
     is_calendar: bool  # several parts of a date, which are seldom anything but the row's own
+    is_stamp: bool  # one number, named as a date is
 
 
 @per_study
@@ -52,18 +56,29 @@ def clocks(study: Study) -> list[Clock]:
     words = {name: _words(name) for name in sample.shared(dense, *splits)}
     words = {name: own for name, own in words.items() if not any(map(OTHER_TIME.fullmatch, own))}
     columns = sample.splits[splits[0]].columns
-    found = list(_calendars(words, columns))
+    numbers = [name for name in words if is_numeric(columns[name]) and name not in study.run.date_columns]
+    stamps = [[name] for name in numbers if any(map(STAMP.fullmatch, words[name]))]
+    found = [*_calendars(words, columns), *stamps]
     for name, own in words.items():
-        runs_on = is_numeric(columns[name]) and any(map(RUNNING.fullmatch, own)) and columns[name].max() > LONGEST_CYCLE
-        if runs_on or name in study.run.date_columns:
+        runs_on = any(map(RUNNING.fullmatch, own)) and is_numeric(columns[name]) and columns[name].max() > LONGEST_CYCLE
+        if (runs_on and [name] not in stamps) or name in study.run.date_columns:
             found.append([name])
     long = [names for names in found if len(pd.unique(_time([columns[name] for name in names]))) >= FEWEST_MOMENTS]
-    return [
-        Clock(
-            names, {split: _time([_column(study, split, name) for name in names]) for split in splits}, len(names) > 1
-        )
-        for names in long[:MOST_CLOCKS]
-    ]
+
+    def times(names: list[str]) -> BySplit:
+        return {split: _time([_column(study, split, name) for name in names]) for split in splits}
+
+    return [Clock(names, times(names), len(names) > 1, names in stamps) for names in long[:MOST_CLOCKS]]
+
+
+def runs_forward(study: Study) -> bool:
+    """Whether some clock puts nearly all the held-out rows after the training rows."""
+    for clock in clocks(study):
+        if held := [time for name, time in clock.times.items() if name != "train" and "train" in clock.times]:
+            end = pd.Series(clock.times["train"]).quantile(IN_ORDER)
+            if np.mean(np.concatenate(held) >= end) >= IN_ORDER:
+                return True
+    return False
 
 
 def _column(study: Study, split: str, name: str) -> pd.Series:

@@ -14,6 +14,7 @@ from reportgen.stats.binning import OTHER, is_numeric
 from reportgen.stats.intervals import critical_z
 from reportgen.study.challenger import challenge
 from reportgen.study.mimicry import unexplained_by
+from reportgen.study.moving_windows import moving_windows
 from reportgen.study.power import FEWEST_ROWS, Power, power_of, too_powerful
 from reportgen.study.remembered import per_study
 from reportgen.study.study import Study
@@ -70,13 +71,20 @@ def giveaways(study: Study) -> Giveaways | None:
     columns = {name: sampled[name].take(rows.positions) for name in list(sample.strongest)[:MOST_COMBINED]}
     powers = [power_of(name, columns[name], rows.label, classes) for name in _candidates(columns)]
     powers.sort(key=lambda power: -power.value)
-    found = [Giveaway(power) for power in too_powerful(powers, classes, len(sample.strongest))]
+    strong = too_powerful(powers, classes, len(sample.strongest))
+    found = [Giveaway(power) for power in strong if not _is_lagged(study, power.column)]
     if not found and (terms := _formula(columns, rows.label)):
         found = [Giveaway(terms=terms)]
     if not study.run.features_declared:
         suspects = [name for each in found for name in each.columns]
         found = [_with_use(study, each, suspects) for each in found]
     return Giveaways(powers, found)
+
+
+def _is_lagged(study: Study, column: str) -> bool:
+    """A slow series is all but given away by its own past, which is known in time."""
+    window = moving_windows(study).get(column)
+    return window is not None and window.mended is None
 
 
 def _candidates(columns: dict[str, pd.Series]) -> list[str]:
@@ -111,6 +119,9 @@ def _with_use(study: Study, giveaway: Giveaway, suspects: list[str]) -> Giveaway
         matches[name] = reached[name] >= power - WITHIN_REACH - sampling
     used = any(matches[name] or _scores_follow(study, name, suspects) for name in splits)
     used = used or _beats_the_other_columns(study, suspects, matches.get("train", False))
+    # Nobody works out a window but for a model, and trees that cannot follow a trend hide their use of it.
+    if not used and any(name in moving_windows(study) for name in giveaway.columns):
+        return replace(giveaway, used=None)
     return replace(giveaway, used=used, model_power=max(reached[name] for name in splits))
 
 

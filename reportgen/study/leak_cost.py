@@ -30,6 +30,9 @@ LEAD_LOST = 0.5
 # The leak is a fact by now, so its cost needs less proof than an alarm does.
 INFLATION_Z, INFLATION, RELATIVE_INFLATION = 2.6, 0.02, 0.05
 ALL_BUT_FLAWLESS = 0.25  # near a score of 1, hiding this share of the error is as material as INFLATION is elsewhere
+# Where honest data can leave the same trace, only a leak that hides this share of the error is critical. A fifth of an
+# error in the label's own units is a third of its square.
+GRAVE, GRAVE_IN_UNITS = 0.3, 0.2
 # A class with fewer untouched rows, out of many, cannot be weighted back. Such classes may hold this share of the rows.
 FEWEST_OF_A_CLASS, LOST_CLASSES = 5, 0.02
 
@@ -54,10 +57,27 @@ class Cost:
         return CostEvidence(self.metric.name, self.expected)
 
     @property
+    def hidden(self) -> float:
+        """The share of the error to expect that the leak is shown to hide."""
+        return hidden_share(self.metric, self.reported.value, self.expected.value) if self.inflated else 0.0
+
+    @property
     def clause(self) -> str:
         """To append to a finding's title."""
         expected, reported = alike(self.expected, self.reported)
         return "" if expected == reported else f"; {self.metric.label} would be about {expected}, not {reported}"
+
+
+def is_grave(study: Study, hidden: float) -> bool:
+    return hidden >= (GRAVE_IN_UNITS if study.task.has_quantity else GRAVE)
+
+
+def hidden_share(metric: Metric, reported: float | None, honest: float | None) -> float:
+    """Of the honest score's error. A metric with no flawless value is measured against its own size."""
+    if reported is None or honest is None:
+        return 0.0
+    flawless = metric.bounds[metric.sign > 0]
+    return metric.sign * (reported - honest) / max(abs(flawless - honest if np.isfinite(flawless) else honest), 1e-12)
 
 
 @per_study
@@ -123,14 +143,14 @@ def _is_inflated(study: Study, rehearsal: Rehearsal) -> bool:
     honest = metric.estimate(closed)
     for rows in (rehearsal.leaking, rehearsal.model):
         gap = difference(metric.estimate(rows), honest) if honest.value is not None else None
-        if gap is None or gap.estimate.value is None or not _is_material(metric, metric.sign * gap.value, honest):
+        if gap is None or gap.estimate.value is None or not is_material(metric, metric.sign * gap.value, honest):
             return False
     same_rows = metric.difference(rehearsal.leaking.take(paired.rows), paired)
     overall = difference(metric.estimate(rehearsal.leaking), honest)
     return max(metric.sign * same_rows.z, metric.sign * overall.z) > INFLATION_Z
 
 
-def _is_material(metric: Metric, gain: float, honest: Estimate) -> bool:
+def is_material(metric: Metric, gain: float, honest: Estimate) -> bool:
     assert honest.value is not None
     if metric.is_loss:
         return gain >= RELATIVE_INFLATION * honest.value

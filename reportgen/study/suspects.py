@@ -28,6 +28,8 @@ COMMONEST = 0.6
 WIDEST_END, STRAYS = 0.4, 0.02  # of a quantity: the share of all rows in its end, and of the marked ones outside it
 SHIFTS = 0.05  # the share of a quantity's variance that the unmarked levels may explain
 ABRUPT = 0.5  # at the edge, the share of the full step that must be made at once
+# A range with about as many rows just inside its edge as just outside must be this pure.
+SMOOTH, SMOOTH_PURITY = 0.25, 0.98
 # Of the exceptions that the other columns lead one to expect: how many there must be, and the share that may occur.
 FEWEST_EXPECTED, MOST_OCCURRING, CHANCE = 0.15, 0.2, 1e-5
 
@@ -107,7 +109,12 @@ def _is_abrupt(mark: Mark, values: np.ndarray, outcome: np.ndarray) -> bool:
     if mark.how not in ("level", "high", "low") or not others.any():
         return True
     distance = np.abs(values[others] - mark.value)
-    near = distance <= np.sort(distance)[: max(np.count_nonzero(mark.rows) // 3, FEWEST_ROWS)][-1]
+    reach = np.sort(distance)[: max(np.count_nonzero(mark.rows) // 3, FEWEST_ROWS)][-1]
+    near, inside = distance <= reach, np.count_nonzero(np.abs(values[mark.rows] - mark.value) <= reach)
+    # A threshold that the outcome follows leaves the values smooth. Values that follow the outcome thin out or gather.
+    is_smooth = mark.how != "level" and abs(inside / np.count_nonzero(near) - 1) < SMOOTH
+    if is_smooth and outcome[mark.rows].mean() < SMOOTH_PURITY:
+        return False
     return bool(1 - outcome[others][near].mean() >= (1 + ABRUPT) / 2 * (1 - outcome[others].mean()))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,21 +18,27 @@ from reportgen.study.identity import RowKeys, label_codes
 FEWEST_COPIES = 3
 RELABELLED = 0.1  # the share of true copies that may differ in label, or a fifth of what strangers would
 COMMON_ROWS = 10  # on both sides; a vector this common, such as an idle account's, describes many different rows
+AS_OFTEN = 0.85  # of the repeats across splits; chance leaves about as many inside one
 OVERSAMPLED = 0.9  # unless this share of its class repeats, which only copying does to detailed rows
 
 
-def copies_among(study: Study, keys: RowKeys, match: Overlap) -> Overlap | None:
+class Copied(NamedTuple):
+    overlap: Overlap
+    across_only: bool  # they repeat across the splits more than inside them, which a table's own repeats never do
+
+
+def copies_among(study: Study, keys: RowKeys, match: Overlap) -> Copied | None:
     """The matching rows that chance does not explain, if there are enough to matter."""
     if match.rows < FEWEST_COPIES or match.share < MATERIAL_SHARE:
         return None
     codes, common = keys.codes[match.split], _common(study, keys, match)
     match = replace(match, seen=match.seen & ~common[codes])
     if match.source != "fold" and match.rows >= FEWEST_COPIES and _exceeds_chance(study, keys, match, common):
-        return match
+        return Copied(match, True)
     # Rows copied before a random split repeat inside the training split too, but chance cannot repeat these.
     copied = replace(match, seen=match.seen & keys.distinctive[codes])
     enough = copied.share >= MATERIAL_SHARE and len(np.unique(codes[copied.seen])) >= FEWEST_COPIES
-    return copied if enough and labels_agree(study, keys, copied) else None
+    return Copied(copied, False) if enough and labels_agree(study, keys, copied) else None
 
 
 def _counts(keys: RowKeys, split: str) -> np.ndarray:
@@ -79,7 +86,21 @@ def _exceeds_chance(study: Study, keys: RowKeys, match: Overlap, common: np.ndar
     draws = 1 / float(ratio(mix**2, np.where(class_rows, class_rows, len(classes))).sum()) / 2
     excess = share - chance
     large = excess * held.mean() >= MATERIAL_SHARE and excess >= chance / 5
-    return bool(large and share_z(chance, draws, share, int(held.sum())) > critical_z(2))
+    is_clear = large and share_z(chance, draws, share, int(held.sum())) > critical_z(2)
+    return bool(is_clear and not _repeat_as_often_inside(keys, match, held))
+
+
+def _repeat_as_often_inside(keys: RowKeys, match: Overlap, held: np.ndarray) -> bool:
+    """Rows added to the training split dilute its own repeats, so the held-out rows' repeats are asked too."""
+    codes = keys.codes[match.split][held]
+    others, trained = _counts(keys, match.split)[codes] - 1, _counts(keys, match.source)[codes]
+    sizes = len(match.seen), len(keys.codes[match.source])
+    # Each side is thinned to the size of the smaller.
+    inside, across = (
+        (1 - (1 - min(sizes) / size) ** matches.clip(0)).sum()
+        for matches, size in zip((others, trained), sizes, strict=True)
+    )
+    return bool(inside >= AS_OFTEN * across)
 
 
 def labels_agree(study: Study, keys: RowKeys, copied: Overlap) -> bool:

@@ -31,6 +31,8 @@ from reportgen.study.remembered import per_study
 from reportgen.wording import percent, plural, split_name
 
 TOO_COARSE = 0.5  # where chance matches this share of the rows, copies cannot be told among them
+# Honest tables hold repeats too, such as a listing posted twice. Those must hide this share of the error.
+GRAVE_REPEATS = 0.2
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Copies:
     damages: dict[str, Damage]  # of the copies, per split that has any
     codes: Mapping[str, np.ndarray]  # that copies share
     only_metadata: bool  # rows match, but in columns that the model seems not to have seen
+    across_only: bool
 
 
 @per_study
@@ -58,10 +61,11 @@ def copies_found(study: Study) -> Copies:
     matches = [(keys, match) for keys in study.row_keys for match in overlaps(study, keys.codes, keys.count)]
     damages: dict[str, Damage] = {}
     codes: Mapping[str, np.ndarray] = {}
-    only_metadata = False
+    only_metadata = across_only = False
     for keys, match in matches:
-        if not (copied := copies_among(study, keys, match)):
+        if not (found := copies_among(study, keys, match)):
             continue
+        copied = found.overlap
         damage = damage_of(study, copied)
         # Rows that agree in a few columns that the model never saw are copies only if its scores say so.
         by_metadata = keys.compared != "text" and are_metadata(study)
@@ -72,7 +76,8 @@ def copies_found(study: Study) -> Copies:
             continue
         if match.split not in damages or copied.rows > damages[match.split].overlap.rows:
             damages[match.split], codes = damage, keys.codes
-    return Copies([match for _, match in matches], damages, codes, only_metadata)
+            across_only |= found.across_only
+    return Copies([match for _, match in matches], damages, codes, only_metadata, across_only)
 
 
 def analyze(study: Study) -> Result:
@@ -88,7 +93,7 @@ def analyze(study: Study) -> Result:
         # A split without copies is untouched throughout.
         clear = [replace(match, seen=np.zeros_like(match.seen)) for match in matches if match.split not in damages]
         closure = closure_of([*clear, *(damage.overlap for damage in found)], copies.codes)
-        finding = _finding(study, worst(found), closure)
+        finding = _finding(study, worst(found), closure, copies.across_only)
         blocks = overlap_blocks(
             found, "The model does better on copies of its training rows", "copied rows", "other rows"
         )
@@ -115,12 +120,12 @@ def analyze(study: Study) -> Result:
     return Result(f"{verdict} {doubt}".strip(), values=values, outcome="unclear" if doubt else "passed")
 
 
-def _finding(study: Study, damage: Damage, closure: Closure) -> Finding:
+def _finding(study: Study, damage: Damage, closure: Closure, across_only: bool) -> Finding:
     overlap = damage.overlap
-    inflated, clause = judged(study, damage, closure, "the copies", "the rest")
+    damage, clause = judged(study, damage, closure, "the copies", "the rest")
     return Finding(
         "duplicate-rows",
-        "critical" if inflated else "warning",
+        "critical" if damage.inflated and (across_only or damage.hidden >= GRAVE_REPEATS) else "warning",
         f"{percent(overlap.share)} of {split_name(overlap.split)} rows ({overlap.rows:,}) are copies of rows in "
         f"{overlap.where}{clause}.",
         "Remove duplicates before splitting, oversample only after it, and retrain"

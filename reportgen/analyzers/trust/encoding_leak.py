@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result
-from reportgen.analyzers.trust.rolling import row_times, windows
 from reportgen.analyzers.trust.stacking import in_sample_outputs
 from reportgen.analyzers.trust.target_encoding import encodings
 from reportgen.analyzers.trust.traces import Kind, Trace
@@ -18,6 +17,7 @@ from reportgen.study.closure import Closure
 from reportgen.study.giveaways import giveaways, unused_outcomes
 from reportgen.study.label_numbers import followers
 from reportgen.study.leak_cost import Cost, CostEvidence, refit_cost
+from reportgen.study.moving_windows import moving_windows, row_times
 from reportgen.study.remembered import per_study
 from reportgen.wording import capital, listing, plural, quote
 
@@ -42,8 +42,15 @@ class Computed(Record):
 
 @per_study
 def traces_of(study: Study) -> list[Trace]:
-    found = {trace.column: trace for trace in (*encodings(study), *windows(study))}
-    return [*found.values(), *in_sample_outputs(study, set(found))]
+    found = {trace.column: trace for trace in (*encodings(study), *_windows(study))}
+    return [*found.values(), *in_sample_outputs(study, {*found, *moving_windows(study)})]
+
+
+def _windows(study: Study) -> Iterator[Trace]:
+    for column, found in moving_windows(study).items():
+        if found.mended:
+            flaw = "so it looks ahead" if found.window.lead else "the row's own included"
+            yield Trace(column, "window", f"is {found.window.name}, {flaw}", found.mended)
 
 
 def analyze(study: Study) -> Result:
@@ -58,8 +65,9 @@ def analyze(study: Study) -> Result:
         verdict = f"Held-out labels went into {names}, but the scores show no sign that the model used that."
         return Result(verdict, f"Pass --drop for {names}.", values=_computed(found, None), outcome="unclear")
     if not traces:
+        has_order = bool(row_times(study))
         verdict = "No feature shows the trace of an encoder or a first-stage model that saw held-out labels"
-        verdict += ", nor of a moving window." if row_times(study) else ". Moving windows need --time to be checked."
+        verdict += ", nor of a moving window" + ("." if has_order else " in the order of the files.")
         return Result(verdict, values=Computed({}), outcome="passed" if "train" in study.run.splits else "informs")
     finding = _finding(study, traces, closure, cost)
     rows = [[trace.column, capital(trace.claim)] for trace in traces[:15]]

@@ -81,10 +81,10 @@ def _counts_chart(groups: Mapping[str, np.ndarray]) -> BarChart:
 def _finding(study: Study, damage: Damage, column: str, closure: Closure) -> Finding:
     overlap = damage.overlap
     unmeasured = ", which leaves no new groups to score" if overlap.share == 1 else ""
-    inflated, clause = judged(study, damage, closure, "those", "new groups")
+    damage, clause = judged(study, damage, closure, "those", "new groups")
     return Finding(
         "group-overlap",
-        "critical" if inflated else "warning",
+        "critical" if damage.inflated else "warning",
         f"{percent(overlap.share)} of {split_name(overlap.split)} rows share their {quote(column)} with "
         f"{overlap.where}{clause or unmeasured}.",
         f"Split by {quote(column)} (GroupKFold or GroupShuffleSplit) and retrain"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from reportgen.core.record import Record
 from reportgen.stats.intervals import difference
 from reportgen.study import Study
 from reportgen.study.closure import Closure
-from reportgen.study.leak_cost import refit_cost
+from reportgen.study.leak_cost import hidden_share, refit_cost
 from reportgen.tasks.classification import ACCURACY
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.scored import Scored
@@ -111,6 +111,7 @@ class Damage:
     seen: Estimate | None = None  # None where either side has too few scored rows
     unseen: Estimate | None = None
     inflated: bool = False
+    hidden: float = 0.0  # the share of the error on the other rows that the split's score is shown to hide
 
     def contrast(self, seen: str, unseen: str) -> str:
         """A clause to append, or nothing."""
@@ -143,7 +144,8 @@ def damage_of(study: Study, overlap: Overlap, by_accuracy: bool = False) -> Dama
         on_seen, on_unseen = map(metric.estimate, sides)
         if on_seen.value is not None and on_unseen.value is not None:
             inflated = overlap.source != "val" and _is_inflated(study, metric, on_seen, on_unseen, sides)
-            return Damage(overlap, metric, on_seen, on_unseen, inflated)
+            overall = metric.point(scored.take(masks[0] | masks[1])) if inflated else None
+            return Damage(overlap, metric, on_seen, on_unseen, inflated, hidden_share(metric, overall, on_unseen.value))
     return unmeasured
 
 
@@ -159,13 +161,13 @@ def _is_inflated(study: Study, metric: Metric, seen: Estimate, unseen: Estimate,
     return z > INFLATION_Z
 
 
-def judged(study: Study, damage: Damage, closure: Closure, seen: str, unseen: str) -> tuple[bool, str]:
-    """Whether the score is inflated, and a clause that says by how much: by a refit, where few rows are untouched."""
+def judged(study: Study, damage: Damage, closure: Closure, seen: str, unseen: str) -> tuple[Damage, str]:
+    """The damage, judged by a refit where few rows are untouched, and a clause that gives its size."""
     overlap = damage.overlap
     needs_refit = not damage.inflated and overlap.share >= FEW_UNTOUCHED and overlap.source != "val"
     if needs_refit and (cost := refit_cost(study, closure)) and (cost.inflated or damage.unseen is None):
-        return cost.inflated, cost.clause
-    return damage.inflated, damage.contrast(seen, unseen)
+        return replace(damage, inflated=cost.inflated, hidden=cost.hidden), cost.clause
+    return damage, damage.contrast(seen, unseen)
 
 
 def worst(damages: list[Damage]) -> Damage:

@@ -14,14 +14,15 @@ from reportgen.study import Study
 from reportgen.study.clock import FEWEST_MOMENTS, Clock
 from reportgen.study.closure import Closure
 from reportgen.study.label_numbers import label_numbers
-from reportgen.study.leak_cost import CostEvidence, refit_cost
+from reportgen.study.leak_cost import CostEvidence, is_grave, refit_cost
 from reportgen.wording import listing, percent, quote, split_name
 
 LEAST_SHARE = 0.2  # of the held-out rows; less is a ragged boundary, not a shuffle
 MEMORY, MEMORY_Z = 0.15, 3.3  # the correlation of one moment's mean label with the next one's
-TREND_PIECES = (
-    6  # a date that is not the row's time, such as a year of manufacture, has a trend and no memory beyond it
-)
+# A date that is not the row's time, such as a year of manufacture, has a trend and no memory beyond it.
+TREND_PIECES = 6
+EVEN = 0.4  # of the spread that chance gives to counts; three in four of those stay within 1.15 of it
+GAPS = 2  # a count of days may skip weekends and holidays, and so span up to this many times its values
 MOST_CLASSES = 3
 
 
@@ -34,24 +35,25 @@ class ShuffleEvidence(Record):
 
 
 def shuffle_finding(study: Study, clock: Clock, earlier: list[Overlap]) -> Finding | None:
-    """None unless the labels run on in time, and predicting forwards costs something."""
+    """None unless the labels run on in time, and the rows are plainly one series or predicting forwards costs."""
     overlap = max(earlier, key=lambda each: each.share, default=None)
     if overlap is None or overlap.share < LEAST_SHARE:
         return None
     series = _mean_labels(study, clock)
     remembers = any(_has_memory(means, TREND_PIECES) for means in series)
-    if not remembers and not (clock.is_calendar and any(_has_memory(means, 0) for means in series)):
+    if not remembers and not (any(_has_memory(means, 0) for means in series) and _is_own_time(clock)):
         return None
     closure = Closure(times=clock.times)
     cost = refit_cost(study, closure)
-    if not (cost.inflated if cost else remembers and clock.is_calendar):
+    is_plain = remembers and clock.is_calendar and (cost is None or _rows_a_moment(clock).median() == 1)
+    if not is_plain and not (cost and cost.inflated):
         return None
     is_date = clock.is_calendar or clock.columns[0] in study.run.date_columns
     evidence = ShuffleEvidence(overlap.split, overlap.rows, overlap.share, cost.evidence if cost else None)
     parts = listing([quote(name) for name in clock.columns], len(clock.columns))
     return Finding(
         "time-overlap",
-        "critical" if cost and remembers and is_date else "warning",
+        "critical" if cost and is_grave(study, cost.hidden) and remembers and is_date else "warning",
         f"The rows form a series by {parts}, yet {percent(overlap.share)} "
         f"of {split_name(overlap.split)} rows are earlier than rows in {overlap.where}, so the model learned from "
         f"their future{cost.clause if cost else ''}.",
@@ -62,6 +64,20 @@ def shuffle_finding(study: Study, clock: Clock, earlier: list[Overlap]) -> Findi
         effect="inflates",
         closure=closure,
     )
+
+
+def _rows_a_moment(clock: Clock) -> pd.Series:
+    return pd.Series(np.concatenate(list(clock.times.values()))).value_counts()
+
+
+def _is_own_time(clock: Clock) -> bool:
+    """By its name, or by having as many rows at each moment as a series has, and no chance draw would."""
+    if clock.is_calendar or clock.is_stamp:
+        return True
+    counts = _rows_a_moment(clock)
+    usual = float(np.median(counts))
+    counts_up = not (counts.index % 1).any() and np.ptp(counts.index) <= GAPS * len(counts)
+    return (usual > 1 or counts_up) and bool(np.quantile(np.abs(counts - usual), 0.75) <= EVEN * np.sqrt(usual))
 
 
 def _mean_labels(study: Study, clock: Clock) -> list[np.ndarray]:

@@ -71,7 +71,8 @@ def _by_level(follower: Follower, rows: Rows) -> Trace | None:
         cell = 2 * by_split[name] + (tickets % np.uint64(3) > 0)
         sums = [np.bincount(cell, weights, 2 * len(distinct)) for weights in (None, label)]
         tallies[name] = np.array(sums, float).reshape(2, -1, 2)
-    for pool in _pools(rows):
+    # A balanced panel's means are smooth in its period, and a random part's are not. So a split alone proves less.
+    for pool in [each for each in _pools(rows) if "train" in each or follower.on_scale or "train" not in rows]:
         pooled = np.sum([tallies[name] for name in pool], axis=0)
         whole, part = pooled.sum(axis=2), tallies["train"].sum(axis=2) if "train" in pool else pooled[:, :, 1]
         if chance_of_fit(Levels(distinct, *whole), Levels(distinct, *part)) < CHANCE:

@@ -18,7 +18,8 @@ from reportgen.study.challenger import challenge
 from reportgen.study.closure import Closure
 from reportgen.study.giveaways import Giveaway, Giveaways, giveaways
 from reportgen.study.label_giveaways import label_giveaways
-from reportgen.study.power import FEWEST_ROWS, NEARLY, STRONG_PEER
+from reportgen.study.leak_cost import is_material
+from reportgen.study.power import FEWEST_ROWS, NEARLY, PERFECT, STRONG_PEER
 from reportgen.wording import alike, listing, number, percent, quote
 
 MOST_TERMS_SHOWN = 4
@@ -139,16 +140,20 @@ def _leak_finding(study: Study, leaks: list[Giveaway]) -> Finding:
     leaks = sorted(leaks, key=lambda leak: study.accepts("target-leak", leak.columns[0]))
     (claim, evidence), columns = _claim(study, leaks), _columns(leaks)
     them, they_are = ("it", "it is") if len(columns) == 1 else ("them", "they are")
+    severity: Severity = "critical" if any(leak.used for leak in leaks) else "warning"
     rival = challenge(study, without=columns) if study.scored else None
     if rival and (paired := rival.paired(study.search_split)):
         model, honest = study.fair.estimate(paired.model), study.fair.estimate(paired.challenger)
         if model.value is not None and honest.value is not None:
             claim += f"; {study.fair.label} is {', and '.join(alike(model, honest))} for a challenger without {them}"
             evidence = replace(evidence, metric=study.fair.name, model=model, probe_without=honest)
+            # On an easy problem one honest column can be all but enough, and the others do as well without it.
+            falls_short = all(leak.power and leak.power.value < PERFECT and not leak.power.by_missing for leak in leaks)
+            if falls_short and not is_material(study.fair, study.fair.sign * (model.value - honest.value), honest):
+                severity = "note"
     advice = f"Unless {they_are} truly known before the label, remove {listing(list(map(quote, columns)))} and retrain."
     if not study.run.features_declared:
         advice += f" If the model never saw {them}, pass --drop."
-    severity: Severity = "critical" if any(leak.used for leak in leaks) else "warning"
     # Where it is known how the columns came by the label, that is the cause to name.
     is_traced = set(columns) <= {trace.column for trace in traces_of(study)}
     causes = ["encoding-leak"] if is_traced and "encoding-leak" not in study.settings.ignore else []

@@ -20,6 +20,8 @@ LOST_BEYOND = 0.45
 SMALL_CLASS, CLASS_PULL = 60, 4  # rows; how many times more often than by chance those further rows may share the class
 MEASURED_COLUMNS, FAR_OVER_NEAR = 5, 2.5  # in few dimensions, any fine pattern looks like clumps
 WATER = 1.5  # the squared distance to the next island, over that to the last neighbour on one's own
+OWN_WAVE = 0.15  # nearest rows of the same wave, over those of the two waves beside it; strangers give a half or more
+TRAIL_LINKS = 2  # the wave before and the wave after
 SMALL_GROUP, CLUMP_LINKS = 8, 4  # neighbours: past a small group; enough to join up a large one
 
 
@@ -29,6 +31,7 @@ class HiddenGroups:
     columns: tuple[str, ...] = ()  # that identify a group; none where its rows are only close
     leads: Mapping[str, str] = field(default_factory=dict)  # those that count less a clock column, and that clock
     is_fingerprint: bool = False  # whether several columns of many values vouch for them
+    is_panel: bool = False  # whether each has one row a wave, which is proof that they are things
     is_whole: bool = True  # False where too few of the rows were linked up for a refit to keep groups apart
 
     @property
@@ -61,9 +64,21 @@ def clumped_groups(pairs: Pairs) -> HiddenGroups | None:
     stands_apart = pooled.before_gap[:, 0]
     spread = np.median(pooled.distance[:, SMALL_GROUP] / np.maximum(pooled.distance[:, 0], 1e-9))
     nearest, beyond, _ = _label_gaps(pooled)
-    if not agree(nearest, beyond, CLUMP_AGREES) or (spread > FAR_OVER_NEAR and stands_apart.mean() < 0.5):
+    if not agree(nearest, beyond, CLUMP_AGREES):
         return None
-    return _linked_groups(pooled, pooled.before_gap | (np.arange(pooled.nearest.shape[1]) == 0))
+    ranks = np.indices(pooled.nearest.shape)[1]
+    if spread <= FAR_OVER_NEAR or stands_apart.mean() >= 0.5:
+        return _linked_groups(pooled, pooled.before_gap | (ranks == 0))
+    return _linked_groups(pooled, ranks < TRAIL_LINKS) if _are_trails(pooled) else None
+
+
+def _are_trails(pairs: Pairs) -> bool:
+    """Things that drift from year to year: a row's nearest is a wave away, where a stranger would be of its own."""
+    for name in filter(pairs.is_clock, pairs.space.columns):
+        apart = np.abs(pairs.values_of(name) - pairs.source.feature_columns[name].to_numpy()[pairs.nearest[:, 0]])
+        if apart.any() and np.mean(apart == 0) < OWN_WAVE * np.mean(apart == apart[apart > 0].min()):
+            return True
+    return False
 
 
 def _are_classes(pairs: Pairs, beyond: np.ndarray, strangers: np.ndarray) -> bool:
@@ -75,8 +90,7 @@ def _are_classes(pairs: Pairs, beyond: np.ndarray, strangers: np.ndarray) -> boo
 
 
 def _linked_groups(pooled: Pairs, links: np.ndarray) -> HiddenGroups:
-    rows = sum(pooled.study.run.splits[name].rows for name in pooled.splits)
-    return HiddenGroups(pooled.keys(links), is_whole=len(pooled) >= rows / 2)
+    return HiddenGroups(pooled.keys(links), is_whole=pooled.is_whole)
 
 
 def _label_gaps(pairs: Pairs) -> tuple[np.ndarray, ...]:

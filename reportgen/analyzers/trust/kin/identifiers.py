@@ -8,22 +8,24 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from reportgen.analyzers.trust.kin.clumps import AGREEMENT_Z, FEWEST_GROUPS, LARGEST_GROUP, HiddenGroups, agree
+from reportgen.analyzers.trust.kin.clumps import AGREEMENT_Z, FEWEST_GROUPS, LARGEST_GROUP, HiddenGroups
 from reportgen.analyzers.trust.kin.pairs import Pairs, mean_by_row
 from reportgen.core.run import MISSING, Split
 from reportgen.stats.binning import is_numeric
 from reportgen.stats.hashing import ODD, column_bits, float_bits, mixed
+from reportgen.study.label_numbers import followers
 
-SEEDS, LONGEST_KEY, MOST_COLUMNS, MOST_PAIRS = 5, 6, 60, 4_000
+SEEDS, MOST_TRIED, LONGEST_KEY, MOST_COLUMNS, MOST_PAIRS, MATES = 3, 12, 6, 60, 4_000, 4
+FIXED = 0.2  # beyond the first seeds, a column is one if its equal rows share another by this much more than chance
 JOINING_Z, LEAST_EXCESS = 2.5, 0.01  # by which rows of a key must share a column beyond chance, for it to join the key
 ALMOST_AS_GOOD = 0.85  # a shorter key is preferred, since a needless column splits one thing into several
 TELLING_VALUES = 8  # columns with fewer describe a kind of thing, such as a model of car, and not one thing
 OLDEST = 100
 UNEVEN = 4  # a row's group over the average group; values that are popular, such as prices, are far more uneven
-REPEATING_ROWS = 0.5  # where more rows recur whole, equal values mark a kind of row and not a thing
+REPEATING_ROWS = 0.5  # where more rows recur whole, equal values mostly mark a kind of row and not a thing
 SEEN_SHARE = 0.2  # of the held-out rows must have a group that is in training
-KEY_AGREES = 0.75  # labels differ this much less inside a group than from the nearest rows outside it
-WAVES, MOST_CLOCKS, AGES = range(2, 31), 3, 3  # a clock counts this many years or visits; columns tried against each
+KEY_AGREES = 0.85  # labels differ this much less inside a group than from the nearest rows outside it
+MOST_CLOCKS, AGES = 3, 3  # columns that may count years or visits; columns tried against each
 ONCE_A_WAVE = 0.8  # rows of one key share a wave this much less often than chance has it, if each is one person's
 
 
@@ -43,78 +45,98 @@ class Part(NamedTuple):
 Key = tuple[Part, ...]
 
 
-def identified_groups(pairs: Pairs) -> HiddenGroups | None:
-    """By the key whose rows share their label most, or else by the one whose rows most clearly come once a wave."""
+def identified_groups(pairs: Pairs, are_akin: bool) -> HiddenGroups | None:
+    """By the key whose rows most clearly come once a wave, or else by the one whose rows share their label most.
+
+    `are_akin` says that held-out rows are already known to have kin in training.
+    """
     pairs = pairs.take(pairs.split == pairs.splits[0])  # a test split is not searched
-    if not len(pairs) or np.mean(pairs.distance[:, 0] == 0) > REPEATING_ROWS:
+    if not len(pairs) or ((are_coarse := np.mean(pairs.distance[:, 0] == 0) > REPEATING_ROWS) and not are_akin):
         return None
     sample = pairs.study.sample.splits[pairs.space.source]
     codes = {Part(name): pd.factorize(column_bits(sample.columns[name]))[0] for name in sorted(pairs.space.columns)}
     repeating = [part for part in codes if 0 < codes[part].max() < 0.9 * len(sample.rows)]
     codes = {part: codes[part] for part in sorted(repeating, key=lambda part: -codes[part].max())[:MOST_COLUMNS]}
-    # Categories are features in their own right, and their levels are meant to be learned.
-    numbers = [part for part in codes if is_numeric(sample.columns[part.column])]
+    # Categories are features in their own right, and their levels are meant to be learned, encoded or not.
+    encoded = {each.column for each in followers(pairs.study) if each.on_scale and not each.whole}
+    numbers = [part for part in codes if is_numeric(sample.columns[part.column]) and part.column not in encoded]
     whole = [part.column for part in numbers if not (sample.columns[part.column].to_numpy() % 1).any()]
-    clocks = [name for name in whole if _is_clock(pairs, name)][:MOST_CLOCKS]
+    if are_coarse:
+        numbers, whole = [part for part in numbers if part.column not in whole], []
+    clocks = [name for name in whole if pairs.is_clock(name)][:MOST_CLOCKS]
     ages = [name for name in whole if TELLING_VALUES <= np.ptp(sample.columns[name]) < OLDEST][:AGES]
     leads = [Part(name, clock) for clock in clocks for name in ages if name != clock]
-    seeds = {part: codes[part] for part in numbers[:SEEDS] if codes[part].max() + 1 >= TELLING_VALUES}
+    sharing = _Sharing(codes)
+    telling = [part for part in numbers[:MOST_TRIED] if codes[part].max() + 1 >= TELLING_VALUES]
+    fixed = {part: sharing.evidence((part,), codes[part]) for part in telling[SEEDS:]}
+    further = sorted((part for part in fixed if fixed[part].max() >= FIXED), key=lambda part: -fixed[part].sum())
+    seeds = {part: codes[part] for part in (*telling[:SEEDS], *further[:SEEDS])}
     seeds |= {part: pd.factorize(part.bits(pairs.source, sample.rows))[0] for part in leads}
-    keys = list({frozenset(key): key for seed in seeds for key in _grown(seed, seeds[seed], codes)}.values())
+    keys = list({frozenset(key): key for seed in seeds for key in _grown(seed, seeds[seed], sharing)}.values())
     hashed = {key: (_hashed(pairs.source, key, sample.rows), _hashed(_held(pairs), key, pairs.rows)) for key in keys}
     proofs = {key: _label_gain(pairs, key, *hashed[key]) for key in keys}
-    if not any(proofs.values()):
-        proofs = {key: max((_wave_z(pairs, name, *hashed[key]) for name in clocks), default=0) for key in keys}
+    waves = {key: max((_wave_z(pairs, name, *hashed[key]) for name in clocks), default=0) for key in keys}
+    if any(waves.values()):
+        proofs = waves
     good = [key for key in keys if proofs[key] and proofs[key] >= ALMOST_AS_GOOD * max(proofs.values())]
-    return _groups(pairs, min(good, key=lambda key: (len(key), -proofs[key]))) if good else None
+    if not good:
+        return None
+    best = min(good, key=lambda key: (len(key), -proofs[key]))
+    # In a grid of settings, too, each combination of the others comes once for each value of one.
+    is_grid = not any(part.clock or not pairs.is_clock(part.column) for part in best)
+    return _groups(pairs, best, bool(waves[best]) and not is_grid)
 
 
 def _held(pairs: Pairs) -> Split:
     return pairs.study.run.splits[pairs.splits[0]]
 
 
-def _groups(pairs: Pairs, key: Key) -> HiddenGroups:
+def _groups(pairs: Pairs, key: Key, is_panel: bool) -> HiddenGroups:
     hashed = [_hashed(pairs.study.run.splits[name], key, slice(None)) for name in pairs.space.splits]
     pieces = np.split(pd.factorize(np.concatenate(hashed))[0], np.cumsum([len(each) for each in hashed])[:-1])
+    keys = dict(zip(pairs.space.splits, pieces, strict=True))
     columns = tuple(name for name in pairs.source.features if any(name in part for part in key))
     telling = [name for name in columns if pairs.source.feature_columns[name].nunique() >= TELLING_VALUES]
     leads = {part.column: part.clock for part in key if part.clock}
-    return HiddenGroups(dict(zip(pairs.space.splits, pieces, strict=True)), columns, leads, len(telling) > 1)
+    return HiddenGroups(keys, columns, leads, len(telling) > 1, is_panel)
 
 
-def _is_clock(pairs: Pairs, name: str) -> bool:
-    """Evenly spaced values, each about as common, and the same ones held out as trained on."""
-    values, counts = np.unique(pairs.study.sample.splits[pairs.space.source].columns[name], return_counts=True)
-    if len(values) not in WAVES or np.ptp(np.diff(values)) or counts.max() > 2 * np.median(counts):
-        return False
-    is_flag = values.tolist() == [0, 1]
-    return not is_flag and np.isin(_held(pairs).feature_columns[name].to_numpy()[pairs.rows], values).mean() > 0.9
+def _in_order(codes: np.ndarray) -> np.ndarray:
+    return np.argsort(codes.astype(np.min_scalar_type(len(codes))), kind="stable")  # small types are sorted by radix
 
 
-def _grown(seed: Part, group: np.ndarray, codes: dict[Part, np.ndarray]) -> Iterator[Key]:
+class _Sharing:
+    """How far the sampled rows of one key share each other column."""
+
+    def __init__(self, codes: dict[Part, np.ndarray]) -> None:
+        self.parts, self.table = list(codes), np.array(list(codes.values()), np.int32)
+        self._chance = np.array([((np.bincount(column) / len(column)) ** 2).sum() for column in self.table])
+
+    def evidence(self, key: Key, group: np.ndarray) -> np.ndarray:
+        """Per column, from 0 to 1 for one that is fixed for a thing: shared by all the pairs that chance leaves."""
+        order, chance = _in_order(group), self._chance
+        together = np.flatnonzero(np.diff(group[order]) == 0)
+        together = together[:: 1 + len(together) // MOST_PAIRS]
+        if len(together) < FEWEST_GROUPS:
+            return np.zeros(len(chance))
+        shared = (self.table[:, order[together]] == self.table[:, order[together + 1]]).mean(axis=1)
+        excess, luck = (shared - chance) / (1 - chance), JOINING_Z * np.sqrt(chance / (1 - chance) / len(together))
+        is_new = np.array([not any(part.column in used for used in key) for part in self.parts])
+        return (excess - luck).clip(0) * (excess > LEAST_EXCESS) * is_new
+
+
+def _grown(seed: Part, group: np.ndarray, sharing: _Sharing) -> Iterator[Key]:
     """Ever longer keys, each adding the column that rows of one key share most beyond chance."""
-    parts, table = list(codes), np.array(list(codes.values()), np.int32)
-    by_chance = np.array([((np.bincount(column) / len(column)) ** 2).sum() for column in table])
-    key = [seed]
+    key: Key = (seed,)
     while True:
         sizes = np.bincount(group)
         even = sizes.max() <= LARGEST_GROUP * len(group) and sizes[group].mean() <= UNEVEN * sizes.mean()
         if even and np.count_nonzero(sizes > 1) >= FEWEST_GROUPS:
-            yield tuple(key)
-        order = np.argsort(group, kind="stable")
-        together = np.flatnonzero(np.diff(group[order]) == 0)
-        together = together[:: 1 + len(together) // MOST_PAIRS]
-        if len(key) == LONGEST_KEY or len(together) < FEWEST_GROUPS:
+            yield key
+        if len(key) == LONGEST_KEY or not (evidence := sharing.evidence(key, group)).any():
             return
-        shared = (table[:, order[together]] == table[:, order[together + 1]]).mean(axis=1)
-        # A column that is fixed for a thing is shared by all the pairs that chance does not account for.
-        luck = JOINING_Z * np.sqrt(by_chance * (1 - by_chance) / len(together))
-        evidence = (shared - by_chance - luck) / (1 - by_chance) * (shared > by_chance + LEAST_EXCESS * (1 - by_chance))
-        evidence[[any(part.column in used for used in key) for part in parts]] = 0
-        if evidence.max() <= 0:
-            return
-        key.append(parts[evidence.argmax()])
-        group = pd.factorize(group.astype(np.int64) * len(group) + codes[key[-1]])[0]
+        key = (*key, sharing.parts[evidence.argmax()])
+        group = pd.factorize(group.astype(np.int64) * len(group) + sharing.table[evidence.argmax()])[0]
 
 
 def _hashed(split: Split, key: Key, rows: np.ndarray | slice) -> np.ndarray:
@@ -132,9 +154,7 @@ def _enough_seen(pairs: Pairs, seen: np.ndarray, drawn: int) -> bool:
 def _label_gain(pairs: Pairs, key: Key, trained: np.ndarray, own: np.ndarray) -> float:
     """The differences in label that rows of the same key save on the nearest others; 0 unless clear and large."""
     source = pairs.source
-    known = pd.Series(pairs.study.sample.splits[source.name].rows, trained)
-    ends = [known[~known.index.duplicated(keep)].reindex(own, fill_value=MISSING) for keep in ("first", "last")]
-    mates = np.column_stack(ends)
+    mates = _mates(pairs.study.sample.splits[source.name].rows, trained, own)
     usable = mates >= 0
     if source is _held(pairs) and source.fold is not None:
         usable &= source.fold[mates] != source.fold[pairs.rows][:, None]
@@ -142,12 +162,26 @@ def _label_gain(pairs: Pairs, key: Key, trained: np.ndarray, own: np.ndarray) ->
     seen = np.isfinite(inside + pairs.unlike_strangers)
     if not _enough_seen(pairs, seen, len(trained)):
         return 0.0
-    if not agree(inside[seen], np.nan_to_num(pairs.unlike_swapped(seen, mates[:, 0])), KEY_AGREES):
+    if not _agree(inside[seen], np.nan_to_num(pairs.unlike_swapped(seen, mates[:, 0]))):
         return 0.0
     others = _hashed(source, key, pairs.nearest.ravel()).reshape(pairs.nearest.shape) != own[:, None]
-    outside = mean_by_row(np.where(others & (others.cumsum(axis=1) <= 3), pairs.unlike_nearest, np.nan))
+    outside = mean_by_row(np.where(others & (others.cumsum(axis=1) <= MATES), pairs.unlike_nearest, np.nan))
     outside = np.where(np.isfinite(outside), outside, pairs.unlike_strangers)
-    return float((outside - inside)[seen].sum()) * agree(inside[seen], outside[seen], KEY_AGREES)
+    return float((outside - inside)[seen].sum()) * _agree(inside[seen], outside[seen])
+
+
+def _mates(rows: np.ndarray, trained: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Held-out rows × MATES: some of the training `rows` that have the same key, then MISSING."""
+    codes, distinct = pd.factorize(trained)
+    code, sizes = pd.Index(distinct).get_indexer(own), np.bincount(codes)
+    places = (np.cumsum(sizes) - sizes)[code, None] + np.arange(MATES)
+    exists = (code >= 0)[:, None] & (np.arange(MATES) < sizes[code, None])
+    return np.where(exists, rows[_in_order(codes)[places * exists]], MISSING)
+
+
+def _agree(inside: np.ndarray, outside: np.ndarray) -> bool:
+    gap = outside - inside
+    return bool(inside.sum() <= KEY_AGREES * outside.sum() and gap.sum() > AGREEMENT_Z * gap.std() * len(gap) ** 0.5)
 
 
 def _wave_z(pairs: Pairs, clock: str, trained: np.ndarray, own: np.ndarray) -> float:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from reportgen.analyzers.trust.kin.dummies import blended_rows
 from reportgen.analyzers.trust.kin.off_grid import enriched_classes, off_grid_rows
 from reportgen.analyzers.trust.kin.pairs import Pairs, labels_of
 from reportgen.analyzers.trust.overlap import MATERIAL_SHARE
@@ -44,21 +45,25 @@ def synthetic_rows(pairs: Pairs) -> Synthetic | None:
     splits = [split for name in names if (split := pairs.study.run.splits[name]).label is not None]
     if len(splits) < len(names) or pairs.study.task.has_label_sets:
         return None
-    off_grid = off_grid_rows(pairs, splits) if pairs.study.task.has_classes and pairs.space.kind == "features" else None
+    searches = (off_grid_rows, blended_rows) if pairs.study.task.has_classes and pairs.space.kind == "features" else ()
+    marks = [found for search in searches if (found := search(pairs, splits))]
     if (table := _table(pairs)) is None:
-        return Synthetic(off_grid, None, False) if off_grid else None
+        return Synthetic(_either(marks), None, False) if marks else None
     asked = smallest(pairs.gathered(pairs.study.tickets), ASKED)
     on_line = _first_look(pairs, table, splits, asked)
     on_lines = _marked_throughout(pairs, table, splits, asked[on_line]) if on_line.any() else None
-    if marks := [each for each in (off_grid, on_lines) if each]:
-        either = {split.name: np.any([each[split.name] for each in marks], axis=0) for split in splits}
-        return Synthetic(either, None, bool(on_line.any()))
+    if marks := [*marks, *filter(None, [on_lines])]:
+        return Synthetic(_either(marks), None, bool(on_line.any()))
     if not on_line.any():
         return None
     made_up = {split.name: np.zeros(split.rows, bool) for split in splits}
     for place in asked[on_line]:
         made_up[pairs.split[place]][pairs.rows[place]] = True
     return Synthetic(made_up, np.isin(np.arange(len(pairs)), asked), True)
+
+
+def _either(marks: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    return {name: np.any([each[name] for each in marks], axis=0) for name in marks[0]}
 
 
 def _table(pairs: Pairs) -> Table | None:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analyzers.trust.kin.pairs import Pairs, mean_by_row, shortfall_z
-from reportgen.stats.binning import is_numeric
 from reportgen.stats.ngrams import plain
 from reportgen.stats.spacing import APART, CLEAR, STARK, Gaps, widest_gaps
 
@@ -17,6 +16,7 @@ FEWEST_PAIRS, LEAST_SHARE = 5, 0.005  # half of what matters, since a sample fin
 UNLIKELY, UNTHINKABLE = 1.5, 10.0
 BEYOND_CHANCE = 3  # times the share of rows that would find so good a match among independent columns
 LABELS_AGREE, AGREEMENT_Z = 0.35, 3.5  # of the differences in label that honest rows so close would show
+EVENLY = 0.5  # of the differences between unrelated rows, where each class counts alike
 FEW_DIFFER = 0.1  # of the differences between unrelated rows
 # Where unrelated labels would differ fewer times than this, only measurements can vouch for a copy: codes recur.
 TELLING_LABELS, FEWEST_MEASURED = 5, 3
@@ -27,7 +27,6 @@ OUTNUMBER = 2  # copies end somewhere, so they outnumber the rows out to twice t
 STARK_SHARE = 0.03  # or this share stands STARK: three times what short customer queries, rich in paraphrases, show
 SHORTEST_TEXT = 16  # characters; shorter ones, such as "Works great", recur without being copies
 MOSTLY_EQUAL = 0.8  # where this share of the pairs are equal rows of few values, no altered copy vouches for them
-MOST_COLUMNS, USUAL_ROWS = 60, 4_000  # that are matched; that say how common a value is
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +34,9 @@ class NearCopies:
     copied: np.ndarray  # per row of the pairs
     rank: np.ndarray  # which neighbour is its copy
     doubtful: np.ndarray  # rows that may be copies too, and so cannot stand for new ones
-    beyond_doubt: bool = True  # False for equal rows of few values, which a label without noise would also explain
+    # False where labels differ now and then, as siblings' do, and for equal rows of few values, which a label without
+    # noise would also explain.
+    beyond_doubt: bool = True
 
 
 def near_copies(pairs: Pairs, known: np.ndarray) -> NearCopies | None:
@@ -79,11 +80,10 @@ def _among_contents(pairs: Pairs, open_: np.ndarray) -> NearCopies | None:
 
 def _among_features(pairs: Pairs, open_: np.ndarray) -> NearCopies | None:
     """Noise leaves a copy near in distance. A changed or missing cell does not, but leaves the others matching."""
-    match = _match_strength(pairs)
+    match = pairs.match
     by_distance = np.broadcast_to(np.arange(match.shape[1]), match.shape)
-    by_match = np.argsort(-match, axis=1, kind="stable")
-    match_gaps = widest_gaps(np.take_along_axis(match, by_match, axis=1))
-    views = [(by_match, match_gaps, (APART, CLEAR), CLEAR), (by_distance, pairs.gaps, (CLEAR, STARK), STARK)]
+    match_gaps = widest_gaps(np.take_along_axis(match, pairs.by_match, axis=1))
+    views = [(pairs.by_match, match_gaps, (APART, CLEAR), CLEAR), (by_distance, pairs.gaps, (CLEAR, STARK), STARK)]
     every, copied, rank = np.arange(len(pairs)), np.zeros(len(pairs), bool), np.zeros(len(pairs), np.intp)
     for order, gaps, widths, rare_width in views:
         strength, altered = match[every, order[:, 0]], pairs.distance[every, order[:, 0]] > 0
@@ -101,42 +101,9 @@ def _among_features(pairs: Pairs, open_: np.ndarray) -> NearCopies | None:
     if not copied.any():
         return None
     coarse = (pairs.distance[every, rank] == 0) & (match[every, rank] < UNTHINKABLE)
-    return NearCopies(copied, rank, doubtful, coarse[copied].mean() < MOSTLY_EQUAL)
-
-
-def _match_strength(pairs: Pairs) -> np.ndarray:
-    """Rows × neighbours: minus the log of the number of source rows expected to match as well in every column."""
-    splits, source = pairs.study.run.splits, pairs.source
-    usual = pairs.study.sample.splits[source.name].columns
-    others, place = np.unique(pairs.nearest, return_inverse=True)
-    place = place.reshape(pairs.nearest.shape)
-    strength = np.full(place.shape, -np.log(source.rows), np.float32)
-    for name in pairs.space.columns[:: 1 + len(pairs.space.columns) // MOST_COLUMNS]:
-        numeric = is_numeric(usual[name])
-        own = pairs.gathered({split: _values(splits[split].feature_columns[name]) for split in pairs.splits})
-        ordered = np.sort(_values(usual[name])[:USUAL_ROWS])
-        low, high = _ranks(ordered, own)
-        lows, highs = _ranks(ordered, _values(source.feature_columns[name])[others])
-        # The share of rows from the one value to the other, both included.
-        between = np.maximum(highs[place], high[:, None]) - np.minimum(lows[place], low[:, None])
-        ties = (high - low)[:, None]
-        # As many again are as close on the other side.
-        evidence = np.log((len(ordered) + 1) / (np.minimum(2 * between - ties, len(ordered)) + 1))
-        strength += evidence * (~np.isnan(own)[:, None] if numeric else between == ties)
-    return strength
-
-
-def _ranks(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """How many of `ordered` lie below each value, and how many at or below it."""
-    order = np.argsort(values)  # values in order are several times as quick to look up
-    ranks, rising = np.empty((2, len(values)), np.float32), values[order]
-    ranks[0, order] = np.searchsorted(ordered, rising, "left")
-    ranks[1, order] = np.searchsorted(ordered, rising, "right")
-    return ranks
-
-
-def _values(column: pd.Series) -> np.ndarray:
-    return column.to_numpy() if is_numeric(column) else column.array.codes
+    unlike = np.nansum(pairs.unlike_nearest[every, rank][copied])
+    keep_labels = unlike <= FEW_DIFFER * np.nansum(pairs.unlike_strangers[copied])
+    return NearCopies(copied, rank, doubtful, keep_labels and coarse[copied].mean() < MOSTLY_EQUAL)
 
 
 def _label_gaps(pairs: Pairs, order: np.ndarray, gaps: Gaps, chosen: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -164,8 +131,14 @@ def _labels_betray(pairs: Pairs, order: np.ndarray, gaps: Gaps, chosen: np.ndarr
     # Where labels grow alike as rows draw closer, the trend says how alike the closest would honestly be.
     slope = max(far.mean() - near.mean(), 0) / max(to_far.mean() - to_near.mean(), 1e-9)
     honest = near * np.clip(1 - slope * (to_near.mean() - to_twin.mean()) / near.mean(), 0, 1)
-    swapped = np.nanmean(pairs.unlike_swapped(chosen, pairs.nearest[np.arange(len(pairs)), order[:, 0]]))
-    return twin.mean() <= min(LABELS_AGREE * honest.mean(), swapped / 2) and shortfall_z(twin, honest) > AGREEMENT_Z
+    if twin.mean() > LABELS_AGREE * honest.mean() or shortfall_z(twin, honest) <= AGREEMENT_Z:
+        return False
+    twins = np.arange(len(pairs)), order[:, 0]
+    unlike, swapped = pairs.unlike_nearest[twins], pairs.unlike_swapped(chosen, pairs.nearest[twins])
+    known = chosen & np.isfinite(unlike)
+    weight = pairs.evened(known)
+    evenly = weight @ unlike[known] <= EVENLY * (weight @ np.nan_to_num(pairs.unlike_strangers[known]))
+    return bool(twin.mean() <= np.nanmean(swapped) / 2 and evenly)
 
 
 def _labels_allow(pairs: Pairs, order: np.ndarray, gaps: Gaps, chosen: np.ndarray) -> bool:

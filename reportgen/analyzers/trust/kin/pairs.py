@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from reportgen.analyzers.trust.kin.matching import match_strength
 from reportgen.analyzers.trust.overlap import Overlap
 from reportgen.core.run import MISSING, Split, is_present
 from reportgen.stats.binning import is_numeric
@@ -15,8 +16,14 @@ from reportgen.stats.spacing import APART, Gaps, closeness_of, linked, widest_ga
 from reportgen.study import Study
 from reportgen.study.neighbours import neighbours
 from reportgen.study.spaces import Space
+from reportgen.wording import split_name
 
 MANY_VALUES = 20
+FEWEST_COLUMNS = 3  # in fewer, a fine pattern looks like copies
+WAVES = range(2, 61)  # a clock counts this many years or visits
+FAR = slice(10, None)  # among a row's neighbours, those past any kin
+NOISY = 0.6  # their labels differ this share as much as unrelated rows'; an easier label is alike by itself
+TIED = 1.001  # distances within this factor are equal
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +49,21 @@ class Pairs:
         return len(self.rows)
 
     def take(self, chosen: np.ndarray) -> Pairs:
+        if chosen.all():
+            return self  # with all that it has worked out
         return replace(self, **{part: getattr(self, part)[chosen] for part in ("split", "rows", "nearest", "distance")})
 
     @property
     def source(self) -> Split:
         return self.study.run.splits[self.space.source]
 
-    @property
+    @cached_property
     def splits(self) -> list[str]:
         return list(dict.fromkeys(self.split.tolist()))
+
+    @property
+    def where(self) -> str:
+        return "another fold" if self.space.source in self.splits else f"the {split_name(self.space.source)} split"
 
     def gathered(self, values: dict[str, np.ndarray]) -> np.ndarray:
         """From a value for every row of each split, those of these rows."""
@@ -61,6 +74,28 @@ class Pairs:
         """Numbers with many values, as against codes and counts."""
         columns = [self.study.sample.splits[self.space.source].columns[name] for name in self.space.columns]
         return sum(is_numeric(column) and column[:500].nunique() > MANY_VALUES for column in columns)
+
+    def is_clock(self, name: str) -> bool:
+        """Whole, evenly spaced values, each about as common, and the same ones held out as trained on."""
+        column = self.study.sample.splits[self.space.source].columns[name]
+        if not is_numeric(column) or (column.to_numpy()[:100] % 1).any():
+            return False
+        values, counts = np.unique(column, return_counts=True)
+        if len(values) not in WAVES or np.ptp(np.diff(values)) or counts.max() > 2 * np.median(counts):
+            return False
+        return values.tolist() != [0, 1] and bool(np.isin(self.values_of(name), values).mean() > 0.9)
+
+    def values_of(self, name: str) -> np.ndarray:
+        return self.gathered({own: self.study.run.splits[own].feature_columns[name].to_numpy() for own in self.splits})
+
+    @cached_property
+    def match(self) -> np.ndarray:
+        return match_strength(self)
+
+    @cached_property
+    def by_match(self) -> np.ndarray:
+        """Rows × neighbours: their ranks, the best match first."""
+        return np.argsort(-self.match, axis=1, kind="stable")
 
     @cached_property
     def gaps(self) -> Gaps:
@@ -97,6 +132,29 @@ class Pairs:
         drawn = self.study.sample.splits[self.space.source].rows
         return mean_by_row(self.unlike(drawn[np.random.default_rng(0).integers(len(drawn), size=(len(self), 10))]))
 
+    def evened(self, chosen: np.ndarray) -> np.ndarray:
+        """Weights for those labelled rows that sum to 1, evenly over the classes.
+
+        In an oversampled training split the real rows stand apart, so the commonest class agrees with its nearest.
+        """
+        own, splits = self.take(chosen), self.study.run.splits
+        label = np.zeros(len(own), int)
+        if len(own) and self.study.task.has_classes:
+            label = own.gathered({name: labels_of(splits[name]) for name in own.splits})
+        weight = 1 / np.bincount(label)[label]
+        return weight / (weight.sum() or 1)
+
+    @cached_property
+    def labelled(self) -> np.ndarray:
+        """The rows whose own and whose neighbours' labels are all known."""
+        return np.isfinite(self.unlike_nearest).all(axis=1) & np.isfinite(self.unlike_strangers)
+
+    @cached_property
+    def is_noisy(self) -> bool:
+        weight, known = self.evened(self.labelled), self.labelled
+        far = weight @ self.unlike_nearest[known, FAR].mean(axis=1)
+        return bool(known.any() and far >= NOISY * (weight @ self.unlike_strangers[known]))
+
     def unlike_swapped(self, chosen: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Per chosen row, its distance in label from the partners of other chosen rows.
 
@@ -124,6 +182,20 @@ class Pairs:
         codes = linked(sum(sizes.values()), own[row], self.nearest[row, rank])
         codes = np.where(np.bincount(codes)[codes] > 1, codes, MISSING)
         return {name: codes[starts[name] : starts[name] + size] for name, size in sizes.items()}
+
+    def knots(self) -> dict[str, np.ndarray] | None:
+        """Keys that keep each row with its likely kin. None where too few rows were searched.
+
+        Where neighbours say little of a label, nothing honest is lost by keeping every row with its nearest.
+        """
+        pooled = self.with_source()
+        nearest = (pooled.distance <= pooled.distance[:, :1] * TIED) & self.is_noisy
+        return pooled.keys(pooled.before_gap | nearest) if pooled.is_whole else None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether enough of their splits' rows are here for links between them to keep kin together."""
+        return len(self) >= sum(self.study.run.splits[name].rows for name in self.splits) / 2
 
     def with_source(self) -> Pairs:
         """The training rows too, each beside the others."""

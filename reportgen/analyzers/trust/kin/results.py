@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from reportgen.analyzers.analyzer import Result
 from reportgen.analyzers.trust.kin.clumps import HiddenGroups
+from reportgen.analyzers.trust.kin.faint import Faint
 from reportgen.analyzers.trust.kin.interpolation import Synthetic
 from reportgen.analyzers.trust.kin.near_copies import NearCopies
 from reportgen.analyzers.trust.kin.pairs import Pairs
@@ -27,21 +29,24 @@ from reportgen.analyzers.trust.overlap import (
 from reportgen.core.blocks import Block, Gallery, Table
 from reportgen.core.record import Record
 from reportgen.core.report import MIN_NAMED_ROWS, Finding, Severity
+from reportgen.stats.association import explained_by_level
 from reportgen.stats.hashing import smallest
+from reportgen.study import Study
 from reportgen.study.closure import Closure
 from reportgen.study.examples import can_be_seen, glimpse_of, shown_label, whereabouts
-from reportgen.study.leak_cost import Cost, refit_cost
+from reportgen.study.leak_cost import is_grave, refit_cost
+from reportgen.study.moving_windows import row_times
 from reportgen.study.neighbours import neighbours
 from reportgen.wording import capital, listing, percent, quote, split_name
 
 SHOWN_PAIRS, MANY_CLASSES = 4, 10
 # Files cannot show that the model will meet new groups, and close rows may be honest: so a group that was only
-# inferred must hide this share of the error to be named, and more to be critical: most, unless
-# several columns vouch for it.
-WORTH_NAMING, CRITICAL_BY_KEY, CRITICAL_OTHERWISE = 0.1, 0.2, 0.5
+# inferred must hide this share of the error to be named, and most of it to be critical, unless several columns vouch.
+WORTH_NAMING, MOST_OF_THE_ERROR = 0.1, 0.5
 OTHER_CAUSES = ("time-overlap", "encoding-leak", "target-leak")
 # Honest tables hold a few twins, such as siblings. A smaller share of a split cannot hide a tenth of the error.
 NATURAL_SHARE = 0.1
+IN_ONE_PERIOD = 0.8  # of the time's variance lies between the groups
 
 
 @dataclass(frozen=True)
@@ -74,17 +79,19 @@ def of_synthetic_rows(pairs: Pairs, synthetic: Synthetic) -> Result:
     if synthetic.examined is None:
         found = [Overlap(each.split, each.source, made_up[each.split]) for each in found]
     # Real held-out rows are flattered too, since rows made from them were trained on: only a refit is clear of it.
-    closure = Closure(made_up=made_up) if synthetic.examined is None else closure_of(found, {})
+    # Those that were missed lie beside the rows that they were made from.
+    is_marked = synthetic.examined is None
+    closure = Closure(made_up=made_up, keys=pairs.knots() or {}) if is_marked else closure_of(found, {})
     damages = _damages(pairs, found)
     damage = worst(damages)
-    if synthetic.examined is None and (cost := refit_cost(study, closure)):
+    if is_marked and (cost := refit_cost(study, closure)):
         inflated, clause = cost.inflated, cost.clause
     else:
         inflated, clause = damage.inflated, damage.contrast("those", "the rest")
     trace = "lie on lines between other rows" if synthetic.on_lines else "have values in between those of real rows"
     finding = Finding(
         "synthetic-rows",
-        "critical" if inflated else "warning",
+        "critical" if inflated and damage.overlap.share >= NATURAL_SHARE else "warning",
         f"{capital(_portion(damage.overlap))} {trace}, as {'SMOTE' if study.task.has_classes else 'SMOTER'} or "
         f"mixup makes them{clause}.",
         "Split first, oversample only the training rows (in an imbalanced-learn Pipeline, if you cross-validate), "
@@ -103,10 +110,13 @@ def of_near_copies(pairs: Pairs, copies: NearCopies, exact: np.ndarray) -> Resul
     pooled = pairs.with_source()
     closure = closure_of(pairs.overlaps(copies.doubtful | exact), pooled.keys(pooled.before_gap))
     damage = worst([each for each in damages if each.overlap.rows])
-    inflated, clause = judged(study, damage, closure, "those", "the rest")
+    damage, clause = judged(study, damage, closure, "those", "the rest")
+    # Among features, copies that were missed would flatter the rest, and what is left of a small table is unsteady.
+    if pairs.space.kind == "features" and copies.copied.mean() >= NATURAL_SHARE and (knots := pairs.knots()):
+        closure = refitted if refit_cost(study, refitted := Closure(keys=knots)) else closure
     finding = Finding(
         "near-duplicates",
-        _near_copy_severity(pairs, copies, damage, inflated),
+        _near_copy_severity(pairs, copies, damage),
         f"{capital(_portion(damage.overlap))} have a near-copy in {damage.overlap.where}{clause}.",
         "Keep each example and its altered copies on one side: split first, augment only the training rows, and retrain"
         + ("; until then, quote the score on the rest." if damage.unseen else "."),
@@ -120,10 +130,33 @@ def of_near_copies(pairs: Pairs, copies: NearCopies, exact: np.ndarray) -> Resul
     return _result(pairs, finding, damages, [*blocks, *_shown(pairs, copies.copied & ~exact, copies.rank)])
 
 
-def _near_copy_severity(pairs: Pairs, copies: NearCopies, damage: Damage, inflated: bool) -> Severity:
-    if pairs.space.kind == "features" and damage.overlap.share < NATURAL_SHARE:
-        return "warning" if inflated or damage.seen is None else "note"
-    return "critical" if inflated and copies.beyond_doubt else "warning"
+def _near_copy_severity(pairs: Pairs, copies: NearCopies, damage: Damage) -> Severity:
+    if pairs.space.kind != "features":
+        return "critical" if damage.inflated else "warning"
+    if damage.overlap.share < NATURAL_SHARE:
+        return "warning" if damage.inflated or damage.seen is None else "note"
+    return "critical" if is_grave(pairs.study, damage.hidden) and copies.beyond_doubt else "warning"
+
+
+def of_faint_trace(pairs: Pairs, faint: Faint) -> Result | None:
+    """Never critical, since no row can be pointed at."""
+    knots = pairs.knots()
+    cost = refit_cost(pairs.study, closure := Closure(keys=knots)) if knots else None
+    if faint.needs_cost and not (cost and cost.hidden >= WORTH_NAMING / 2):
+        return None
+    is_synthetic = faint.id == "synthetic-rows"
+    finding = Finding(
+        faint.id,
+        "warning",
+        f"{faint.claim}{cost.clause if cost else ''}.",
+        f"If rows were {'oversampled' if is_synthetic else 'copied, augmented or measured again'} before the split, "
+        "split first, add rows to the training split only, and retrain.",
+        explained_by=OTHER_CAUSES,
+        effect="inflates",
+        heading=f"{'Synthetic rows' if is_synthetic else 'Near-copies of training rows'} may be held out",
+        closure=closure if cost else None,
+    )
+    return _result(pairs, finding, [], [])
 
 
 def of_more_copies(pairs: Pairs, altered: np.ndarray) -> Result:
@@ -157,16 +190,18 @@ def of_hidden_groups(pairs: Pairs, groups: HiddenGroups) -> Result | None:
     study = pairs.study
     count = max(int(keys.max()) for keys in groups.keys.values()) + 1
     found = [each for each in overlaps(study, groups.keys, count) if each.split in pairs.splits]
-    # Rows that are merely close were grouped by guess, and those left over are the outlying ones.
-    closure = closure_of(found, groups.keys) if groups.columns else Closure(keys=groups.keys)
+    # The rows that are left over are the outlying ones, or known things that have changed a little.
+    closure = Closure(keys=groups.keys)
     cost = refit_cost(study, closure) if groups.is_whole else None
-    hidden = _hidden_share(cost) if cost and cost.inflated else 0.0
+    if cost is None and groups.columns:
+        closure = closure_of(found, groups.keys)
+    hidden = cost.hidden if cost else 0.0
     damages = _damages(pairs, found if groups.is_whole else pairs.overlaps(pairs.gathered(groups.keys) >= 0))
     damage = worst(damages)
     if not groups.columns:
         told = f"sit in tight clusters that share a label and reach into {damage.overlap.where}"
         remedy = "Find what the rows of a cluster share, such as a patient, device or session"
-    elif hidden >= WORTH_NAMING or (cost is None and damage.inflated):
+    elif groups.is_panel or hidden >= WORTH_NAMING or (cost is None and damage.inflated):
         parts = [f"{quote(name)} minus {quote(clock)}" for name, clock in groups.leads.items()]
         parts += [quote(name) for name in groups.columns if name not in {*groups.leads, *groups.leads.values()}]
         told = f"share their {listing(parts, 6)} with a few rows in {damage.overlap.where}"
@@ -175,13 +210,13 @@ def of_hidden_groups(pairs: Pairs, groups: HiddenGroups) -> Result | None:
         return None
     finding = Finding(
         "hidden-groups",
-        "critical" if hidden >= (CRITICAL_BY_KEY if groups.is_fingerprint else CRITICAL_OTHERWISE) else "warning",
+        "critical" if hidden >= MOST_OF_THE_ERROR or (groups.is_fingerprint and is_grave(study, hidden)) else "warning",
         f"{percent(damage.overlap.share)} of {split_name(damage.overlap.split)} rows {told}, as repeated patients or "
         f"devices would{cost.clause if cost else ''}.",
         f"{remedy}; split by it (GroupKFold or GroupShuffleSplit), retrain, and name it with --group.",
         columns=groups.columns,
         evidence=damage.evidence,
-        explained_by=OTHER_CAUSES,
+        explained_by=OTHER_CAUSES if _are_periods(study, groups) else OTHER_CAUSES[1:],
         effect="inflates",
         heading="The model recognises groups that no column names",
         closure=closure,
@@ -190,12 +225,14 @@ def of_hidden_groups(pairs: Pairs, groups: HiddenGroups) -> Result | None:
     return _result(pairs, finding, damages, [*blocks] if groups.columns else [])
 
 
-def _hidden_share(cost: Cost) -> float:
-    """Of the error to expect."""
-    flawless = cost.metric.bounds[cost.metric.sign > 0]
-    if cost.expected.value is None or cost.reported.value is None or not np.isfinite(flawless):
-        return WORTH_NAMING
-    return 1 - abs(flawless - cost.reported.value) / max(abs(flawless - cost.expected.value), 1e-12)
+def _are_periods(study: Study, groups: HiddenGroups) -> bool:
+    """Whether each group is a stretch of time, and not a thing that is followed through it."""
+    times = {name: time for name, time in row_times(study).items() if name in groups.keys}
+    if not times:
+        return True
+    key, time = (np.concatenate([each[name] for name in times]) for each in (groups.keys, times))
+    known = (key >= 0) & ~np.isnan(time)
+    return not known.any() or explained_by_level(pd.factorize(key[known])[0] + 1, time[known]) > IN_ONE_PERIOD
 
 
 def _shown(pairs: Pairs, marked: np.ndarray, rank: np.ndarray) -> list[Block]:

@@ -11,15 +11,20 @@ from reportgen.analyzers.trust.duplicates import copies_found
 from reportgen.analyzers.trust.groups import group_overlaps
 from reportgen.analyzers.trust.kin import results
 from reportgen.analyzers.trust.kin.clumps import HiddenGroups, clumped_groups
+from reportgen.analyzers.trust.kin.faint import faint_trace
 from reportgen.analyzers.trust.kin.identifiers import identified_groups
 from reportgen.analyzers.trust.kin.interpolation import synthetic_rows
 from reportgen.analyzers.trust.kin.near_copies import NearCopies, near_copies
-from reportgen.analyzers.trust.kin.pairs import Pairs
+from reportgen.analyzers.trust.kin.pairs import FEWEST_COLUMNS, Pairs
 from reportgen.analyzers.trust.overlap import MATERIAL_SHARE, unchecked
 from reportgen.core.report import Section
 from reportgen.core.rows import Flag
 from reportgen.core.run import MISSING
+from reportgen.stats.spacing import MOST_TWINS
 from reportgen.study import Study
+from reportgen.study.clock import runs_forward
+from reportgen.study.closure import Closure
+from reportgen.study.leak_cost import refit_cost
 from reportgen.study.leftovers import are_metadata
 from reportgen.study.spaces import space_of
 from reportgen.wording import plural
@@ -34,11 +39,16 @@ def analyze(study: Study) -> Result:
     if not len(pairs):
         return Result("Too few rows could be compared to rule out a leak.", outcome="unclear")
     result = _found(pairs)
-    # A model that has memorised its rows is as hard to imitate as one that never saw these columns.
-    proven = result and any(each.severity == "critical" or each.id == "synthetic-rows" for each in result.findings)
-    if pairs.space.kind == "features" and not proven and are_metadata(study):
+    if pairs.space.kind == "features" and not (result and _is_proven(study, result)) and are_metadata(study):
         raise Skipped("Supply the model's features, text or embeddings: these columns do not explain its scores.")
     return result or _nothing_found(pairs)
+
+
+def _is_proven(study: Study, result: Result) -> bool:
+    """A model that has memorised its rows is hard to imitate, but a stand-in that memorises them answers like it."""
+    if any(each.severity == "critical" or each.id == "synthetic-rows" for each in result.findings):
+        return True
+    return any(refit_cost(study, each.closure) for each in result.findings if isinstance(each.closure, Closure))
 
 
 def _pairs(study: Study) -> Pairs:
@@ -63,15 +73,24 @@ def _found(pairs: Pairs) -> Result | None:
         return results.of_more_copies(pairs, copies.copied & ~copied)
     unexplained = pairs.take(~copied & ~grouped)
     can_hide = len(unexplained) > len(pairs) / 2 and not grouped.any() and not pairs.study.task.has_label_sets
-    groups = identified_groups(unexplained) if can_hide and pairs.space.kind == "features" else None
+    # A model that is tried on later rows is meant to know the things that it has met.
+    can_hide = can_hide and not runs_forward(pairs.study)
+    groups = identified_groups(unexplained, bool(copies)) if can_hide and pairs.space.kind == "features" else None
     leads = groups is not None and (not copies or _outweighs(groups, copies, pairs))
     if groups and leads and (result := results.of_hidden_groups(pairs, groups)):
         return result
     if copies:
-        return results.of_near_copies(pairs, copies, copied)
+        result = results.of_near_copies(pairs, copies, copied)
+        # A few plain copies may be the clearest of many.
+        return (can_hide and result.findings[0].severity == "note" and _faintly(unexplained)) or result
     if can_hide and pairs.space.kind in ("features", "embeddings") and (groups := clumped_groups(unexplained)):
         return results.of_hidden_groups(pairs, groups)
-    return None
+    return _faintly(unexplained) if can_hide else None
+
+
+def _faintly(pairs: Pairs) -> Result | None:
+    faint = faint_trace(pairs)
+    return results.of_faint_trace(pairs, faint) if faint else None
 
 
 def _named_elsewhere(pairs: Pairs) -> list[np.ndarray]:
@@ -86,7 +105,8 @@ def _named_elsewhere(pairs: Pairs) -> list[np.ndarray]:
 
 def _outweighs(groups: HiddenGroups, copies: NearCopies, pairs: Pairs) -> bool:
     apart = np.median(pairs.distance[copies.copied, 0]) / np.sqrt(pairs.space.strangers)
-    return bool(groups.sizes.mean() >= SEVERAL_ROWS and apart > ALL_BUT_EQUAL)
+    are_copies = apart <= ALL_BUT_EQUAL and copies.beyond_doubt and groups.sizes.mean() <= 2 * MOST_TWINS
+    return bool(groups.sizes.mean() >= SEVERAL_ROWS and not are_copies)
 
 
 def _nothing_found(pairs: Pairs) -> Result:
@@ -95,8 +115,10 @@ def _nothing_found(pairs: Pairs) -> Result:
     doubt = unchecked(study, overlaps, compared)
     if len(pairs) < FEWEST_ROWS:
         doubt = doubt or "Too few rows could be compared to rule out a leak."
-    elif pairs.space.kind == "features" and len(pairs.space.columns) < 3:
+    elif pairs.space.kind == "features" and len(pairs.space.columns) < FEWEST_COLUMNS:
         doubt = doubt or "So few features cannot tell a copy from a neighbour."
+    if pairs.source.total_rows:
+        doubt = doubt or "They were compared with a sample of the rows only, which misses most twins."
     if any(named.any() for named in _named_elsewhere(pairs)):
         doubt = doubt or "The exact copies or named groups that were found could hide more."
     sought = "near-copies" if pairs.space.kind == "text" else "near-copies, synthetic rows or hidden groups"

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.analyzers.trust.rolling import windows
+from reportgen.analyzers.trust.encoding_leak import traces_of
 from tests.analyzers.trust.fitted import scored, series, study_of
 
 WINDOWS = {
@@ -17,7 +17,7 @@ WINDOWS = {
 
 
 def traces(frame):
-    return list(windows(study_of(scored(frame))))
+    return [trace for trace in traces_of(study_of(scored(frame))) if trace.kind == "window"]
 
 
 @pytest.mark.parametrize("name", WINDOWS)
