@@ -49,7 +49,7 @@ def implied_lead(metric: Metric, rows: Paired) -> Difference | None:
     ours, theirs = (error_left(metric, each) for each in (imagined.model, imagined.challenger))
     if not (ours > 0 and left > 0 and theirs >= 0):
         return None
-    return _around(left * (1 - (1 + OWN_MISTAKES) * theirs / ours), left * IMPLIED_SPREAD)
+    return _around(min(ours - (1 + OWN_MISTAKES) * theirs, left), ours * IMPLIED_SPREAD)
 
 
 def _imagined(rows: Paired) -> Paired:

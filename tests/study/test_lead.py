@@ -33,21 +33,20 @@ def test_the_implied_lead_is_scikit_learns_on_labels_weighted_by_the_challenger(
         1 - roc_auc_score(np.repeat([0, 1], 300), np.tile(each.scores, 2), sample_weight=np.r_[1 - chance, chance])
         for each in (rows.model, rows.challenger)
     )
-    expected = (1 - ROC_AUC.point(rows.model)) * (1 - 1.1 * theirs / ours)
-    assert lead.implied_lead(ROC_AUC, rows).value == pytest.approx(expected, rel=0.05)
+    assert lead.implied_lead(ROC_AUC, rows).value == pytest.approx(ours - 1.1 * theirs, rel=0.05)
 
 
 def test_for_a_number_the_distance_between_the_models_adds_to_the_challengers_error():
     truth, noise, stray = np.random.default_rng(0).normal(size=(3, 200))
     model = study_of(pd.DataFrame({"y_true": truth + noise, "y_pred": truth + stray})).searched()
-    share = 1 - 1.1 * np.sqrt(np.mean(noise**2) / np.mean(noise**2 + stray**2))
-    assert lead.implied_lead(RMSE, matched(model, truth)).value == pytest.approx(share * RMSE.point(model))
+    expected = np.sqrt(np.mean(noise**2 + stray**2)) - 1.1 * np.sqrt(np.mean(noise**2))
+    assert lead.implied_lead(RMSE, matched(model, truth)).value == pytest.approx(expected)
 
 
 def test_for_several_classes_labels_are_drawn_as_the_challenger_expects_them():
-    model = study_of(pd.DataFrame({"y_true": list("abc") * 20, "y_pred": list("aab") * 20})).searched()
+    model = study_of(pd.DataFrame({"y_true": list("abc") * 20, "y_pred": list("bab") * 20})).searched()
     implied = lead.implied_lead(ACCURACY, matched(model, np.tile([0.1, 0.1, 0.8], (60, 1))))
-    assert implied.value == pytest.approx(2 / 3 * (1 - 1.1 * 0.2 / 0.9), abs=0.005)
+    assert implied.value == pytest.approx(0.9 - 1.1 * 0.2, abs=0.005)
 
 
 def test_on_few_rows_a_real_lead_is_more_often_clear_and_less_overstated():

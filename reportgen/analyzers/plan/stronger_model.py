@@ -15,7 +15,7 @@ from reportgen.study import Study
 from reportgen.study.gains import improvement
 from reportgen.study.lead import ALLOWING
 from reportgen.study.remedies import own_setting, scaling_gain
-from reportgen.study.rivalry import Rivalry, rivalry_of
+from reportgen.study.rivalry import Rivalry, closures_of, fair_challenger, rivalry_of
 from reportgen.study.unscaled import Neighbours
 from reportgen.wording import quote, show, split_name
 
@@ -26,6 +26,8 @@ TUNED = ("learning_rate", "max_iter", "max_leaf_nodes", "n_estimators", "min_sam
 
 def analyze(study: Study, findings: Sequence[Finding]) -> Result:
     rivalry = rivalry_of(study, findings)
+    if rivalry is None and fair_challenger(study, closures_of(study, findings)):
+        return Result("", "To try a stronger model, supply its inputs: these columns do not explain its answers.")
     if rivalry is None:
         return Result("", "To try a stronger model, supply the features of the training and the held-out rows.")
     if not rivalry.is_fair:

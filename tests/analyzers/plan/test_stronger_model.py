@@ -140,7 +140,8 @@ def test_nor_through_columns_that_only_ride_along():
     rng = np.random.default_rng(0)
     seen, extra = rng.normal(size=(2, 1800))
     frame = pd.DataFrame({"extra": extra, "y_true": seen + 2 * extra**2, "y_pred": seen + 2})
-    assert not tried(stronger_model, thirds(frame)).steps
+    section = tried(stronger_model, thirds(frame))
+    assert not section.steps and "do not explain its answers" in section.next_step
 
 
 def test_a_linear_challenger_takes_over_where_the_rows_trend_past_training():
