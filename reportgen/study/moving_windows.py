@@ -19,7 +19,8 @@ from reportgen.study.label_numbers import Follower, followers
 from reportgen.study.remembered import per_study
 from reportgen.study.study import Study
 
-MOST_ROWS, MOST_IN_FILE_ORDER = 50_000, 5_000  # the earliest
+MOST_ROWS, MOST_IN_FILE_ORDER = 20_000, 3_000  # the earliest of a split
+MOST_SEARCHED = 5_000  # of those, whole series first
 ANCHORS, FEWEST_ROWS = 150, 60  # the rows that windows are compared at
 MOST_COLUMNS, MOST_KEYS, MOST_GROUPINGS = 12, 4, 4
 EXACT = 0.01  # of the column's variance; rounding and dropped rows leave a little
@@ -70,7 +71,7 @@ def moving_windows(study: Study) -> dict[str, MovingWindow]:
         return found
     times = row_times(study)
     if dated := [split for split in splits if split.name in times]:
-        found |= _in_order(study, tested, _earliest(dated, times), dated, times)
+        found |= _in_order(study, tested, _earliest(study, dated, times), dated, times)
     starts = np.cumsum([0, *(split.rows for split in splits)])
     places = {split.name: np.arange(start, start + split.rows) for split, start in zip(splits, starts, strict=False)}
     first = _Rows(splits[:1], [places[splits[0].name][:MOST_IN_FILE_ORDER]])
@@ -89,10 +90,12 @@ def row_times(study: Study) -> BySplit:
     return {name: ids.to_numpy(float, na_value=np.nan) for name, ids in numbered.items() if ids.dtype.kind in "iuf"}
 
 
-def _earliest(splits: list[Split], times: BySplit) -> _Rows:
-    time = np.concatenate([times[split.name] for split in splits])
-    end = np.partition(time, MOST_ROWS)[MOST_ROWS] if np.count_nonzero(time == time) > MOST_ROWS else np.inf
-    return _Rows(splits, [np.flatnonzero(times[split.name] <= end) for split in splits])
+def _earliest(study: Study, splits: list[Split], times: BySplit) -> _Rows:
+    ends = [np.inf]
+    for split in [split for split in splits if split.rows > MOST_ROWS]:
+        sampled = np.sort(times[split.name][study.sample.splits[split.name].rows])
+        ends.append(sampled[len(sampled) * MOST_ROWS // split.rows])
+    return _Rows(splits, [np.flatnonzero(times[split.name] <= np.nanmin(ends)) for split in splits])
 
 
 def _in_order(
@@ -106,7 +109,7 @@ def _in_order(
     by_time = labelled[np.lexsort((tickets[labelled], time[labelled]))]
     columns = {each: early.numbers(each.column) for each in tested}
     for key, series in _groupings(study, early, time):
-        order = by_time[np.argsort(pd.factorize(series[by_time])[0], kind="stable")]
+        order = by_time[np.argsort(pd.factorize(series[by_time])[0], kind="stable")[:MOST_SEARCHED]]
         anchors = smallest(tickets[order], ANCHORS)
         numbers = dict.fromkeys(each.number for each in columns)
         histories = {number: History(number.of(labels[order]), series[order], anchors) for number in numbers}

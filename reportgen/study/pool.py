@@ -53,7 +53,11 @@ def poolable(study: Study) -> list[str]:
 def pool_of(study: Study, columns: Sequence[str], keys: BySplit | None = None) -> Pool:
     """Rows of one key enter the sample together, or a thinned group would hide what a model gains from it."""
     splits = [study.run.splits[name] for name in poolable(study)]
-    labelled = [np.flatnonzero(is_present(_label(split)) & (weights_of(split) > 0)) for split in splits]
+    if keys:
+        labelled = [np.flatnonzero(is_present(_label(split)) & (weights_of(split) > 0)) for split in splits]
+    else:  # the lowest tickets are in the feature sample already
+        sample = study.sample
+        labelled = [sample.splits[split.name].rows[sample.labelled(split.name).positions] for split in splits]
     owner, row = np.repeat(np.arange(len(splits)), list(map(len, labelled))), np.concatenate(labelled)
     tickets = np.concatenate([study.tickets[split.name][rows] for split, rows in zip(splits, labelled, strict=True)])
     most = int(np.clip(MOST_CELLS // len(columns), FEWEST_ROWS, MOST_ROWS))

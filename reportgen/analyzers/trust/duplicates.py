@@ -26,13 +26,12 @@ from reportgen.core.report import Finding, Section
 from reportgen.core.rows import Flag
 from reportgen.study import Study
 from reportgen.study.closure import Closure
+from reportgen.study.leak_cost import is_grave
 from reportgen.study.leftovers import are_metadata
 from reportgen.study.remembered import per_study
 from reportgen.wording import percent, plural, split_name
 
 TOO_COARSE = 0.5  # where chance matches this share of the rows, copies cannot be told among them
-# Honest tables hold repeats too, such as a listing posted twice. Those must hide this share of the error.
-GRAVE_REPEATS = 0.2
 
 
 @dataclass(frozen=True)
@@ -123,9 +122,10 @@ def analyze(study: Study) -> Result:
 def _finding(study: Study, damage: Damage, closure: Closure, across_only: bool) -> Finding:
     overlap = damage.overlap
     damage, clause = judged(study, damage, closure, "the copies", "the rest")
+    # Honest tables hold repeats too, such as a listing that was posted twice.
     return Finding(
         "duplicate-rows",
-        "critical" if damage.inflated and (across_only or damage.hidden >= GRAVE_REPEATS) else "warning",
+        "critical" if damage.inflated and (across_only or is_grave(study, damage.hidden)) else "warning",
         f"{percent(overlap.share)} of {split_name(overlap.split)} rows ({overlap.rows:,}) are copies of rows in "
         f"{overlap.where}{clause}.",
         "Remove duplicates before splitting, oversample only after it, and retrain"

@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from reportgen.analyzers.trust import duplicates
+from tests.analyzers.trust.fitted import findings_of
+from tests.analyzers.trust.kin.support import fitted, jittered, table
 from tests.analyzers.trust.support import binary, cut, memorised, unscored
 from tests.runs import alarms, build, finding, frames
 
@@ -109,3 +112,16 @@ def test_rows_that_differ_in_a_text_that_was_left_out_are_not_twins():
     assert (
         finding(build({"train": train, "val": pd.concat([val, train[:20]])}), "duplicate-rows").evidence["rows"] == 20
     )
+
+
+@pytest.mark.parametrize(("repeats", "severity"), [(250, "warning"), (1500, "critical")])
+def test_a_tables_own_repeats_are_critical_only_if_they_hide_much_of_the_error(repeats, severity):
+    rows = table(3000)
+    (found,) = findings_of(duplicates, fitted(pd.concat([rows, rows[:repeats]])))
+    assert found.severity == severity and found.evidence["seen"].value > 0.99
+
+
+def test_augmenting_the_training_split_does_not_turn_chance_matches_into_copies():
+    rows = (table(3000, width=4) * [2, 2, 2, 2, 1]).round()
+    frame = pd.concat([jittered(rows[:2000]), rows]).astype({"y_true": int})
+    assert not findings_of(duplicates, fitted(frame, np.arange(5000) >= 4000))

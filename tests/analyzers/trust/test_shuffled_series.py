@@ -41,3 +41,24 @@ def test_a_year_of_manufacture_is_no_series():
     rng = np.random.default_rng(0)
     frame = with_parts().assign(year=rng.integers(1950, 2024, 900))
     assert not found(frame.assign(y_true=frame.heat + np.exp((frame.year - 1950) / 25) + rng.normal(size=900)))
+
+
+def trending(**time):
+    """The label rises smoothly, with no memory beyond that."""
+    rng = np.random.default_rng(0)
+    frame = with_parts().assign(**time)
+    return frame.assign(y_true=frame.heat + np.arange(900) / 50 + rng.normal(size=900))
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        {"year": 1980 + np.arange(900) // 30},
+        {"day": np.flatnonzero(np.arange(1260) % 7 < 5)},
+        {"arrival_date_num": 2016 + np.sort(np.random.default_rng(1).random(900)).round(2)},
+    ],
+    ids=["a panel", "trading days", "a date as a number"],
+)
+def test_a_trend_is_enough_where_the_time_is_plainly_the_rows_own(time):
+    assert [each.severity for each in found(trending(**time))] == ["warning"]
+    assert not found(trending(**time), shuffle=False)

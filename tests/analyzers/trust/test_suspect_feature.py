@@ -54,3 +54,9 @@ def test_a_strong_measurement_and_an_unused_column_are_quiet():
     frame = table()
     assert not asked(frame.assign(size=2.5 * frame.y_true + np.random.default_rng(2).normal(size=len(frame))))
     assert not asked(frame.assign(refund=((frame.y_true == 1) & (LUCK < 0.5)) * AMOUNT), unused=["refund"])
+
+
+def test_a_sharp_step_in_a_smooth_measurement_is_honest():
+    frame, rng = table(rows=6000), np.random.default_rng(3)
+    label = rng.random(6000) < np.where(frame.c > 0.2, 0.95, 0.3)
+    assert not asked(frame.assign(y_true=label * 1))

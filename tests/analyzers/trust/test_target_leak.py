@@ -8,6 +8,8 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
+from reportgen.analyzers.trust import target_leak
+from tests.analyzers.trust.fitted import findings_of, scored
 from tests.analyzers.trust.support import unscored
 from tests.runs import alarms, build, finding, frames, planted
 
@@ -118,3 +120,12 @@ def test_use_is_told_from_memory_where_later_rows_lie_beyond_a_forests_range(rea
     assert finding(
         build({"train": days[:450], "val": days[450:600]}), "target-leak" if sees else "unused-outcome-column"
     )
+
+
+@pytest.mark.parametrize(("others_tell", "severity"), [(True, "note"), (False, "critical")])
+def test_a_nearly_perfect_column_is_a_note_where_the_others_do_as_well_without_it(others_tell, severity):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(3000, 6))).add_prefix("x")
+    label = frame.sum(axis=1) + rng.normal(0, 0.01 if others_tell else 2, 3000) > 0
+    frame = frame.assign(odour=(label ^ (rng.random(3000) < 0.015)) * 1, y_true=label * 1)
+    assert [each.severity for each in findings_of(target_leak, scored(frame))] == [severity]

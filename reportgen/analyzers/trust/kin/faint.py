@@ -31,11 +31,11 @@ class Faint:
     needs_cost: bool = False  # honest data can leave the trace, so a refit must show that it matters
 
 
-def faint_trace(pairs: Pairs) -> Faint | None:
+def faint_traces(pairs: Pairs) -> list[Faint]:
     if pairs.space.kind != "features" or np.count_nonzero(pairs.labelled) < FEWEST_ROWS:
-        return None
+        return []
     searches = (_equal_classes, _shared_class) if pairs.study.task.has_classes else (_shared_number,)
-    return next(filter(None, (search(pairs) for search in (*searches, _added_noise))), None)
+    return [trace for search in (*searches, _added_noise) if (trace := search(pairs))]
 
 
 def _falls_short(observed: np.ndarray, honest: np.ndarray, weight: np.ndarray, most: float) -> bool:

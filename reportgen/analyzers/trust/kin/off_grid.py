@@ -15,6 +15,7 @@ CONTRAST, CONTRAST_Z = 5, 4.0
 LARGE_CLASS, FEWEST_OF_A_CLASS = 0.7, 20  # a share of the largest, which chance in a sample may have put ahead; rows
 GROWN_CLASS = 0.2  # nobody oversamples a class to a smaller share of the largest
 REAL_ONE_OFFS = 0.01  # a column marks rows if it would mistake no more real ones than this beyond the best column
+FIRST_LOOK = 5_000  # rows of each split
 OFF_GRID_SHARE, GRID_VALUES, MOST_COLUMNS = 0.15, 3, 64
 
 
@@ -37,21 +38,10 @@ def enriched_classes(marked: np.ndarray, label: np.ndarray, among: np.ndarray | 
 
 def off_grid_rows(pairs: Pairs, splits: list[Split]) -> dict[str, np.ndarray] | None:
     """Marked by the columns in which real rows are least often one-offs themselves."""
-    sampled = [pairs.study.sample.splits[split.name] for split in splits]
-    held_out = np.repeat([split.name in pairs.splits for split in splits], [len(each.rows) for each in sampled])
-    label = np.concatenate([labels_of(split)[each.rows] for split, each in zip(splits, sampled, strict=True)])[held_out]
-    traces, first_of_its_kind = [], _first_of_its_kind(pairs, splits)
-    for name in [name for name in pairs.space.columns if is_numeric(sampled[0].columns[name])][:MOST_COLUMNS]:
-        values = np.concatenate([each.columns[name].to_numpy() for each in sampled])
-        distinct, counts = np.unique(values[np.isfinite(values) & first_of_its_kind], return_counts=True)
-        if np.count_nonzero(counts > 2) < GRID_VALUES:
-            continue
-        values, grid = values[held_out], distinct[counts > 1]
-        one_off = np.isin(values, distinct[counts == 1])
-        if len(classes := _classes_off_grid(values, one_off, label)):
-            traces.append((one_off[~np.isin(label, classes)].mean(), name, grid, classes))
-    if not traces:
+    if not (traces := _traces(pairs, splits, FIRST_LOOK)):
         return None
+    if max(split.rows for split in splits) > FIRST_LOOK:  # more rows show more of the grid
+        traces = _traces(pairs, splits, pairs.study.sample.limit) or traces
     made_up = {split.name: np.zeros(split.rows, bool) for split in splits}
     most_real = min(trace[0] for trace in traces) + REAL_ONE_OFFS
     for name, grid, classes in (trace[1:] for trace in traces if trace[0] <= most_real):
@@ -61,9 +51,27 @@ def off_grid_rows(pairs: Pairs, splits: list[Split]) -> dict[str, np.ndarray] | 
     return made_up
 
 
-def _first_of_its_kind(pairs: Pairs, splits: list[Split]) -> np.ndarray:
+def _traces(pairs: Pairs, splits: list[Split], most: int) -> list[tuple[float, str, np.ndarray, np.ndarray]]:
+    """For each column that shows it: the share of real rows that are one-offs, its name, its grid, and the classes."""
+    sampled = [pairs.study.sample.splits[split.name] for split in splits]
+    rows = {split.name: each.rows[:most] for split, each in zip(splits, sampled, strict=True)}
+    held_out = np.repeat([name in pairs.splits for name in rows], list(map(len, rows.values())))
+    label = np.concatenate([labels_of(split)[rows[split.name]] for split in splits])[held_out]
+    traces, first_of_its_kind = [], _first_of_its_kind(pairs, rows)
+    for name in [name for name in pairs.space.columns if is_numeric(sampled[0].columns[name])][:MOST_COLUMNS]:
+        values = np.concatenate([each.columns[name].to_numpy()[:most] for each in sampled])
+        distinct, counts = np.unique(values[np.isfinite(values) & first_of_its_kind], return_counts=True)
+        if np.count_nonzero(counts > 2) < GRID_VALUES:
+            continue
+        values, grid = values[held_out], distinct[counts > 1]
+        one_off = np.isin(values, distinct[counts == 1])
+        if len(classes := _classes_off_grid(values, one_off, label)):
+            traces.append((one_off[~np.isin(label, classes)].mean(), name, grid, classes))
+    return traces
+
+
+def _first_of_its_kind(pairs: Pairs, rows: dict[str, np.ndarray]) -> np.ndarray:
     """Per sampled row. Copies of one row repeat its values without making a grid of them."""
-    rows = {split.name: pairs.study.sample.splits[split.name].rows for split in splits}
     keys = next((keys for keys in pairs.study.row_keys if rows.keys() <= keys.codes.keys()), None)
     if keys is None:
         return np.ones(sum(map(len, rows.values())), bool)

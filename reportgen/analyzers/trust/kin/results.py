@@ -138,11 +138,11 @@ def _near_copy_severity(pairs: Pairs, copies: NearCopies, damage: Damage) -> Sev
     return "critical" if is_grave(pairs.study, damage.hidden) and copies.beyond_doubt else "warning"
 
 
-def of_faint_trace(pairs: Pairs, faint: Faint) -> Result | None:
+def of_faint_traces(pairs: Pairs, traces: list[Faint]) -> Result | None:
     """Never critical, since no row can be pointed at."""
     knots = pairs.knots()
     cost = refit_cost(pairs.study, closure := Closure(keys=knots)) if knots else None
-    if faint.needs_cost and not (cost and cost.hidden >= WORTH_NAMING / 2):
+    if (faint := next((each for each in traces if not each.needs_cost or (cost and cost.inflated)), None)) is None:
         return None
     is_synthetic = faint.id == "synthetic-rows"
     finding = Finding(

@@ -11,7 +11,7 @@ from reportgen.analyzers.trust.duplicates import copies_found
 from reportgen.analyzers.trust.groups import group_overlaps
 from reportgen.analyzers.trust.kin import results
 from reportgen.analyzers.trust.kin.clumps import HiddenGroups, clumped_groups
-from reportgen.analyzers.trust.kin.faint import faint_trace
+from reportgen.analyzers.trust.kin.faint import faint_traces
 from reportgen.analyzers.trust.kin.identifiers import identified_groups
 from reportgen.analyzers.trust.kin.interpolation import synthetic_rows
 from reportgen.analyzers.trust.kin.near_copies import NearCopies, near_copies
@@ -89,8 +89,8 @@ def _found(pairs: Pairs) -> Result | None:
 
 
 def _faintly(pairs: Pairs) -> Result | None:
-    faint = faint_trace(pairs)
-    return results.of_faint_trace(pairs, faint) if faint else None
+    traces = faint_traces(pairs)
+    return results.of_faint_traces(pairs, traces) if traces else None
 
 
 def _named_elsewhere(pairs: Pairs) -> list[np.ndarray]:

@@ -59,3 +59,24 @@ def test_classes_that_are_clumps_are_not_groups():
 def test_a_named_group_is_left_to_its_own_check():
     run = {name: rows.assign(patient=PERSON[rows.index]) for name, rows in fitted(patients()).items()}
     assert raised(run, group="patient") == []
+
+
+def test_a_fixed_column_is_tried_although_others_have_more_values():
+    rng = np.random.default_rng(0)
+    frame = patients().drop(columns=["height", "weight"]).round(2)
+    frame = frame.assign(age=rng.uniform(20, 80, PEOPLE).round(2)[PERSON], sex=rng.integers(2, size=PEOPLE)[PERSON])
+    assert "age" in result_of(fitted(frame)).findings[0].columns
+
+
+def test_things_that_drift_from_year_to_year_are_found_unless_kept_apart():
+    rng, state = np.random.default_rng(0), np.repeat(np.arange(50), 20)
+    paths = rng.normal(size=(50, 1, 6)) + np.cumsum(rng.normal(0, 0.05, (50, 20, 6)), axis=1)
+    frame = pd.DataFrame(paths.reshape(-1, 6)).add_prefix("x").assign(year=np.tile(np.arange(1990, 2010), 50))
+    frame = frame.assign(y_true=rng.normal(size=50)[state] + rng.normal(0, 0.05, 1000))
+    assert named(fitted(frame)) == ["hidden-groups"]
+    assert named(fitted(frame, state % 3 == 0)) == []
+
+
+def test_things_that_recur_in_later_rows_are_meant_to_be_known():
+    day = np.tile(np.arange(VISITS), PEOPLE) * 30 + PERSON % 30
+    assert named(fitted(patients().assign(day=day), day >= 180)) == []

@@ -54,3 +54,14 @@ def test_columns_in_proportion_and_whole_numbers_are_not_interpolation():
     months = np.random.default_rng(0).choice([1, 1, 2, 5, 9, 30], 1500)
     assert named(fitted(frame.assign(x1=frame.x0 * months, x2=months))) == []
     assert named(fitted(table(1500, width=4).round())) == []
+
+
+@pytest.mark.parametrize("cast", [float, int])
+def test_blended_dummies_show_it_where_no_number_does(cast):
+    rng = np.random.default_rng(0)
+    levels = pd.DataFrame(rng.integers(6, size=(900, 4))).add_prefix("x").astype("category")
+    frame = pd.get_dummies(levels, dtype=float).assign(y_true=(rng.random(900) < 0.25) * 1)
+    leaky = oversampled(frame).astype(cast).astype({"y_true": int}).reset_index(drop=True)
+    (finding,) = result_of(run := fitted(leaky)).findings
+    assert finding.id == "synthetic-rows" and not finding.closure.made_up["val"][run["val"].index < 900].any()
+    assert named(fitted(leaky, np.isin(leaky.index, np.arange(300)))) != ["synthetic-rows"]

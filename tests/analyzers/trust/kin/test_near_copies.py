@@ -88,3 +88,17 @@ def test_real_runs_give_their_known_figures(real_data):
     natural = analyze(study_of(real_data / "run_banking77"))
     assert not natural.findings
     assert "(185)" in natural.verdict and "0.984 on those and 0.896" in natural.verdict
+
+
+@pytest.mark.parametrize(("relabelled", "severity"), [(0, "critical"), (0.15, "warning")])
+def test_twins_whose_labels_differ_now_and_then_may_be_siblings(relabelled, severity):
+    frame = table(1500)
+    twins = jittered(frame).assign(y_true=frame.y_true ^ (np.random.default_rng(5).random(1500) < relabelled / 2))
+    assert raised(fitted(pd.concat([frame, twins]))) == [("near-duplicates", severity)]
+
+
+def test_a_search_of_a_sampled_split_does_not_pass():
+    run = study_of(fitted(table()), True).run
+    assert analyze(Study(run)).outcome == "passed"
+    sampled = replace(run, splits={**run.splits, "train": replace(run.splits["train"], total_rows=10**8)})
+    assert analyze(Study(sampled)).outcome == "unclear"
