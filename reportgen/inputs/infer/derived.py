@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -27,11 +28,12 @@ PURE = 0.95  # the share of a level's rows that have one label
 MOST_BANDS = 20
 SHARED = 0.05  # of the rows, that rounding may put on a cut between two bands
 BY_CHANCE = 1e-6  # how unlikely it must be that levels line up with an output by luck
-WIDEST_GAP = 0.1  # of an output's range. Bands meet; a feature that the model leans on leaves a gap between its levels
+# Bands meet, but a feature that the model leans on leaves a gap: so many times the steps between the values beside it.
+WIDEST_GAP, BESIDE = 4, 10
 
 
 def find_derived(evidence: Evidence, columns: Sequence[Field]) -> list[Field]:
-    """What is derived in one split is derived in all. A sealed split is never looked at."""
+    """A formula shown in one split holds in all; a band must show in each. A sealed split is never looked at."""
     if not columns:
         return []
     reader, splits = AnswerReader(evidence.stack, evidence.decided), []
@@ -70,7 +72,11 @@ def _is_derived(column: Field, splits: list[_Outputs], is_blind: bool) -> bool:
     samples = [_sample(column, split.rows) for split in splits]
     if is_blind and len(np.unique(np.concatenate(samples))) == 1:  # where nothing is wrong, `hit` never varies
         return True
-    return any(split.explains(own, column) for split, own in zip(splits, samples, strict=True))
+    pairs = list(zip(splits, samples, strict=True))
+    shown = [(split, own) for split, own in pairs if split.explains(own, column, by_bands=True)]
+    if not shown or any(split.explains(own, column, by_bands=False) for split, own in shown):
+        return bool(shown)
+    return not any(split.mixes(own) for split, own in pairs)
 
 
 def _sample(column: Field, rows: np.ndarray) -> np.ndarray:
@@ -124,7 +130,13 @@ class _Outputs:
         ups, downs = (steps > 0).sum(axis=1), (steps < 0).sum(axis=1)
         return bool((np.minimum(ups, downs) > 0.25 * np.maximum(ups + downs, MOST_BANDS)).all())
 
-    def explains(self, numbers: np.ndarray, column: Field) -> bool:
+    def mixes(self, numbers: np.ndarray) -> bool:
+        """Whether the column's levels overlap in every output."""
+        codes, levels = pd.factorize(numbers)
+        return 1 < len(levels) <= MOST_BANDS and not any(_are_bands(codes, each, np.inf) for each, _ in self._outputs)
+
+    def explains(self, numbers: np.ndarray, column: Field, by_bands: bool) -> bool:
+        """Without `by_bands`, only its name can make a band of a column."""
         is_unrelated = self._is_unrelated(numbers) and not names.DOUBTFUL_DERIVED.fullmatch(column.key)
         if is_unrelated and len(set(numbers[self._glance].tolist())) > MOST_BANDS:
             return False
@@ -132,10 +144,10 @@ class _Outputs:
         distinct = np.unique(numbers[known])
         if len(distinct) < 2 or known.mean() < 0.5:
             return False
-        if len(distinct) <= MOST_BANDS and self._explains_levels(
-            np.where(known, distinct.searchsorted(numbers), -1), column
-        ):
-            return True
+        if len(distinct) <= MOST_BANDS:
+            codes = np.where(known, distinct.searchsorted(numbers), -1)
+            if self._explains_levels(codes, column, by_bands):
+                return True
         return (
             column.is_numeric
             and len(distinct) > 2
@@ -186,7 +198,7 @@ class _Outputs:
         slack = 0.011 + (1 / len(numbers) if len(numbers) == self._count else 2 / math.sqrt(len(numbers)))
         return any(np.abs(np.sort(numbers) / top - even).max() < slack for top in (self._count, 1, 100))
 
-    def _explains_levels(self, codes: np.ndarray, column: Field) -> bool:
+    def _explains_levels(self, codes: np.ndarray, column: Field, by_bands: bool) -> bool:
         counts, known = np.bincount(codes[codes >= 0]), codes >= 0
         if self._has_classes and values.determines(self._label[known], codes[known]):
             return False  # it follows from the label alone, and may be a leak
@@ -196,9 +208,8 @@ class _Outputs:
             return False
         if self._has_classes and self._says_whether_right(codes[known], known):
             return True
-        if self._bands_an_output(codes, len(counts), np.inf if is_named else WIDEST_GAP) and (
-            is_named or not self._gives_label_away(codes[known], known)
-        ):
+        may_be_band = is_named or (by_bands and not self._gives_label_away(codes[known], known))
+        if may_be_band and self._bands_an_output(codes, len(counts), np.inf if is_named else WIDEST_GAP):
             return True
         return self._is_verdict_at_some_threshold(codes, len(counts))
 
@@ -244,9 +255,20 @@ def _are_bands(codes: np.ndarray, output: np.ndarray, widest_gap: float) -> bool
     if not len(gaps) or (gaps < 0).any():
         return False
     is_shared = np.isin(output, ranges[1:, 0][gaps == 0])  # rounding can put a few rows on both sides of a cut
-    return bool(
-        is_shared.mean() < SHARED and np.median(gaps) <= max(widest_gap * np.ptp(ranges), output.dtype.kind == "i")
-    )
+    if is_shared.mean() >= SHARED:
+        return False
+    if widest_gap == np.inf:
+        return True
+    luck = 1 + 2 / len(gaps)  # a lone gap is far more often wide by chance than the median of several
+    return bool(np.median(gaps - luck * widest_gap * _steps_beside(ranges, output)) <= 0)
+
+
+def _steps_beside(ranges: np.ndarray, output: np.ndarray) -> np.ndarray:
+    """For each two neighbouring bands, the mean step between the distinct values on either side of their gap."""
+    distinct = np.unique(output).astype(float)
+    steps = [np.diff(distinct[(low <= distinct) & (distinct <= high)]) for low, high in ranges]
+    beside = (np.r_[lower[-BESIDE:], upper[:BESIDE]] for lower, upper in pairwise(steps))
+    return np.array([each.mean() if len(each) else 0.0 for each in beside])
 
 
 def _standard_ranks(numbers: np.ndarray) -> np.ndarray:

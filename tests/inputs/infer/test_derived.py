@@ -37,9 +37,11 @@ DERIVED = {
 }
 LEAK = np.where(RNG.random(400) < 0.97, Y, 1 - Y)
 MARKED = Y * (RNG.random(400) < 0.4)
+DAY = np.arange(400) % 7
 FEATURES = {
     "the model's only input": (BINARY, X),
     "a regressor's only input": (QUANTITY, X),
+    "a weekday that the model leans on": ({"y_true": TRUE, "y_pred": 2 * DAY + np.tanh(X) / 2}, DAY),
     "the label": (BINARY, Y),
     "a leak that the model leans on": ({"y_true": Y, "y_score": expit(8 * LEAK - 4 + X / 3)}, LEAK),
     "a leak beside a constant model": ({"y_true": TRUE, "y_pred": 50.5 + X / 1e6}, 2 * TRUE),
@@ -59,6 +61,14 @@ def test_derived_columns(kind):
 def test_features(kind):
     answers, column = FEATURES[kind]
     assert list(load_columns({**answers, "zed": column}).splits["val"].features) == ["zed"]
+
+
+def test_levels_that_overlap_in_another_split_are_no_bands():
+    def rows(spread):
+        return pd.DataFrame({"y_true": TRUE, "y_pred": DAY + spread * rankdata(X) / 401, "zed": DAY})
+
+    assert "zed" in load({"train": rows(1), "val": rows(1)}).left_out
+    assert "zed" not in load({"train": rows(3), "val": rows(1)}).left_out
 
 
 @pytest.mark.parametrize("where", [("train", "val", "test"), ("test",)])
