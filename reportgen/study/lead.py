@@ -13,7 +13,7 @@ import numpy as np
 
 from reportgen.core.blocks import Estimate
 from reportgen.core.plan import Gain
-from reportgen.stats.intervals import Z95, Difference
+from reportgen.stats.intervals import Z95, Difference, difference
 from reportgen.study.challenger import Paired
 from reportgen.study.gains import error_left, gain_of, improvement, pooled
 from reportgen.tasks.metric import Metric
@@ -27,17 +27,14 @@ IMAGINED_ROWS, MOST_CELLS = 20_000, 200_000
 ALLOWING = ", allowing for luck"
 
 
-def lead_of(metric: Metric, held: Paired, where: str, test: Paired | None, same_inputs: bool) -> Gain:
-    """Test rows count only where the others hint at a lead and leave it unclear.
-
-    Without the `same_inputs`, the models may differ because this one knows more, which implies no lead.
-    """
+def lead_of(metric: Metric, held: Paired, where: str, test: Paired | None, may_imply: bool) -> Gain:
+    """Test rows count only where the others hint at a lead and leave it unclear."""
     own = improvement(metric, held)
     if own.estimate.high is None or own.z <= HINT_Z:
         return gain_of(metric, held, where, test, own)
-    implied = implied_lead(metric, held) if same_inputs else None
+    implied = implied_lead(metric, held) if may_imply else None
     measured, lead = own, tempered(own, implied)
-    if lead.z <= Z95 and test and (on_test := improvement(metric, test)).estimate.high is not None:
+    if lead.z <= Z95 and test and _agree(own, on_test := improvement(metric, test)):
         measured, where = pooled([(own, len(held.model)), (on_test, len(test.model))]), f"{where} and test together"
         lead = tempered(measured, implied if measured.z > HINT_Z else None)
     return gain_of(metric, held, where if lead is measured else where + ALLOWING, test, lead)
@@ -69,16 +66,19 @@ def _imagined(rows: Paired) -> Paired:
 
 
 def tempered(own: Difference, implied: Difference | None) -> Difference:
-    if implied is None:
+    # The labels can refute it, as where the challenger's probabilities are off.
+    if implied is None or not _agree(own, implied):
         return own
     noise, spread = standard_error(own.estimate), standard_error(implied.estimate)
-    if abs(own.value - implied.value) > Z95 * math.hypot(noise, spread):
-        return own  # the labels refute it, as where the challenger's probabilities are off
     trust = spread**2 / (spread**2 + noise**2)
     value = trust * own.value + (1 - trust) * implied.value
     if own.z > Z95 and abs(value - own.value) <= AGREEMENT * own.value:
         return own
     return _around(value, noise * math.sqrt(trust))
+
+
+def _agree(first: Difference, second: Difference) -> bool:
+    return second.estimate.high is not None and abs(difference(first.estimate, second.estimate).z) <= Z95
 
 
 def standard_error(gain: Estimate) -> float:

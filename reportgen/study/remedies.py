@@ -39,7 +39,7 @@ _LIMITS = ("max_depth", "max_leaf_nodes", "min_samples_leaf")  # of a tree, whic
 @per_study
 def scaling_gain(study: Study, rivalry: Rivalry) -> tuple[Neighbours, Gain] | None:
     """Where the model is nearest neighbours on unscaled columns, and scaling them clearly helps."""
-    if not rivalry.is_fair or not (neighbours := unscaled_neighbours(study)):
+    if not rivalry.is_fair or rivalry.is_refitted or not (neighbours := unscaled_neighbours(study)):
         return None
     # Scaling would let a leaking column count as much as any other.
     if not set(neighbours.columns) <= set(rivalry.challenger.columns):

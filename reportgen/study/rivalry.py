@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,9 +11,10 @@ from reportgen.core.plan import Gain
 from reportgen.core.report import Finding
 from reportgen.stats.intervals import Z95
 from reportgen.stats.learners import Kind
-from reportgen.study.challenger import MOST_ROWS, Challenger, Paired, challenge
-from reportgen.study.closure import Closure
+from reportgen.study.challenger import MOST_ROWS, Challenger, Paired, challenge, matched
+from reportgen.study.closure import Closure, together
 from reportgen.study.column_roles import column_roles
+from reportgen.study.feature_table import table_of
 from reportgen.study.folds import random_parts
 from reportgen.study.gains import error_left, gain_of, improvement, is_clear, matters, metrics_for_gain
 from reportgen.study.giveaways import unused_outcomes
@@ -28,10 +29,11 @@ from reportgen.tasks.metric import Metric
 from reportgen.tasks.regression import MAE
 from reportgen.wording import split_name
 
-FEWEST_NEW_ROWS = 50  # with fewer, the leak's own finding stands for the challenger's lead
+FEWEST_NEW_ROWS = 50  # fewer cannot measure the challenger's lead
 WORTH_A_MODEL = 0.08  # of the error; a smaller lead is often gone on test, and does not pay for changing the model
 LIKELY_Z = 0.67  # the lead must be that large at three to one
 LARGE_LEAD = 0.1  # of the error; a sound model is seldom beaten by this much
+REFITS = 3  # each lacks the relatives of a part of the held-out rows
 MEMORISED = 0.85  # the training error, as a share of the held-out one
 
 
@@ -42,6 +44,7 @@ class Rivalry:
     test: Paired | None  # where that is another split, and unsealed
     closures: tuple[Closure, ...]
     is_fair: bool  # False where a leak touches nearly every held-out row, so that it may be why the challenger wins
+    is_refitted: bool = False  # `held` is from refits without the leak, which no other challenger can be set against
 
     def gain(self, metrics: Sequence[Metric] | None = None) -> Gain | None:
         """Of switching to the challenger, in the first metric where that is clear and matters.
@@ -108,7 +111,29 @@ def _rivalry(study: Study, closures: tuple[Closure, ...]) -> Rivalry | None:
     elif test and held:
         test = on_new_rows(study, "test", test, closures) or (None if closures else test)
     by_rows = any(closure.is_of_rows for closure in closures)
+    if by_rows and not held and (apart := _kept_apart(study, challenger, everywhere, closures)):
+        return Rivalry(challenger, apart, None, closures, is_fair=True, is_refitted=True)
     return Rivalry(challenger, held or everywhere, test, closures, is_fair=bool(held) or not by_rows)
+
+
+def _kept_apart(study: Study, challenger: Challenger, rows: Paired, closures: tuple[Closure, ...]) -> Paired | None:
+    """Each held-out row as answered by a refit that saw none of its relatives, if the challenger wins even so."""
+    split, of_rows = study.search_split, [each for each in closures if each.is_of_rows]
+    by_keys = all({"train", split} <= each.keys.keys() and not (each.made_up or each.times) for each in of_rows)
+    if not by_keys or not improvement(study.fair, rows).z > Z95:
+        return None
+    closure = together(of_rows, {name: each.rows for name, each in study.run.splits.items()})
+    keys = closure.keys[split][rows.model.rows]
+    part = random_parts(replace(rows.model, group=keys, moment=None)) % REFITS
+    output = np.zeros((len(keys), rows.model.classes) if rows.model.classes else len(keys))
+    table = table_of(study, split, challenger.columns, study.sampled(split)[1][: len(keys)])
+    for own in (part == code for code in np.unique(part)):
+        unrelated = ~np.isin(closure.keys["train"], keys[own & (keys >= 0)])
+        if not (refit := fair_challenger(study, closures, kind=challenger.learner.kind, among=unrelated)):
+            return None
+        output[own] = refit.learner.predict(table[own])
+    apart = matched(rows.model, output)
+    return apart if improvement(study.fair, apart).z > Z95 else None
 
 
 def _owes_nothing(study: Study, new: Paired, everywhere: Paired) -> bool:
@@ -144,12 +169,14 @@ def fair_challenger(
     adding: Sequence[str] = (),
     most_rows: int = MOST_ROWS,
     kind: Kind | None = None,
+    among: np.ndarray | None = None,
 ) -> Challenger | None:
     denied, roles = denied_columns(study, closures), column_roles(study)
     # Unscaled neighbours neglect their small columns, however telling, so neglect is no sign that they lacked them.
     neglected = roles.unseen.difference(roles.giveaways, denied) if roles.unseen and unscaled_neighbours(study) else ()
     made_up = [closure.made_up["train"] for closure in closures if "train" in closure.made_up]
-    among = ~np.logical_or.reduce(made_up) if made_up else None
+    for marked in made_up:
+        among = ~marked if among is None else among & ~marked
     return challenge(study, without=denied, adding={*neglected, *adding}, among=among, most_rows=most_rows, kind=kind)
 
 
@@ -187,10 +214,11 @@ def _touched(closure: Closure, split: str, rows: np.ndarray) -> np.ndarray:
 @per_study
 def _gain(study: Study, rivalry: Rivalry, metric: Metric) -> Gain:
     held, where = rivalry.held, split_name(study.search_split)
-    same_inputs = _has_same_inputs(study, rivalry.challenger)
+    where += ", without the leak" * rivalry.is_refitted
+    may_imply = _implies_a_lead(study, rivalry.challenger)
     if (time := onward_time(study)) is None:
-        return lead_of(metric, held, where, rivalry.test, same_inputs)
-    whole = lead_of(metric, in_stretches(held, time), where, rivalry.test, same_inputs)
+        return lead_of(metric, held, where, rivalry.test, may_imply)
+    whole = lead_of(metric, in_stretches(held, time), where, rivalry.test, may_imply)
     # Where a series drifts, the latest rows say the most about the next.
     later = time[held.model.rows] > np.nanmedian(time[held.model.rows])
     if not is_clear(whole) or np.count_nonzero(later) < FEWEST_NEW_ROWS:
@@ -199,7 +227,11 @@ def _gain(study: Study, rivalry: Rivalry, metric: Metric) -> Gain:
     return latest if is_clear(latest) else whole
 
 
-def _has_same_inputs(study: Study, challenger: Challenger) -> bool:
+def _implies_a_lead(study: Study, challenger: Challenger) -> bool:
+    """Whether differing from the challenger speaks against the model, which it does not if the model knows more."""
     train = study.run.splits["train"]
     reads_more = any(inputs is not None for inputs in (train.text, train.other_inputs, train.embeddings))
-    return not reads_more and len(challenger.columns) >= len(train.features.columns) + len(study.run.sparse_names)
+    # A forest's votes are no probabilities to draw labels from.
+    if reads_more or challenger.learner.kind == "forest":
+        return False
+    return len(challenger.columns) >= len(train.features.columns) + len(study.run.sparse_names)

@@ -76,7 +76,7 @@ def test_a_clear_lead_stands_unless_the_allowance_moves_it_much(own, implied, va
 
 
 @pytest.mark.parametrize(
-    ("z", "same_inputs", "has_test", "rows"),
+    ("z", "may_imply", "has_test", "rows"),
     [
         (0.95, True, True, "validation"),
         (1.05, True, True, "validation, allowing for luck"),
@@ -85,10 +85,16 @@ def test_a_clear_lead_stands_unless_the_allowance_moves_it_much(own, implied, va
         (2.0, False, True, "validation"),
     ],
 )
-def test_other_evidence_counts_only_where_the_labels_hint_at_a_lead(monkeypatch, z, same_inputs, has_test, rows):
+def test_other_evidence_counts_only_where_the_labels_hint_at_a_lead(monkeypatch, z, may_imply, has_test, rows):
     held = noisy_against_true(100)
     test = replace(held) if has_test else None
     monkeypatch.setattr(lead, "improvement", lambda metric, given: around(0.05, 0.05 / (z if given is held else 5)))
     monkeypatch.setattr(lead, "implied_lead", lambda *given: around(0.1, 0.02))
-    gain = lead.lead_of(ROC_AUC, held, "validation", test, same_inputs)
-    assert (gain.rows, gain.estimate.low > 0) == (rows, z > 1 and (same_inputs or has_test))
+    gain = lead.lead_of(ROC_AUC, held, "validation", test, may_imply)
+    assert (gain.rows, gain.estimate.low > 0) == (rows, z > 1 and (may_imply or has_test))
+
+
+def test_a_test_split_that_is_unlike_validation_is_not_pooled(monkeypatch):
+    held = noisy_against_true(100)
+    monkeypatch.setattr(lead, "improvement", lambda metric, given: around(0.015 if given is held else 0.2, 0.01))
+    assert lead.lead_of(ROC_AUC, held, "validation", replace(held), False).rows == "validation"

@@ -48,7 +48,7 @@ def test_mae_can_prove_a_large_lead_that_outliers_blur(monkeypatch, share, metri
 def test_a_model_that_reads_more_may_differ_by_knowing_more(options, is_allowed_for):
     frame = calibrated(600).assign(words=[f"note {row}" for row in range(600)])
     study = study_of(thirds(frame if options else frame.drop(columns="words")), **options)
-    assert rivalry._has_same_inputs(study, rivalry.rivalry_of(study, []).challenger) == is_allowed_for
+    assert rivalry._implies_a_lead(study, rivalry.rivalry_of(study, []).challenger) == is_allowed_for
 
 
 def test_a_drifting_series_is_measured_on_its_latest_rows():

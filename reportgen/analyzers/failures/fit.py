@@ -156,7 +156,8 @@ def _large_gap(study: Study, fit: Fit) -> Finding | None:
         title = f"{capital(_scores(fit))}; {_reaches(fit, rival)}, a lead that is short of proof."
         advice = _switch(study, rival, "overfit")
     else:
-        title = f"{capital(_scores(fit))}, but {rival.challenger.name} does not clearly do better."
+        reason = "does not clearly do better" if rival.is_fair else "cannot be compared until the leak is closed"
+        title = f"{capital(_scores(fit))}, but {rival.challenger.name} {reason}."
         advice = "Quote only held-out scores. The gap alone does not show that regularising would help."
         advice = SCALE if rival.scaling_helps else advice
     return replace(_overfit(study, fit, None), severity="note", title=title, advice=advice, heading="")

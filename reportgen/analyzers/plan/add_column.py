@@ -151,7 +151,7 @@ def _said(column: Column, offsets: np.ndarray) -> str:
 def _by_challenger(study: Study, findings: Sequence[Finding], name: str) -> Step | None:
     """For hard labels and raw scores, and for a column that matters only together with others."""
     rivalry = rivalry_of(study, findings)
-    if not rivalry or not rivalry.is_fair:
+    if not rivalry or not rivalry.is_fair or rivalry.is_refitted:
         return None
     if not (wider := fair_challenger(study, rivalry.closures, adding=[name], kind=rivalry.challenger.learner.kind)):
         return None

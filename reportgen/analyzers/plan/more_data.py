@@ -80,7 +80,7 @@ def _by_challenger(study: Study, findings: Sequence[Finding]) -> Result:
 def _has_a_telling_curve(study: Study, rivalry: Rivalry) -> bool:
     """It needs all the rows, to be near the model or ahead, and a gap to close: more rows only narrow the gap."""
     challenger, metric = rivalry.challenger, study.fair
-    if not rivalry.is_fair or challenger.rows < len(study.sample.labelled("train").label):
+    if not rivalry.is_fair or rivalry.is_refitted or challenger.rows < len(study.sample.labelled("train").label):
         return False
     own, theirs = (error_left(metric, rows) for rows in (rivalry.held.challenger, rivalry.held.model))
     if not own <= (1 + FAR_BEHIND) * theirs:

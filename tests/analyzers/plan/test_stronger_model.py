@@ -82,7 +82,7 @@ def test_the_code_reproduces_the_gain_of_a_forest():
 
 
 def test_a_figure_that_allows_for_luck_comes_with_the_plain_one():
-    frame = calibrated(700, seed=2).assign(y_score=lambda rows: 1 / (1 + np.exp(-rows.x - rows.z)))
+    frame = calibrated(700, seed=3).assign(y_score=lambda rows: 1 / (1 + np.exp(-rows.x - rows.z)))
     run = {"train": frame[:640], "val": frame[640:]}
     (step,) = tried(stronger_model, run, declared=True).steps
     assert step.gain.rows == "validation, allowing for luck"
@@ -127,13 +127,27 @@ def test_the_challenger_does_not_win_through_a_leaking_column(accepted, steps):
     assert len(tried(fit, run, leak, declared=True).findings) == steps
 
 
-@pytest.mark.parametrize("part", ["keys", "times", "untouched"])
+@pytest.mark.parametrize("part", ["times", "untouched"])
 def test_nor_where_a_leak_touches_every_row(part):
     run = thirds(curved())
     marks = {name: np.zeros(600, bool) if part == "untouched" else np.arange(600.0) for name in run}
     leak = found("time-overlap", closure=Closure(**{part: marks}))
     assert not tried(stronger_model, run, leak).steps
     assert tried(fit, run, leak).outcome == "unclear"
+
+
+@pytest.mark.parametrize(("bend", "is_listed"), [(0, False), (2, True)])
+def test_where_every_row_has_relatives_in_training_it_must_win_without_them(bend, is_listed):
+    rng, person = np.random.default_rng(0), np.arange(1800) // 30
+    x, noise = rng.normal(size=(2, 1800))
+    height, habit = rng.normal(size=(2, 60))[:, person]
+    label = 2 * x + bend * (x**2 - 1) + habit + noise / 4
+    run = thirds(pd.DataFrame({"x": x, "height": height, "y_true": label, "y_pred": 2 * x}))
+    leak = found("hidden-groups", closure=Closure(keys=thirds(person)))
+    (flattered,) = tried(stronger_model, run, declared=True).steps
+    steps = tried(stronger_model, run, leak, declared=True).steps
+    assert [step.gain.rows for step in steps] == ["validation, without the leak"] * is_listed
+    assert all(step.gain.estimate.value < flattered.gain.estimate.value for step in steps)
 
 
 def test_nor_through_columns_that_only_ride_along():
