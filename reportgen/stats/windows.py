@@ -12,6 +12,7 @@ from reportgen.stats.sweep import ratio
 
 LONGEST, LONGEST_MEDIAN, FURTHEST_AHEAD = 370, 30, 30  # rows: a year of days, and a month
 SCREENED_ROWS, RESEMBLES = 1_000, 0.35  # windows of two rows correlate by a half
+LEAST_KEPT = 0.04  # of its last value; a column that keeps less merely follows the label
 LATER = "rows later"
 
 Statistic = tuple[str, int | np.ndarray, np.ndarray, np.ndarray]  # name, leads, sizes, and anchors × windows
@@ -36,7 +37,7 @@ class History:
     def _statistics(self) -> list[Statistic]:
         return list(self._all_statistics())
 
-    def may_be_window(self, column: np.ndarray) -> bool:
+    def may_be_window(self, column: np.ndarray, like_a_change: float) -> bool:
         """A quick screen. A window resembles the one before; a change, lag or lead follows the labels beside it."""
         earlier, later = column[self._follows], column[self._follows + 1]
         if np.count_nonzero(known := ~np.isnan(earlier + later)) <= len(known) / 2:
@@ -45,8 +46,8 @@ class History:
         terms = np.array([earlier, later, before, after, after - before]).compress(known, axis=1)
         terms -= terms.mean(axis=1, keepdims=True)
         products = terms @ terms.T
-        pairs = [(0, 1), (1, 2), (1, 4), (0, 3)]
-        return any(products[a, b] ** 2 > RESEMBLES**2 * products[a, a] * products[b, b] for a, b in pairs)
+        least = {(0, 1): RESEMBLES, (1, 2): RESEMBLES, (0, 3): RESEMBLES, (1, 4): like_a_change}
+        return any(products[a, b] ** 2 > least[a, b] ** 2 * products[a, a] * products[b, b] for a, b in least)
 
     def best_windows(self, column: np.ndarray) -> dict[int, Window]:
         """By `lead`, the window that the column is nearest to being a linear function of."""
@@ -126,7 +127,8 @@ class History:
                 slopes = np.linalg.lstsq(terms[known], values[known], rcond=None)[0]
                 # Judged on its moves, since any smooth column is nearly its own last value.
                 misfit = float((values - terms @ slopes)[known].var()) / min(moves, float(values[known].var()) or moves)
-                yield Window("an exponential or running total of the labels", lead, misfit)
+                if slopes[0] > LEAST_KEPT:
+                    yield Window("an exponential or running total of the labels", lead, misfit)
 
 
 def _misfits(matrix: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import pandas as pd
 from reportgen.core.run import Split, is_present
 from reportgen.stats.binning import is_numeric
 from reportgen.stats.hashing import ODD, column_bits, mixed, smallest
-from reportgen.stats.windows import LATER, History, Window
+from reportgen.stats.windows import LATER, RESEMBLES, History, Window
 from reportgen.study.clock import clocks
 from reportgen.study.closure import BySplit
 from reportgen.study.label_numbers import Follower, followers
@@ -21,7 +21,9 @@ from reportgen.study.study import Study
 
 MOST_ROWS, MOST_IN_FILE_ORDER = 20_000, 3_000  # the earliest of a split
 MOST_SEARCHED = 5_000  # of those, whole series first
-ANCHORS, FEWEST_ROWS = 150, 60  # the rows that windows are compared at
+ANCHORS, CONFIRMING, FEWEST_ROWS = 150, 750, 60  # the rows that windows are compared at, and that one is checked at
+# Any strong feature correlates with the label's change, by up to 0.7, and most files are in no order worth searching.
+LIKE_A_CHANGE = 0.75
 MOST_COLUMNS, MOST_KEYS, MOST_GROUPINGS = 12, 4, 4
 EXACT = 0.01  # of the column's variance; rounding and dropped rows leave a little
 RIVALS = 5  # the label alone, and a window on the other side of the row, must leave this many times more
@@ -71,11 +73,12 @@ def moving_windows(study: Study) -> dict[str, MovingWindow]:
         return found
     times = row_times(study)
     if dated := [split for split in splits if split.name in times]:
-        found |= _in_order(study, tested, _earliest(study, dated, times), dated, times)
+        found |= _in_order(study, tested, _earliest(study, dated, times), dated, times, RESEMBLES)
     starts = np.cumsum([0, *(split.rows for split in splits)])
     places = {split.name: np.arange(start, start + split.rows) for split, start in zip(splits, starts, strict=False)}
     first = _Rows(splits[:1], [places[splits[0].name][:MOST_IN_FILE_ORDER]])
-    in_files = _in_order(study, [each for each in tested if each.column not in found], first, splits, places)
+    rest = [each for each in tested if each.column not in found]
+    in_files = _in_order(study, rest, first, splits, places, LIKE_A_CHANGE)
     # In a file that runs from newest to oldest, an honest lag looks like a later label.
     return found | {name: each for name, each in in_files if not each.window.name.endswith(LATER)}
 
@@ -99,7 +102,7 @@ def _earliest(study: Study, splits: list[Split], times: BySplit) -> _Rows:
 
 
 def _in_order(
-    study: Study, tested: list[Follower], early: _Rows, splits: list[Split], times: BySplit
+    study: Study, tested: list[Follower], early: _Rows, splits: list[Split], times: BySplit, like_a_change: float
 ) -> Iterator[tuple[str, MovingWindow]]:
     time, tickets = early.of(times), early.of(study.tickets)
     labels = early.of({split.name: split.label for split in splits if split.label is not None})
@@ -110,11 +113,15 @@ def _in_order(
     columns = {each: early.numbers(each.column) for each in tested}
     for key, series in _groupings(study, early, time):
         order = by_time[np.argsort(pd.factorize(series[by_time])[0], kind="stable")[:MOST_SEARCHED]]
-        anchors = smallest(tickets[order], ANCHORS)
+        anchors = smallest(tickets[order], CONFIRMING)
         numbers = dict.fromkeys(each.number for each in columns)
-        histories = {number: History(number.of(labels[order]), series[order], anchors) for number in numbers}
+        histories = {number: History(number.of(labels[order]), series[order], anchors[:ANCHORS]) for number in numbers}
         for each in list(columns):
-            if window := _exact_window(histories[each.number], columns[each][order]):
+            history, column = histories[each.number], columns[each][order]
+            if not history.may_be_window(column, like_a_change) or not _exact_window(history, column):
+                continue
+            # Among thousands of windows, one can fit a rare flag at a few rows by luck.
+            if window := _exact_window(History(history.label, history.group, anchors), column):
                 del columns[each]
                 mended = _lagged(study, splits, times, key, each.column, window.lead + 1) if window.lead >= 0 else None
                 yield each.column, MovingWindow(window, mended)
@@ -139,8 +146,6 @@ def _groupings(study: Study, early: _Rows, time: np.ndarray) -> Iterator[tuple[K
 
 
 def _exact_window(history: History, column: np.ndarray) -> Window | None:
-    if not history.may_be_window(column):
-        return None
     by_lead = history.best_windows(column)
     lagged = by_lead.pop(-1)
     best, other = sorted([lagged, min(by_lead.values(), key=lambda each: each.misfit)], key=lambda each: each.misfit)

@@ -70,3 +70,11 @@ def test_the_past_of_a_slow_series_does_not_give_it_away():
     walk = pd.DataFrame({"y_true": np.cumsum(np.random.default_rng(4).normal(0.1, 1, 900)), "heat": series().heat})
     assert not findings_of(target_leak, scored(walk.assign(last=walk.y_true.shift())[1:]))
     assert findings_of(target_leak, scored(walk.assign(sensor=walk.y_true + walk.heat.to_numpy()[::-1])))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rare_flag_or_a_good_guess_at_a_class_is_no_window(seed):
+    rng = np.random.default_rng(seed)
+    label = (rng.random(900) < 0.1) * 1
+    guess = np.abs(label - (rng.random(900) < 0.01) - rng.uniform(0, 0.02, 900))
+    assert not traces(series().assign(y_true=label, flag=label * (rng.random(900) < 0.2), guess=guess))

@@ -15,6 +15,7 @@ from reportgen.study.clock import FEWEST_MOMENTS, Clock
 from reportgen.study.closure import Closure
 from reportgen.study.label_numbers import label_numbers
 from reportgen.study.leak_cost import CostEvidence, is_grave, refit_cost
+from reportgen.study.neighbours import neighbours
 from reportgen.wording import listing, percent, quote, split_name
 
 LEAST_SHARE = 0.2  # of the held-out rows; less is a ragged boundary, not a shuffle
@@ -23,6 +24,8 @@ MEMORY, MEMORY_Z = 0.15, 3.3  # the correlation of one moment's mean label with 
 TREND_PIECES = 6
 EVEN = 0.4  # of the spread that chance gives to counts; three in four of those stay within 1.15 of it
 GAPS = 2  # a count of days may skip weekends and holidays, and so span up to this many times its values
+BUNCHED = 0.2  # of its range: how far a time's quantiles may lie from even steps
+STRANGERS = 1.2  # the ratio of those distances, which a random split leaves within 5% of 1
 MOST_CLASSES = 3
 
 
@@ -41,14 +44,16 @@ def shuffle_finding(study: Study, clock: Clock, earlier: list[Overlap]) -> Findi
         return None
     series = _mean_labels(study, clock)
     remembers = any(_has_memory(means, TREND_PIECES) for means in series)
-    if not remembers and not (any(_has_memory(means, 0) for means in series) and _is_own_time(clock)):
+    if not remembers and not any(_has_memory(means, 0) for means in series):
+        return None
+    is_date = clock.is_calendar or clock.columns[0] in study.run.date_columns
+    if not (_is_own_time(clock) or (remembers and (is_date or _is_spread_evenly(clock)))) or _are_strangers(study):
         return None
     closure = Closure(times=clock.times)
     cost = refit_cost(study, closure)
     is_plain = remembers and clock.is_calendar and (cost is None or _rows_a_moment(clock).median() == 1)
     if not is_plain and not (cost and cost.inflated):
         return None
-    is_date = clock.is_calendar or clock.columns[0] in study.run.date_columns
     evidence = ShuffleEvidence(overlap.split, overlap.rows, overlap.share, cost.evidence if cost else None)
     parts = listing([quote(name) for name in clock.columns], len(clock.columns))
     return Finding(
@@ -78,6 +83,24 @@ def _is_own_time(clock: Clock) -> bool:
     usual = float(np.median(counts))
     counts_up = not (counts.index % 1).any() and np.ptp(counts.index) <= GAPS * len(counts)
     return (usual > 1 or counts_up) and bool(np.quantile(np.abs(counts - usual), 0.75) <= EVEN * np.sqrt(usual))
+
+
+def _is_spread_evenly(clock: Clock) -> bool:
+    """Rows keep coming as time runs on, where durations bunch up."""
+    shares = np.linspace(0.05, 0.95, 19)
+    cuts = np.nanquantile(np.concatenate(list(clock.times.values())), shares)
+    return bool(np.abs(cuts - np.linspace(cuts[0], cuts[-1], len(cuts))).max() < BUNCHED * np.ptp(cuts))
+
+
+def _are_strangers(study: Study) -> bool:
+    """Whether the held-out rows lie further from the training rows than those do from each other.
+
+    Then whole series were held out, such as other states or patients, and no row has its own future in training.
+    """
+    held, trained = (neighbours(study, name) for name in (study.search_split, "train"))
+    if held is None or trained is None or held.space.kind != "features":
+        return False
+    return bool(np.median(held.distance[:, 0]) > STRANGERS * np.median(trained.distance[:, 0]) > 0)
 
 
 def _mean_labels(study: Study, clock: Clock) -> list[np.ndarray]:

@@ -21,7 +21,8 @@ from reportgen.study.pool import pool_of, poolable
 
 MOST_TESTED, FOLDS, MOST_ROWS, FEWEST_ROWS = 4, 5, 4_000, 50
 FOLLOWS_Z = 5.0  # a first stage that follows the label less has not memorised it
-STRETCH, SUBTRACTED, PROOF_Z = 1.1, -0.12, 3.3  # the column's weight, the guess's, and how clear both must be
+STRETCH, SUBTRACTED = 1.1, -0.12  # the column's weight, and the guess's
+PROOF_Z, SUBTRACTED_Z = 3.3, 2.0  # how clear each must be; a weak guess has an unsteady weight
 
 
 def in_sample_outputs(study: Study, known: set[str]) -> Iterator[Trace]:
@@ -76,4 +77,4 @@ def _is_subtracted(label: np.ndarray, column: np.ndarray, guesses: np.ndarray) -
     solver, residual = np.array([solver[0], solver[1:].sum(axis=0)]), label - terms @ (solver @ label)
     (stretch, subtracted), errors = solver @ label, np.sqrt(solver**2 @ residual**2)
     is_large = stretch > STRETCH and subtracted < SUBTRACTED
-    return bool(is_large and stretch - 1 > PROOF_Z * errors[0] and -subtracted > PROOF_Z * errors[1])
+    return bool(is_large and stretch - 1 > PROOF_Z * errors[0] and -subtracted > SUBTRACTED_Z * errors[1])

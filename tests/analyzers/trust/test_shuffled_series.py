@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from reportgen.analyzers.trust import time_order
@@ -62,3 +63,18 @@ def trending(**time):
 def test_a_trend_is_enough_where_the_time_is_plainly_the_rows_own(time):
     assert [each.severity for each in found(trending(**time))] == ["warning"]
     assert not found(trending(**time), shuffle=False)
+
+
+def test_a_panel_whose_series_are_held_out_whole_is_not_shuffled():
+    rng, shop = np.random.default_rng(0), np.repeat(np.arange(30), 30)
+    frame = pd.DataFrame(rng.normal(size=(30, 3))[shop]).add_prefix("x").assign(year=np.tile(np.arange(1980, 2010), 30))
+    frame = frame.assign(y_true=frame.x0 + (frame.year - 1980) / 3 + rng.normal(size=900))
+    assert found(frame) and not found(frame, shuffle=False)
+
+
+@pytest.mark.parametrize(("draw", "is_series"), [("uniform", True), ("exponential", False)])
+def test_a_duration_bunches_up_where_a_time_does_not(draw, is_series):
+    rng = np.random.default_rng(0)
+    time = (100 * getattr(rng, draw)(size=900)).round()
+    frame = with_parts().assign(air_time=time, y_true=lambda rows: rows.heat + 5 * np.sin(time / 2) + time / 10)
+    assert bool(found(frame)) == is_series

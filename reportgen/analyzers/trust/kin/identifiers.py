@@ -13,6 +13,7 @@ from reportgen.analyzers.trust.kin.pairs import Pairs, mean_by_row
 from reportgen.core.run import MISSING, Split
 from reportgen.stats.binning import is_numeric
 from reportgen.stats.hashing import ODD, column_bits, float_bits, mixed
+from reportgen.study.clock import clocks
 from reportgen.study.label_numbers import followers
 
 SEEDS, MOST_TRIED, LONGEST_KEY, MOST_COLUMNS, MOST_PAIRS, MATES = 3, 12, 6, 60, 4_000, 4
@@ -63,9 +64,9 @@ def identified_groups(pairs: Pairs, are_akin: bool) -> HiddenGroups | None:
     whole = [part.column for part in numbers if not (sample.columns[part.column].to_numpy() % 1).any()]
     if are_coarse:
         numbers, whole = [part for part in numbers if part.column not in whole], []
-    clocks = [name for name in whole if pairs.is_clock(name)][:MOST_CLOCKS]
+    counters = [name for name in whole if pairs.is_clock(name)][:MOST_CLOCKS]
     ages = [name for name in whole if TELLING_VALUES <= np.ptp(sample.columns[name]) < OLDEST][:AGES]
-    leads = [Part(name, clock) for clock in clocks for name in ages if name != clock]
+    leads = [Part(name, clock) for clock in counters for name in ages if name != clock]
     sharing = _Sharing(codes)
     telling = [part for part in numbers[:MOST_TRIED] if codes[part].max() + 1 >= TELLING_VALUES]
     fixed = {part: sharing.evidence((part,), codes[part]) for part in telling[SEEDS:]}
@@ -73,9 +74,12 @@ def identified_groups(pairs: Pairs, are_akin: bool) -> HiddenGroups | None:
     seeds = {part: codes[part] for part in (*telling[:SEEDS], *further[:SEEDS])}
     seeds |= {part: pd.factorize(part.bits(pairs.source, sample.rows))[0] for part in leads}
     keys = list({frozenset(key): key for seed in seeds for key in _grown(seed, seeds[seed], sharing)}.values())
+    # Rows that share only a date are a period, which the check of time order judges.
+    dates = {name for clock in clocks(pairs.study) if clock.is_calendar for name in clock.columns}
+    keys = [key for key in keys if not all(part.column in dates for part in key)]
     hashed = {key: (_hashed(pairs.source, key, sample.rows), _hashed(_held(pairs), key, pairs.rows)) for key in keys}
     proofs = {key: _label_gain(pairs, key, *hashed[key]) for key in keys}
-    waves = {key: max((_wave_z(pairs, name, *hashed[key]) for name in clocks), default=0) for key in keys}
+    waves = {key: max((_wave_z(pairs, name, *hashed[key]) for name in counters), default=0) for key in keys}
     if any(waves.values()):
         proofs = waves
     good = [key for key in keys if proofs[key] and proofs[key] >= ALMOST_AS_GOOD * max(proofs.values())]

@@ -42,7 +42,7 @@ from reportgen.wording import capital, listing, percent, quote, split_name
 SHOWN_PAIRS, MANY_CLASSES = 4, 10
 # Files cannot show that the model will meet new groups, and close rows may be honest: so a group that was only
 # inferred must hide this share of the error to be named, and most of it to be critical, unless several columns vouch.
-WORTH_NAMING, MOST_OF_THE_ERROR = 0.1, 0.5
+WORTH_NAMING, MOST_OF_THE_ERROR = 0.15, 0.5
 OTHER_CAUSES = ("time-overlap", "encoding-leak", "target-leak")
 # Honest tables hold a few twins, such as siblings. A smaller share of a split cannot hide a tenth of the error.
 NATURAL_SHARE = 0.1
