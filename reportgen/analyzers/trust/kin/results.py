@@ -41,8 +41,8 @@ from reportgen.wording import capital, listing, percent, quote, split_name
 
 SHOWN_PAIRS, MANY_CLASSES = 4, 10
 # Files cannot show that the model will meet new groups, and close rows may be honest: so a group that was only
-# inferred must hide this share of the error to be named, and most of it to be critical, unless several columns vouch.
-WORTH_NAMING, MOST_OF_THE_ERROR = 0.15, 0.5
+# inferred must be half grave to be named, and hide this share of the error to be critical, unless columns vouch for it.
+MOST_OF_THE_ERROR = 0.5
 OTHER_CAUSES = ("time-overlap", "encoding-leak", "target-leak")
 # Honest tables hold a few twins, such as siblings. A smaller share of a split cannot hide a tenth of the error.
 NATURAL_SHARE = 0.1
@@ -201,7 +201,7 @@ def of_hidden_groups(pairs: Pairs, groups: HiddenGroups) -> Result | None:
     if not groups.columns:
         told = f"sit in tight clusters that share a label and reach into {damage.overlap.where}"
         remedy = "Find what the rows of a cluster share, such as a patient, device or session"
-    elif groups.is_panel or hidden >= WORTH_NAMING or (cost is None and damage.inflated):
+    elif groups.is_panel or is_grave(study, 2 * hidden) or (cost is None and damage.inflated):
         parts = [f"{quote(name)} minus {quote(clock)}" for name, clock in groups.leads.items()]
         parts += [quote(name) for name in groups.columns if name not in {*groups.leads, *groups.leads.values()}]
         told = f"share their {listing(parts, 6)} with a few rows in {damage.overlap.where}"
