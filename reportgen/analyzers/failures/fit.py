@@ -33,6 +33,7 @@ LEAKS = ("target-leak", "suspect-feature", "encoding-leak", "group-overlap", "hi
 COPIES = ("duplicate-rows", "near-duplicates", "synthetic-rows")
 MISREAD = ("reversed-scores", "permuted-classes", "prediction-mismatch")
 CONSTRAIN = "Constrain it with what it has (larger leaves, more neighbours, a penalty), and keep what helps validation."
+BEATEN = "A better model exists"
 SCALE = "The model is nearest neighbours on unscaled columns: standardise them."
 
 
@@ -85,10 +86,10 @@ def _by_challenger_alone(study: Study, rival: Rival) -> Result:
     scores = f"{metric.label} is {own} on {split_name(split)}, where {rival.challenger.name} reaches {reached}"
     limits = rival.challenger.limits
     if _wins(rival):
-        title = f"A better model exists: {scores}, with {percent(rival.removes(rival.lead.value))} less error."
+        title = f"{BEATEN}: {scores}{_less_error(rival, split)}."
         evidence, causes = replace(values, cause="beaten"), (*LEAKS, *COPIES, *MISREAD)
         advice = _switch(study, rival, "")
-        finding = Finding("underfit", "warning", title, advice, (), evidence, causes, heading="A better model exists")
+        finding = Finding("underfit", "warning", title, advice, (), evidence, causes, heading=BEATEN)
         return Result(title + limits, advice, findings=[finding], values=values)
     supply = "Supply the training predictions too, to see whether the model overfits."
     return Result(f"{capital(scores)}.{limits}", supply, values=values, outcome="unclear")
@@ -97,6 +98,12 @@ def _by_challenger_alone(study: Study, rival: Rival) -> Result:
 def _wins(rival: Rival, share: float = LARGE_LEAD) -> bool:
     """A gain that did not hold on test stays in the plan, last, but is no alarm."""
     return rival.gain is not None and rival.gain.share >= share and rival.gain.held is not False
+
+
+def _less_error(rival: Rival, split: str) -> str:
+    """Nothing where the plan rests on more than these scores, since its figure would differ."""
+    is_plain = rival.gain is not None and rival.gain.rows == split_name(split)
+    return f", with {percent(rival.removes(rival.lead.value))} less error" * is_plain
 
 
 def _switch(study: Study, rival: Rival, fault: str) -> str:
@@ -122,13 +129,16 @@ def _beaten(study: Study, fit: Fit) -> Finding | None:
     memorised = fit.gap.value >= large and fit.gap.value - rival.lead.value >= large / 3
     if memorised or (fit.train_score > rival.train and fit.gap.z > Z95):
         return _overfit(study, fit, rival)
-    removed = percent(rival.removes(rival.lead.value))
-    fault = "makes poor use of its columns" if rival.scaling_helps else "is too simple"
-    title = f"The model {fault}: {_scores(fit)}, where {_reaches(fit, rival)}, with {removed} less error."
-    advice = _switch(study, rival, "underfit")
+    scores = f"{_scores(fit)}, where {_reaches(fit, rival)}{_less_error(rival, fit.split)}"
+    # Above the challenger's held-out score, the training score no longer says which way the model errs.
+    is_simple = rival.scaling_helps or rival.held.value is None or fit.train_score <= rival.held.value
+    advice = _switch(study, rival, "underfit" * is_simple)
     if not study.run.features_declared:
         advice += " If the model did not see some of these columns, name them with --context."
-    return _underfit(fit, title, advice, "model too simple", (*LEAKS, *COPIES))
+    if not is_simple:
+        return replace(_underfit(fit, f"{BEATEN}: {scores}.", advice, "beaten", (*LEAKS, *COPIES)), heading=BEATEN)
+    fault = "makes poor use of its columns" if rival.scaling_helps else "is too simple"
+    return _underfit(fit, f"The model {fault}: {scores}.", advice, "model too simple", (*LEAKS, *COPIES))
 
 
 def _gap_is_large(fit: Fit) -> bool:

@@ -90,7 +90,7 @@ def test_without_features_the_check_does_not_pass():
     assert section(fit, {"train": frame[:1000], "val": frame[1000:]}).outcome == "unclear"
 
 
-def judged(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=ROC_AUC, on_test=None):
+def result_for(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=ROC_AUC, on_test=None):
     def around(value):
         return Estimate(value, value - margin, value + margin)
 
@@ -108,7 +108,16 @@ def judged(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=ROC_
     monkeypatch.setattr(fit, "rival_of", lambda study, rivalry: rival)
     monkeypatch.setattr(fit, "are_metadata", lambda study: False)
     run, task = SimpleNamespace(features_declared=True, params={}), SimpleNamespace(has_quantity=True)
-    result = fit.analyze(SimpleNamespace(scored=["train"], held_out=["val"], run=run, task=task), [])
+    return fit.analyze(SimpleNamespace(scored=["train"], held_out=["val"], run=run, task=task), [])
+
+
+@pytest.mark.parametrize(("train", "opening"), [(0.839, "The model is too simple"), (0.841, "A better model exists")])
+def test_a_model_is_too_simple_only_if_it_trails_even_on_its_training_rows(monkeypatch, train, opening):
+    assert result_for(monkeypatch, train, 0.8, lead=0.04).findings[0].title.startswith(opening)
+
+
+def judged(monkeypatch, **figures):
+    result = result_for(monkeypatch, **figures)
     return " ".join(f"{found.id} {found.severity}" for found in result.findings) or result.outcome
 
 
