@@ -38,7 +38,11 @@ DERIVED = {
 LEAK = np.where(RNG.random(400) < 0.97, Y, 1 - Y)
 MARKED = Y * (RNG.random(400) < 0.4)
 DAY = np.arange(400) % 7
+VOTES = RNG.binomial(5, 0.3 + 0.4 * Y) / 5
+REFUND = Y * (RNG.random(400) < 0.06) * RNG.uniform(1, 9, 400)
 FEATURES = {
+    "a first stage's votes": ({"y_true": Y, "y_score": 0.05 + 0.9 * VOTES + 0.06 * np.tanh(X)}, VOTES),
+    "an amount of a few positives": ({"y_true": Y, "y_score": np.where(REFUND, 0.9 + REFUND / 99, 0.9 * P)}, REFUND),
     "the model's only input": (BINARY, X),
     "a regressor's only input": (QUANTITY, X),
     "a weekday that the model leans on": ({"y_true": TRUE, "y_pred": 2 * DAY + np.tanh(X) / 2}, DAY),
