@@ -6,9 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from reportgen.analyzers.trust.kin.pairs import Pairs, mean_by_row, shortfall_z
+from reportgen.stats.association import explained_by_level
 from reportgen.stats.nearest import Points, closest
+from reportgen.study import Study
+from reportgen.study.moving_windows import row_times
 
 FEWEST_GROUPS, GROUPS_A_CLASS, LARGEST_GROUP = 15, 3, 0.2  # fewer or larger ones are kinds of row, not things
 # Labels differ this much less inside a group than from the nearest rows outside it.
@@ -21,6 +25,7 @@ SMALL_CLASS, CLASS_PULL = 60, 4  # rows; how many times more often than by chanc
 MEASURED_COLUMNS, FAR_OVER_NEAR = 5, 2.5  # in few dimensions, any fine pattern looks like clumps
 WATER = 1.5  # the squared distance to the next island, over that to the last neighbour on one's own
 OWN_WAVE = 0.15  # nearest rows of the same wave, over those of the two waves beside it; strangers give a half or more
+IN_ONE_PERIOD = 0.8  # of the time's variance lies between the groups
 TRAIL_LINKS = 2  # the wave before and the wave after
 SMALL_GROUP, CLUMP_LINKS = 8, 4  # neighbours: past a small group; enough to join up a large one
 
@@ -39,6 +44,16 @@ class HiddenGroups:
         codes = np.concatenate(list(self.keys.values()))
         counts = np.bincount(codes[codes >= 0])
         return counts[counts > 1]
+
+
+def are_periods(study: Study, groups: HiddenGroups) -> bool:
+    """Whether each group is a stretch of time, and not a thing that is followed through it."""
+    times = {name: time for name, time in row_times(study).items() if name in groups.keys}
+    if not times:
+        return True
+    key, time = (np.concatenate([each[name] for name in times]) for each in (groups.keys, times))
+    known = (key >= 0) & ~np.isnan(time)
+    return not known.any() or explained_by_level(pd.factorize(key[known])[0] + 1, time[known]) > IN_ONE_PERIOD
 
 
 def agree(inside: np.ndarray, outside: np.ndarray, most: float) -> bool:

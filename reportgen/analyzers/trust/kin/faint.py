@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.analyzers.trust.kin.pairs import FAR, FEWEST_COLUMNS, Pairs, labels_of
+from reportgen.analyzers.trust.kin.pairs import FAR, FEWEST_COLUMNS, MANY_VALUES, Pairs, labels_of
 from reportgen.core.run import is_present
 from reportgen.stats.binning import is_numeric
 from reportgen.wording import listing, percent, quote
@@ -19,9 +19,10 @@ LEVEL = 0.8  # NEXT rows differ in class this share as often as FAR ones; a fine
 TOO_ALIKE = 0.86  # the nearest row differs in class this share as often as that trend allows
 SAME_NUMBER, OVER_FAR = 0.2, 5  # the share of rows whose nearest has their very label; times that of the FAR rows
 CROWDED = 0.93  # in classes of exactly one size, the nearest few differ in class this share as often as FAR rows
-MEASURED, DECIMALS, SCREENED = 10, 5, 400  # a measurement has more values, and fewer decimals unless noise was added
+SCREENED, DECIMALS, FEWEST_VALUES = 400, 5, 5  # rows; a measurement has no more decimals, and no fewer values
+ONE_OFFS = 0.95  # of the values with noise added; ratios have endless decimals too, but repeat them
 NOISE_SHARES = (0.25, 0.9)  # imputed values are rarer
-SAME_MEAN, SAME_SPREAD = 0.15, 1.3  # in deviations, and as a ratio: noise leaves both alone, and imputing does not
+SAME_CENTRE, SAME_SPREAD = 0.15, 1.3  # in spreads, and as a ratio: noise leaves both alone, and imputing does not
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,8 @@ def _added_noise(pairs: Pairs) -> Faint | None:
         long = np.abs(values - values.round(DECIMALS)) > 1e-9
         if NOISE_SHARES[0] <= long.mean() <= NOISE_SHARES[1] and _are_alike(values[long], values[~long]):
             noisy[name] = long
-        elif len(noisy) >= plain - 1 and not long.all():
-            plain += len(np.unique(values)) > 3 * MEASURED
+        elif not long.all():
+            plain += len(np.unique(values)) > MANY_VALUES
     marks = np.array(list(noisy.values()))
     if len(noisy) <= plain or np.mean(marks == marks[0]) < NOISE_SHARES[1]:
         return None
@@ -109,11 +110,8 @@ def _added_noise(pairs: Pairs) -> Faint | None:
 
 def _are_alike(long: np.ndarray, short: np.ndarray) -> bool:
     short = short[~np.isnan(short)]
-    # Ratios have endless decimals too, but repeat them.
-    if len(np.unique(short)) < MEASURED // 2 or len(np.unique(long)) < 0.95 * len(long):
+    if len(np.unique(short)) < FEWEST_VALUES or len(np.unique(long)) < ONE_OFFS * len(long):
         return False
     (low, high), (its_low, its_high) = (np.quantile(each, [0.1, 0.9]) for each in (long, short))
-    spreads = sorted([high - low, its_high - its_low])
-    return bool(
-        abs(np.median(long) - np.median(short)) <= SAME_MEAN * spreads[1] <= SAME_MEAN * SAME_SPREAD * spreads[0]
-    )
+    narrower, wider = sorted([high - low, its_high - its_low])
+    return bool(abs(np.median(long) - np.median(short)) <= SAME_CENTRE * wider and wider <= SAME_SPREAD * narrower)

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from reportgen.analyzers.analyzer import Result
-from reportgen.analyzers.trust.kin.clumps import HiddenGroups
+from reportgen.analyzers.trust.kin.clumps import HiddenGroups, are_periods
 from reportgen.analyzers.trust.kin.faint import Faint
 from reportgen.analyzers.trust.kin.interpolation import Synthetic
 from reportgen.analyzers.trust.kin.near_copies import NearCopies
@@ -29,13 +28,10 @@ from reportgen.analyzers.trust.overlap import (
 from reportgen.core.blocks import Block, Gallery, Table
 from reportgen.core.record import Record
 from reportgen.core.report import MIN_NAMED_ROWS, Finding, Severity
-from reportgen.stats.association import explained_by_level
 from reportgen.stats.hashing import smallest
-from reportgen.study import Study
 from reportgen.study.closure import Closure
 from reportgen.study.examples import can_be_seen, glimpse_of, shown_label, whereabouts
 from reportgen.study.leak_cost import is_grave, refit_cost
-from reportgen.study.moving_windows import row_times
 from reportgen.study.neighbours import neighbours
 from reportgen.wording import capital, listing, percent, quote, split_name
 
@@ -46,7 +42,8 @@ MOST_OF_THE_ERROR = 0.5
 OTHER_CAUSES = ("time-overlap", "encoding-leak", "target-leak")
 # Honest tables hold a few twins, such as siblings. A smaller share of a split cannot hide a tenth of the error.
 NATURAL_SHARE = 0.1
-IN_ONE_PERIOD = 0.8  # of the time's variance lies between the groups
+# From this share of copies, and with fewer rows left over than this, a refit gives the score to expect.
+MANY_COPIES, PLENTY_LEFT = 0.2, 1_500
 
 
 @dataclass(frozen=True)
@@ -79,7 +76,7 @@ def of_synthetic_rows(pairs: Pairs, synthetic: Synthetic) -> Result:
     if synthetic.examined is None:
         found = [Overlap(each.split, each.source, made_up[each.split]) for each in found]
     # Real held-out rows are flattered too, since rows made from them were trained on: only a refit is clear of it.
-    # Those that were missed lie beside the rows that they were made from.
+    # Synthetic rows that were missed lie beside the rows that they were made from.
     is_marked = synthetic.examined is None
     closure = Closure(made_up=made_up, keys=pairs.knots() or {}) if is_marked else closure_of(found, {})
     damages = _damages(pairs, found)
@@ -112,7 +109,8 @@ def of_near_copies(pairs: Pairs, copies: NearCopies, exact: np.ndarray) -> Resul
     damage = worst([each for each in damages if each.overlap.rows])
     damage, clause = judged(study, damage, closure, "those", "the rest")
     # Among features, copies that were missed would flatter the rest, and what is left of a small table is unsteady.
-    if pairs.space.kind == "features" and copies.copied.mean() >= NATURAL_SHARE and (knots := pairs.knots()):
+    few_left = copies.copied.mean() >= MANY_COPIES and np.count_nonzero(~copies.doubtful) < PLENTY_LEFT
+    if pairs.space.kind == "features" and few_left and (knots := pairs.knots()):
         closure = refitted if refit_cost(study, refitted := Closure(keys=knots)) else closure
     finding = Finding(
         "near-duplicates",
@@ -216,23 +214,13 @@ def of_hidden_groups(pairs: Pairs, groups: HiddenGroups) -> Result | None:
         f"{remedy}; split by it (GroupKFold or GroupShuffleSplit), retrain, and name it with --group.",
         columns=groups.columns,
         evidence=damage.evidence,
-        explained_by=OTHER_CAUSES if _are_periods(study, groups) else OTHER_CAUSES[1:],
+        explained_by=OTHER_CAUSES if are_periods(study, groups) else OTHER_CAUSES[1:],
         effect="inflates",
         heading="The model recognises groups that no column names",
         closure=closure,
     )
     blocks = overlap_blocks(damages, "The model does better on groups that it has seen", "seen groups", "new groups")
     return _result(pairs, finding, damages, [*blocks] if groups.columns else [])
-
-
-def _are_periods(study: Study, groups: HiddenGroups) -> bool:
-    """Whether each group is a stretch of time, and not a thing that is followed through it."""
-    times = {name: time for name, time in row_times(study).items() if name in groups.keys}
-    if not times:
-        return True
-    key, time = (np.concatenate([each[name] for name in times]) for each in (groups.keys, times))
-    known = (key >= 0) & ~np.isnan(time)
-    return not known.any() or explained_by_level(pd.factorize(key[known])[0] + 1, time[known]) > IN_ONE_PERIOD
 
 
 def _shown(pairs: Pairs, marked: np.ndarray, rank: np.ndarray) -> list[Block]:
