@@ -30,6 +30,7 @@ SHARED = 0.05  # of the rows, that rounding may put on a cut between two bands
 BY_CHANCE = 1e-6  # how unlikely it must be that levels line up with an output by luck
 # Bands meet, but a feature that the model leans on leaves a gap: so many times the steps between the values beside it.
 WIDEST_GAP, BESIDE = 4, 10
+ALL_GAPS = 0.15  # of an output's range, for all the gaps together, unless the rows are few
 
 
 def find_derived(evidence: Evidence, columns: Sequence[Field]) -> list[Field]:
@@ -259,6 +260,9 @@ def _are_bands(codes: np.ndarray, output: np.ndarray, widest_gap: float) -> bool
         return False
     if widest_gap == np.inf:
         return True
+    # Levels with thin tails have wide steps beside their gaps, but the gaps add up.
+    if (gaps - np.diff(np.unique(output)).min()).sum() > max(ALL_GAPS, 3 * len(ranges) / len(output)) * np.ptp(ranges):
+        return False
     luck = 1 + 2 / len(gaps)  # a lone gap is far more often wide by chance than the median of several
     return bool(np.median(gaps - luck * widest_gap * _steps_beside(ranges, output)) <= 0)
 

@@ -16,7 +16,6 @@ FEWEST_PAIRS, LEAST_SHARE = 5, 0.005  # half of what matters, since a sample fin
 UNLIKELY, UNTHINKABLE = 1.5, 10.0
 BEYOND_CHANCE = 3  # times the share of rows that would find so good a match among independent columns
 LABELS_AGREE, AGREEMENT_Z = 0.35, 3.5  # of the differences in label that honest rows so close would show
-EVENLY = 0.5  # of the differences between unrelated rows, where each class counts alike
 FEW_DIFFER = 0.1  # of the differences between unrelated rows
 # Where unrelated labels would differ fewer times than this, only measurements can vouch for a copy: codes recur.
 TELLING_LABELS, FEWEST_MEASURED = 5, 3
@@ -133,12 +132,8 @@ def _labels_betray(pairs: Pairs, order: np.ndarray, gaps: Gaps, chosen: np.ndarr
     honest = near * np.clip(1 - slope * (to_near.mean() - to_twin.mean()) / near.mean(), 0, 1)
     if twin.mean() > LABELS_AGREE * honest.mean() or shortfall_z(twin, honest) <= AGREEMENT_Z:
         return False
-    twins = np.arange(len(pairs)), order[:, 0]
-    unlike, swapped = pairs.unlike_nearest[twins], pairs.unlike_swapped(chosen, pairs.nearest[twins])
-    known = chosen & np.isfinite(unlike)
-    weight = pairs.evened(known)
-    evenly = weight @ unlike[known] <= EVENLY * (weight @ np.nan_to_num(pairs.unlike_strangers[known]))
-    return bool(twin.mean() <= np.nanmean(swapped) / 2 and evenly)
+    swapped = pairs.unlike_swapped(chosen, pairs.nearest[np.arange(len(pairs)), order[:, 0]])
+    return bool(twin.mean() <= np.nanmean(swapped) / 2)
 
 
 def _labels_allow(pairs: Pairs, order: np.ndarray, gaps: Gaps, chosen: np.ndarray) -> bool:

@@ -132,7 +132,7 @@ def _near_copy_severity(pairs: Pairs, copies: NearCopies, damage: Damage) -> Sev
     if pairs.space.kind != "features":
         return "critical" if damage.inflated else "warning"
     if damage.overlap.share < NATURAL_SHARE:
-        return "warning" if damage.inflated or damage.seen is None else "note"
+        return "warning" if damage.inflated or damage.overlap.split not in pairs.study.scored else "note"
     return "critical" if is_grave(pairs.study, damage.hidden) and copies.beyond_doubt else "warning"
 
 
