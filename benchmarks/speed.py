@@ -20,7 +20,8 @@ from benchmarks import workloads
 COMMAND = [sys.executable, "-m", "reportgen"]
 BESIDE_EVIDENTLY = "| rows | how | seconds | peak GiB | Evidently's time over this |\n" + "|---" * 5 + "|"
 # Workload → its smaller size; the larger is ten times that.
-WIDE = dict.fromkeys(("regression", "multiclass", "weights", "distinct_groups", "baseline", "log"), 100_000)
+WIDE = dict.fromkeys(("underfit", "leaky", "regression", "multiclass", "weights", "distinct_groups"), 100_000)
+WIDE |= dict.fromkeys(("baseline", "log"), 100_000)
 WIDE |= {"columns": 500, "categories": 100, "classes": 100, "forecast": 500}
 WIDE |= dict.fromkeys(("sparse_text", "multilabel", "embeddings", "forest"), 20_000)
 

@@ -54,6 +54,21 @@ def regression(folder, rows):
     _write(frame.drop(columns="y_score").assign(y_true=label, y_pred=logit), folder)
 
 
+def underfit(folder, rows):
+    """The label follows an interaction that the scores miss, so boosting is tuned and the plan has steps."""
+    frame, logit = _table(rows)
+    chance = expit(logit + 2 * frame.n0 * frame.n1)
+    _write(frame.assign(y_true=(np.random.default_rng(1).random(rows) < chance) * 1), folder)
+
+
+def leaky(folder, rows):
+    """Users are shuffled across the splits, and each has a leaning, so the leak's cost is refitted."""
+    rng, (frame, logit) = np.random.default_rng(1), _table(rows)
+    chance = expit(logit + 2 * rng.normal(size=rows)[frame.user_id])
+    frame = frame.assign(y_true=(rng.random(rows) < chance) * 1, y_score=chance.round(6))
+    _write(frame.drop(columns="timestamp").sample(frac=1, random_state=0), folder)
+
+
 def weights(folder, rows):
     _write(_table(rows)[0].assign(sample_weight=np.random.default_rng(1).uniform(0.5, 2, rows)), folder)
 
