@@ -37,7 +37,7 @@ DERIVED = {
 }
 LEAK = np.where(RNG.random(400) < 0.97, Y, 1 - Y)
 MARKED = Y * (RNG.random(400) < 0.4)
-DAY = np.arange(400) % 7
+DAY, TAILS = np.arange(400) % 7, (np.arange(400) // 7 / 28 - 1).clip(max=1) ** 15
 VOTES = RNG.binomial(5, 0.3 + 0.4 * Y) / 5
 REFUND = Y * (RNG.random(400) < 0.06) * RNG.uniform(1, 9, 400)
 FEATURES = {
@@ -46,6 +46,7 @@ FEATURES = {
     "the model's only input": (BINARY, X),
     "a regressor's only input": (QUANTITY, X),
     "a weekday that the model leans on": ({"y_true": TRUE, "y_pred": 2 * DAY + np.tanh(X) / 2}, DAY),
+    "a weekday whose levels have thin tails": ({"y_true": TRUE, "y_pred": 2 * DAY + 0.8 * TAILS}, DAY),
     "the label": (BINARY, Y),
     "a leak that the model leans on": ({"y_true": Y, "y_score": expit(8 * LEAK - 4 + X / 3)}, LEAK),
     "a leak beside a constant model": ({"y_true": TRUE, "y_pred": 50.5 + X / 1e6}, 2 * TRUE),
