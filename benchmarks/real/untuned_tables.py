@@ -1,4 +1,4 @@
-"""The tables to report on, chosen by their descriptions. One whose results guided a change moves to the tuning set."""
+"""The tables to report on, chosen by their descriptions before any model was fitted to them."""
 
 from __future__ import annotations
 

@@ -17,7 +17,7 @@ from reportgen.study.column_roles import column_roles
 from reportgen.study.feature_table import table_of
 from reportgen.study.folds import random_parts
 from reportgen.study.gains import error_left, gain_of, improvement, is_clear, matters, metrics_for_gain
-from reportgen.study.giveaways import unused_outcomes
+from reportgen.study.giveaways import giveaways, unused_outcomes
 from reportgen.study.lead import lead_of, standard_error
 from reportgen.study.leftovers import are_metadata
 from reportgen.study.onward import in_stretches, onward_time
@@ -177,7 +177,18 @@ def fair_challenger(
     made_up = [closure.made_up["train"] for closure in closures if "train" in closure.made_up]
     for marked in made_up:
         among = ~marked if among is None else among & ~marked
-    return challenge(study, without=denied, adding={*neglected, *adding}, among=among, most_rows=most_rows, kind=kind)
+    added = {*neglected, *_strong_inputs(study).difference(denied), *adding}
+    return challenge(study, without=denied, adding=added, among=among, most_rows=most_rows, kind=kind)
+
+
+def _strong_inputs(study: Study) -> frozenset[str]:
+    """Columns that all but predict the label, but that the model uses and the leak check let pass."""
+    roles = column_roles(study)
+    if not (strong := roles.giveaways & roles.seen) or not (measured := giveaways(study)):
+        return frozenset()
+    accused = [name for each in measured.found for name in each.columns]
+    shared = study.sample.shared([power.column for power in measured.powers], "train", study.search_split)
+    return strong.intersection(shared).difference(accused)
 
 
 def on_new_rows(study: Study, split: str, paired: Paired, closures: Sequence[Closure]) -> Paired | None:

@@ -67,3 +67,14 @@ def test_all_rows_measure_a_lead_only_if_it_is_as_large_where_no_leak_reaches(po
     leak = found("near-duplicates", closure=Closure(untouched={"val": np.arange(400) >= 200}))
     study = study_of({"train": frame[:400].drop(columns="y_score"), "val": frame[400:]}, declared=True)
     assert len(rivalry.rivalry_of(study, [leak]).held.model) == compared
+
+
+@pytest.mark.parametrize(("peer_noise", "is_kept"), [(0.3, True), (3.0, False)])
+def test_a_very_strong_input_is_denied_only_where_it_is_taken_for_a_leak(peer_noise, is_kept):
+    rng = np.random.default_rng(0)
+    size = rng.normal(size=1500)
+    frame = pd.DataFrame({"size": size, "peer": size + peer_noise * rng.normal(size=1500), "y_pred": size.round()})
+    frame["y_true"] = size + 0.12 * rng.normal(size=1500)
+    contest = rivalry.rivalry_of(study_of({"train": frame[:1000], "val": frame[1000:]}, declared=True), [])
+    assert ("size" in contest.challenger.columns) == is_kept
+    assert (contest.gain() is not None) == is_kept
