@@ -184,7 +184,8 @@ def fair_challenger(
 def _strong_inputs(study: Study) -> frozenset[str]:
     """Columns that all but predict the label, but that the model uses and the leak check let pass."""
     roles = column_roles(study)
-    if not (strong := roles.giveaways & roles.seen) or not (measured := giveaways(study)):
+    strong = roles.giveaways & roles.seen
+    if not strong or "train" not in study.sample.splits or not (measured := giveaways(study)):
         return frozenset()
     accused = [name for each in measured.found for name in each.columns]
     shared = study.sample.shared([power.column for power in measured.powers], "train", study.search_split)
