@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -86,7 +87,7 @@ def _by_challenger_alone(study: Study, rival: Rival) -> Result:
     scores = f"{metric.label} is {own} on {split_name(split)}, where {rival.challenger.name} reaches {reached}"
     limits = rival.challenger.limits
     if _wins(rival):
-        title = f"{BEATEN}: {scores}{_less_error(rival, split)}."
+        title = f"{BEATEN}: {scores}{_less_error(rival)}."
         evidence, causes = replace(values, cause="beaten"), (*LEAKS, *COPIES, *MISREAD)
         advice = _switch(study, rival, "")
         finding = Finding("underfit", "warning", title, advice, (), evidence, causes, heading=BEATEN)
@@ -100,10 +101,12 @@ def _wins(rival: Rival, share: float = LARGE_LEAD) -> bool:
     return rival.gain is not None and rival.gain.share >= share and rival.gain.held is not False
 
 
-def _less_error(rival: Rival, split: str) -> str:
-    """Nothing where the plan rests on more than these scores, since its figure would differ."""
-    is_plain = rival.gain is not None and rival.gain.rows == split_name(split)
-    return f", with {percent(rival.removes(rival.lead.value))} less error" * is_plain
+def _less_error(rival: Rival) -> str:
+    """Nothing where the plan has another figure, as it does in another metric, on other rows or allowing for luck."""
+    share, gain = rival.removes(rival.lead.value), rival.planned or rival.gain
+    if gain is None or not math.isclose(share, gain.share, rel_tol=1e-4):
+        return ""
+    return f", with {percent(round(gain.share, 2))} less error"
 
 
 def _switch(study: Study, rival: Rival, fault: str) -> str:
@@ -129,7 +132,7 @@ def _beaten(study: Study, fit: Fit) -> Finding | None:
     memorised = fit.gap.value >= large and fit.gap.value - rival.lead.value >= large / 3
     if memorised or (fit.train_score > rival.train and fit.gap.z > Z95):
         return _overfit(study, fit, rival)
-    scores = f"{_scores(fit)}, where {_reaches(fit, rival)}{_less_error(rival, fit.split)}"
+    scores = f"{_scores(fit)}, where {_reaches(fit, rival)}{_less_error(rival)}"
     # Above the challenger's held-out score, the training score no longer says which way the model errs.
     is_simple = rival.scaling_helps or rival.held.value is None or fit.train_score <= rival.held.value
     advice = _switch(study, rival, "underfit" * is_simple)
@@ -150,7 +153,7 @@ def _leads_a_little(rival: Rival) -> bool:
 
 
 def _may_do_better(rival: Rival) -> bool:
-    return rival.is_in_plan or _leads_a_little(rival)
+    return bool(rival.planned) or _leads_a_little(rival)
 
 
 def _large_gap(study: Study, fit: Fit) -> Finding | None:
@@ -202,7 +205,7 @@ def _learned_little(study: Study, fit: Fit) -> Finding | None:
         return _underfit(fit, title, advice, "features carry little", causes)
     title = f"The model learns little even from its training rows: {_scores(fit)}."
     advice = "Add features or feature combinations, give it more capacity, or use a non-linear model."
-    if fit.rival and fit.rival.is_in_plan:
+    if fit.rival and fit.rival.planned:
         advice = _switch(study, fit.rival, "underfit")
     return _underfit(fit, title, advice, "unknown", causes)
 

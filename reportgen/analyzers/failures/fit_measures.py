@@ -37,7 +37,7 @@ class Rival:
     room: float  # what the model is short of flawless on those rows
     is_squared: bool
     gain: Gain | None = None  # of switching to it, where that is clear and matters
-    is_in_plan: bool = False
+    planned: Gain | None = None  # the same, as the plan gives it: in the headline metric where that is clear
     scaling_helps: bool = False  # the model is nearest neighbours on unscaled columns
     is_fair: bool = True  # False where a leak may be why it leads
 
@@ -95,5 +95,5 @@ def rival_of(study: Study, rivalry: Rivalry | None) -> Rival | None:
     train = metric.point(on_train.challenger) if on_train else math.nan
     score, room = metric.estimate(held.challenger), 1 - metric.point(held.model)
     gain = rivalry.gain([study.fair]) if lead.value > 0 else None
-    gains = gain, bool(rivalry.gain()), bool(scaling_gain(study, rivalry))
+    gains = gain, rivalry.gain(), bool(scaling_gain(study, rivalry))
     return Rival(challenger, score, train, lead, room, study.task.has_quantity, *gains, rivalry.is_fair)

@@ -70,7 +70,8 @@ def _tried(study: Study, fit: Callable[[Scored], Line]) -> tuple[Line, Gain] | N
     if held is None or not all(improvement(metric, held).value > 0 for metric in (RMSE, MAE)):
         return None
     held, least = (held, LEAST_SHARE) if onward is None else (in_stretches(held, onward), LASTING)
-    whole, other = fit(rows), trial.other_split(study, split)
+    # On every row, so that the offset is the bias that the residuals show.
+    whole, other = fit(study.searched()), trial.other_split(study, split)
     test = None if other is None else Paired(other, whole.applied(other))
     for metric in metrics_for_gain(study, held):
         gain = gain_of(metric, held, split_name(split), test)

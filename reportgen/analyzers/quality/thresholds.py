@@ -10,7 +10,7 @@ import numpy as np
 
 from reportgen.analyzers import needs
 from reportgen.analyzers.analyzer import Analyzer, Result
-from reportgen.analyzers.quality.costly_threshold import WORTH_MOVING, costly_threshold
+from reportgen.analyzers.quality.costly_threshold import costly_threshold
 from reportgen.analyzers.quality.operating_goal import Operated, goal_table, goal_verdict, operated, shortfall
 from reportgen.analyzers.quality.threshold_blocks import cost_chart, explorer, prices_in_words
 from reportgen.core.blocks import Block, Cell, Share, Table
@@ -27,10 +27,11 @@ from reportgen.study.cuts import (
     shown_sweep,
     written_cut,
 )
+from reportgen.study.moved_threshold import WORTH_MOVING
 from reportgen.study.scoring import own_points
 from reportgen.tasks.binary import row_costs
 from reportgen.tasks.scored import Scored
-from reportgen.wording import amount, capital, number, percent, split_name
+from reportgen.wording import amount, capital, number, split_name
 
 ENOUGH_ERRORS = 20  # with fewer, even a threshold that mended half of them could not be proven better
 
@@ -105,7 +106,7 @@ def analyze(study: Study) -> Result:
             return Result(operating, missed, blocks, values=values, outcome="unclear" if missed else "informs")
         verdict = f"{operating} {verdict}"
         blocks.insert(1, goal_table(values.operate_at))
-    if finding := costly_threshold(study, chosen.cheapest):
+    if finding := costly_threshold(study):
         return Result(verdict, finding.advice, blocks, [finding], values)
     if scored.prices is None:
         if advice := _possible_saving(study, results[split], chosen):
@@ -222,10 +223,8 @@ def _possible_saving(study: Study, rules: Rules, chosen: Chosen) -> str:
     luck = math.sqrt(now * study.searched().weight.mean())
     if now - best <= luck:
         return ""
-    return (
-        f"If both errors cost the same, move the threshold to {cheapest}: it saves {percent(1 - best / now)} on "
-        f"{split_name(study.search_split)}. If they do not, set --cost-fp and --cost-fn."
-    )
+    # The plan gives the saving, on rows that did not choose the threshold.
+    return f"If both errors cost the same, move the threshold to {cheapest}. If not, set --cost-fp and --cost-fn."
 
 
 ANALYZER = Analyzer(

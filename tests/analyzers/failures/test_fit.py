@@ -1,5 +1,6 @@
 """Overfitting and underfitting."""
 
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -19,6 +20,7 @@ from reportgen.stats.intervals import Difference
 from reportgen.tasks.classification import BALANCED_ACCURACY, ROC_AUC
 from reportgen.tasks.regression import R2
 from tests.analyzers.failures.support import calibrated
+from tests.analyzers.plan.support import curved, thirds
 from tests.analyzers.training.support import ids, section
 from tests.runs import alarms, build, finding
 
@@ -100,7 +102,7 @@ def result_for(monkeypatch, train, held, lead=None, z=5.0, margin=0.001, metric=
         rival = Rival(challenger, around(held + lead), 1.0, Difference(around(lead), z), 1 - held, metric is R2)
         if z > 2 and (share := rival.removes(lead)) >= 0.08:
             gain = Gain(metric.name, "", around(lead), share, "", None if on_test is None else around(on_test))
-            rival = replace(rival, gain=gain, is_in_plan=True)
+            rival = replace(rival, gain=gain, planned=gain)
     chance, gap = 0.0 if metric is R2 else 0.5, Difference(around(train - held), 5.0)
     measured = Fit(metric, "val", chance, around(train), around(held), train, held, gap, rival)
     monkeypatch.setattr(fit, "measure_fit", lambda study, rival: measured)
@@ -158,3 +160,10 @@ def judged(monkeypatch, **figures):
 )
 def test_cut_offs(monkeypatch, figures, expected):
     assert judged(monkeypatch, **figures) == expected
+
+
+@pytest.mark.parametrize(("metric", "figures"), [("rmse", 1), ("mae", 0), ("r2", 0)])
+def test_the_share_of_error_to_remove_is_the_plans_or_is_left_to_it(metric, figures):
+    report = build(thirds(curved()), metric=metric)
+    said = re.findall(r"(\d+%) less error", finding(report, "underfit").title)
+    assert said == re.findall(r"(\d+%) of the error", report.plan.steps[0].worth)[:figures]

@@ -39,3 +39,10 @@ def test_a_series_without_a_named_time_needs_a_large_bias(bias, is_listed):
     frame = pd.DataFrame({"y_true": TRUTH + NOISE + bias, "y_pred": TRUTH, "year": days.year, "month": days.month})
     assert tried(offset, thirds(frame)).steps
     assert bool(tried(offset, {"train": frame[:900], "val": frame[900:]}).steps) == is_listed
+
+
+def test_the_offset_is_the_bias_of_every_row_and_not_of_the_sample(monkeypatch):
+    monkeypatch.setattr(offset.trial, "MOST_ROWS", 100)
+    run = run_of(TRUTH + NOISE, TRUTH + 2)
+    (step,) = tried(offset, run).steps
+    assert float(step.title.split()[1]) == round((run["val"].y_pred - run["val"].y_true).mean(), 2)

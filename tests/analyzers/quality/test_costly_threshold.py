@@ -1,7 +1,11 @@
+import re
+
 import numpy as np
 import pytest
 
+from tests.analyzers.failures.support import calibrated
 from tests.analyzers.quality.support import binary, raised, section
+from tests.runs import build, finding
 
 
 def costly(val=None, **given):
@@ -37,3 +41,22 @@ def test_without_costs_a_large_saving_is_unclear():
     found = section("thresholds", binary() | {"scores": binary()["scores"] ** 8})
     assert (found.outcome, list(found.findings)) == ("unclear", [])
     assert section("thresholds", binary()).outcome == "informs"
+
+
+@pytest.mark.parametrize("options", [{}, {"redact": True}, {"seal_test": True}])
+def test_the_finding_and_the_plan_give_the_same_savings(options):
+    report = build({"val": calibrated(2000), "test": calibrated(2000, slope=3, seed=1)}, cost_fn=6, **options)
+    found, step = finding(report, "costly-threshold"), report.plan.steps[0]
+    shares = re.findall(r"\d+%", found.title)
+    assert shares == re.findall(r"\d+%", step.worth)
+    assert len(set(shares)) == (1 if "seal_test" in options else 2)
+    assert found.evidence["saving"] == step.gain.share
+
+
+def test_without_costs_only_the_plan_puts_a_figure_on_the_saving():
+    frame = calibrated(2000)
+    report = build({"val": frame.assign(y_score=frame.y_score**8)})
+    assert "move-threshold" in [step.action for step in report.plan.steps]
+    assert re.fullmatch(
+        r"If both errors cost the same, move the threshold[^%]+", report.sections["thresholds"].next_step
+    )
