@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
+import pandas as pd
+from scipy.special import ndtri
 
 from reportgen.stats.association import association, midranks
 from reportgen.stats.binning import ABSENT
@@ -26,6 +28,7 @@ FOLLOWS, MISSED, MISSED_BY_A_SMALL_TREE = 0.01, 0.03, 0.1
 SHAPES, ALL_BUT_IMITATED = 0.1, 0.001  # of what an imitation leaves of the output; and too little left to share out
 BY_LUCK = 20  # over the rows, the share that a column of ten levels explains about once in a thousand tries
 FEW_OUTPUTS = 64  # a model with no more distinct outputs is a small tree, which leaves useful columns unused
+BENDS = (-9, -2, -1, 0, 1, 2)  # of a curve of the label, in its normal scores; the first is below them all
 CANDIDATES, MOST_COLUMNS, MOST_CLASSES, MOST_ROWS = 12, 200, 5, 5_000  # the columns are the strongest
 
 
@@ -49,6 +52,45 @@ def column_roles(study: Study) -> ColumnRoles:
     if study.run.features_declared:
         return ColumnRoles(giveaways, frozenset(sample.features))
     return ColumnRoles(giveaways, *_seen_and_unseen(study))
+
+
+@per_study
+def used_among(study: Study, columns: frozenset[str]) -> frozenset[str]:
+    """Of columns that all but restate the label, those that the model's output shows it to have had.
+
+    `seen` misses them beside a good model: once the label is known, too little of such a column is left to explain
+    much of the output. But an outcome then explains nothing at all, so more than luck is enough.
+    """
+    seen = columns & column_roles(study).seen
+    if study.run.features_declared:
+        return seen
+    # `seen` allows for one class at a time, so it takes in an outcome that tells the others apart.
+    seen = seen if len(study.run.classes) <= 2 else frozenset()
+    if seen == columns:
+        return seen
+    names = study.sample.shared(list(study.sample.strongest), study.search_split)[:MOST_COLUMNS]
+    doubted = np.array([name in columns and name not in seen for name in names], bool)
+    rows, positions = _first_rows(study, study.search_split)
+    targets = targets_of(rows, MOST_CLASSES) if len(rows) else []
+    if len(targets) > 1:
+        # An outcome would tell apart the classes that have no target.
+        kept = np.any([each.actual for each in targets], axis=0)
+        rows, positions = rows.take(kept), positions[kept]
+        targets = targets_of(rows, MOST_CLASSES)
+    if not doubted.any() or len(rows) < FEWEST_ROWS:
+        return seen
+    output, label = _sides(targets)
+    if study.task.has_quantity:
+        label = _curves_of(rows.label)
+    used = _imitation_needs(study, names, doubted, positions, output, label, _beyond_luck(len(rows)))
+    return seen.union(compress(names, used))
+
+
+def _curves_of(label: np.ndarray) -> np.ndarray:
+    """Terms that can follow a smooth curve of the label, such as its logarithm, as an outcome may."""
+    normal = ndtri(pd.Series(label).rank().to_numpy() / (len(label) + 1))
+    logs = [np.log(label)] if label.min() > 0 else []
+    return np.column_stack([label, *logs, *(np.maximum(normal, bend) for bend in BENDS)])
 
 
 def _gives_label_away(study: Study, name: str) -> bool:
@@ -97,10 +139,25 @@ def _shape_the_output(study: Study, names: list[str], doubted: np.ndarray) -> np
     A model can use a column and still miss its curve. An outcome helps only without the label, and a cause that the
     model lacked helps only with it.
     """
-    rows, positions = study.sampled(study.search_split)
-    rows, positions = rows.take(np.arange(min(len(rows), MOST_ROWS))), positions[:MOST_ROWS]
-    targets = targets_of(rows, MOST_CLASSES)
-    output, label = (np.column_stack([getattr(each, side) for each in targets]) for side in ("output", "actual"))
+    rows, positions = _first_rows(study, study.search_split)
+    return _imitation_needs(study, names, doubted, positions, *_sides(targets_of(rows, MOST_CLASSES)), SHAPES)
+
+
+def _sides(targets: Sequence[Target]) -> tuple[np.ndarray, np.ndarray]:
+    """The output and the label, with a column per target."""
+    return np.column_stack([each.output for each in targets]), np.column_stack([each.actual for each in targets])
+
+
+def _imitation_needs(
+    study: Study,
+    names: list[str],
+    doubted: np.ndarray,
+    positions: np.ndarray,
+    output: np.ndarray,
+    label: np.ndarray,
+    beyond_label: float,
+) -> np.ndarray:
+    """`beyond_label` is the share that a column must explain of what is left once the label is known."""
     others = terms_of(study, study.search_split, list(compress(names, ~doubted)), positions)
 
     def left(*terms: np.ndarray) -> float:
@@ -109,13 +166,18 @@ def _shape_the_output(study: Study, names: list[str], doubted: np.ndarray) -> np
     shapes, alone, labelled = np.zeros(len(names), bool), left(), left(label)
     for place in np.flatnonzero(doubted)[:CANDIDATES] if alone > ALL_BUT_IMITATED else ():
         own = terms_of(study, study.search_split, [names[place]], positions)
-        shapes[place] = left(own) < (1 - SHAPES) * alone and left(own, label) < (1 - SHAPES) * labelled
+        shapes[place] = left(own) < (1 - SHAPES) * alone and left(own, label) < (1 - beyond_label) * labelled
     return shapes
 
 
-def _examined(study: Study, split: str, names: list[str]) -> tuple[Scored, np.ndarray]:
+def _first_rows(study: Study, split: str) -> tuple[Scored, np.ndarray]:
     rows, positions = study.sampled(split)
-    return rows.take(np.arange(min(len(rows), MOST_ROWS))), study.sample.codes(split, names)[:, positions[:MOST_ROWS]]
+    return rows.take(np.arange(min(len(rows), MOST_ROWS))), positions[:MOST_ROWS]
+
+
+def _examined(study: Study, split: str, names: list[str]) -> tuple[Scored, np.ndarray]:
+    rows, positions = _first_rows(study, split)
+    return rows, study.sample.codes(split, names)[:, positions]
 
 
 def _missed_in(study: Study, split: str, names: list[str]) -> np.ndarray:
@@ -131,7 +193,11 @@ def _missed_in(study: Study, split: str, names: list[str]) -> np.ndarray:
 
 def _followed(codes: np.ndarray, targets: Sequence[Target]) -> np.ndarray:
     shares = np.max([_following(codes, target) for target in targets], axis=0)
-    return shares > max(FOLLOWS, BY_LUCK / codes.shape[1])
+    return shares > _beyond_luck(codes.shape[1])
+
+
+def _beyond_luck(rows: int) -> float:
+    return max(FOLLOWS, BY_LUCK / rows)
 
 
 def _following(codes: np.ndarray, target: Target) -> np.ndarray:

@@ -13,7 +13,7 @@ from reportgen.stats.intervals import Z95
 from reportgen.stats.learners import Kind
 from reportgen.study.challenger import MOST_ROWS, Challenger, Paired, challenge, matched
 from reportgen.study.closure import Closure, together
-from reportgen.study.column_roles import column_roles
+from reportgen.study.column_roles import column_roles, used_among
 from reportgen.study.feature_table import table_of
 from reportgen.study.folds import random_parts
 from reportgen.study.gains import error_left, gain_of, improvement, is_clear, matters, metrics_for_gain
@@ -183,13 +183,12 @@ def fair_challenger(
 
 def _strong_inputs(study: Study) -> frozenset[str]:
     """Columns that all but predict the label, but that the model uses and the leak check let pass."""
-    roles = column_roles(study)
-    strong = roles.giveaways & roles.seen
+    strong = column_roles(study).giveaways.intersection(study.sample.features)
     if not strong or "train" not in study.sample.splits or not (measured := giveaways(study)):
         return frozenset()
     accused = [name for each in measured.found for name in each.columns]
     shared = study.sample.shared([power.column for power in measured.powers], "train", study.search_split)
-    return strong.intersection(shared).difference(accused)
+    return used_among(study, strong.intersection(shared).difference(accused))
 
 
 def on_new_rows(study: Study, split: str, paired: Paired, closures: Sequence[Closure]) -> Paired | None:

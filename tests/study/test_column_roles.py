@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.study.column_roles import column_roles
+from reportgen.study.column_roles import column_roles, used_among
 from tests.analyzers.failures.support import calibrated, study_of
 
 
@@ -66,3 +66,30 @@ def test_training_rows_can_show_that_the_output_follows_a_column():
     frame.loc[2000:, "y_pred"] = 2 * frame.x
     assert column_roles(study_of(frame[2000:])).unseen == {"z"}
     assert not column_roles(study_of({"train": frame[:2000], "val": frame[2000:]})).unseen
+
+
+@pytest.mark.parametrize("curve", [np.positive, np.exp])
+@pytest.mark.parametrize("rows", [200, 800, 4000])
+def test_an_outcome_beside_a_good_model_is_not_used(curve, rows):
+    x, z, noise, blur = np.random.default_rng(0).normal(size=(4, rows))
+    truth = x + 0.3 * np.abs(z)
+    outcome = truth + 0.1 * noise
+    frame = pd.DataFrame({"x": x, "z": z, "y_pred": truth, "y_true": curve(outcome), "after": outcome + 0.02 * blur})
+    assert not used_among(study_of(frame), frozenset({"after"}))
+
+
+def test_an_outcome_that_tells_many_classes_apart_is_not_used():
+    x, noise = np.random.default_rng(0).random((2, 3000))
+    label = (x * 9).astype(int)
+    scores = np.exp(-((x[:, None] * 9 - 0.5 - np.arange(9)) ** 2))
+    frame = pd.DataFrame(scores / scores.sum(axis=1, keepdims=True)).add_prefix("prob_")
+    frame = frame.assign(y_true=label, noise=noise, after=[f"desk {each}" for each in label])
+    assert not used_among(study_of(frame), frozenset({"after"}))
+
+
+def test_a_model_of_one_very_strong_column_uses_it():
+    frame = regression().drop(columns="z")
+    frame["y_true"] = frame.y_pred + (frame.y_true - frame.y_pred) / 10
+    study = study_of(frame)
+    assert "x" not in column_roles(study).seen
+    assert used_among(study, frozenset({"x"})) == {"x"}

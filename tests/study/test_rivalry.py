@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 from reportgen.core.blocks import Estimate
 from reportgen.core.plan import Gain
@@ -9,6 +11,7 @@ from reportgen.study import rivalry
 from reportgen.study.closure import Closure
 from tests.analyzers.failures.support import calibrated, study_of
 from tests.analyzers.plan.support import curved, found, thirds
+from tests.runs import alarms, build
 
 
 def gain_with(z, value=0.05):
@@ -78,3 +81,16 @@ def test_a_very_strong_input_is_denied_only_where_it_is_taken_for_a_leak(peer_no
     contest = rivalry.rivalry_of(study_of({"train": frame[:1000], "val": frame[1000:]}, declared=True), [])
     assert ("size" in contest.challenger.columns) == is_kept
     assert (contest.gain() is not None) == is_kept
+
+
+@pytest.mark.parametrize("model", [DecisionTreeRegressor(random_state=0), KNeighborsRegressor()])
+def test_a_good_model_of_a_very_strong_undeclared_input_can_be_beaten(model):
+    size, other, noise, *idle = np.random.default_rng(0).normal(size=(6, 2400))
+    inputs = pd.DataFrame({"size": size, "peer": size + 0.45 * other, "a": idle[0], "b": idle[1]})
+    label = size + 0.12 * other + 0.08 * noise
+    frame = inputs.assign(y_true=label, y_pred=model.fit(inputs[:1600], label[:1600]).predict(inputs))
+    run = {"train": frame[:1600], "val": frame[1600:]}
+    assert "size" in rivalry.rivalry_of(study_of(run), []).challenger.columns
+    report = build(run)
+    assert {"overfit", "underfit"} & set(alarms(report))
+    assert report.plan.steps[0].action == "stronger-model"
