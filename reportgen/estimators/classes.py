@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.core.run import MISSING
-from reportgen.core.spelling import is_whole
+from reportgen.core.spelling import is_whole, with_plain_spaces
 
 
 class ClassNames:
@@ -18,9 +18,10 @@ class ClassNames:
 
     def __init__(self, values: Iterable[Any]) -> None:
         spelled = {value: _spelled(value) for value in dict.fromkeys(values)}
-        # Files are read without spaces around a name, and a baseline may come from one.
-        alike = Counter(text.strip() for text in set(spelled.values()))
-        self._names = {value: text if alike[text.strip()] > 1 else text.strip() for value, text in spelled.items()}
+        # Files are read with plain spaces in a name and none around it, and a baseline may come from one.
+        tidy = {text: with_plain_spaces(text.strip()) for text in spelled.values()}
+        alike = Counter(tidy.values())
+        self._names = {value: text if alike[tidy[text]] > 1 else tidy[text] for value, text in spelled.items()}
 
     def of(self, values: Iterable[Any]) -> tuple[str, ...]:
         return tuple(self._names.get(value, _spelled(value)) for value in values)

@@ -12,6 +12,7 @@ import numpy as np
 from reportgen.core.errors import AbsentColumn, private
 from reportgen.core.schema import Use
 from reportgen.core.settings import did_you_mean, flag_of
+from reportgen.core.spelling import with_plain_spaces
 from reportgen.inputs.field import Field
 from reportgen.inputs.sheet import Column, Sheet
 from reportgen.wording import listing, quote
@@ -43,8 +44,8 @@ class Stack:
 
     def resolve(self, option: str, name: str) -> str:
         """The column that an option names, in any case."""
-        wanted = unicodedata.normalize("NFC", name.strip()).casefold()
-        alike = [name] if name in self.fields else [other for other in self.names if other.casefold() == wanted]
+        wanted = _folded(unicodedata.normalize("NFC", name.strip()))
+        alike = [name] if name in self.fields else [other for other in self.names if _folded(other) == wanted]
         if len(alike) == 1:
             return alike[0]
         raise AbsentColumn(
@@ -73,11 +74,15 @@ class Stack:
 
     def _fields(self) -> Iterator[Field]:
         """`Age` in one file is `age` in another, unless one file has both."""
-        counts = [Counter(map(str.casefold, sheet.columns)) for sheet in self.sheets]
+        counts = [Counter(map(_folded, sheet.columns)) for sheet in self.sheets]
         cased = {folded for count in counts for folded, times in count.items() if times > 1}
         found: dict[str, tuple[str, list[Column | None]]] = {}
         for i, sheet in enumerate(self.sheets):
             for name, column in sheet.columns.items():
-                key = name if name.casefold() in cased else name.casefold()
+                key = name if _folded(name) in cased else _folded(name)
                 found.setdefault(key, (name, [None] * len(self.sheets)))[1][i] = column
         return (Field(name, tuple(parts), self.sizes) for name, parts in found.values())
+
+
+def _folded(name: str) -> str:
+    return with_plain_spaces(name).casefold()

@@ -13,7 +13,7 @@ from reportgen.core.blocks import Bar, BarChart, Text
 from reportgen.core.record import Record
 from reportgen.core.records import Annotations
 from reportgen.core.report import MIN_NAMED_ROWS
-from reportgen.core.spelling import label_key
+from reportgen.core.spelling import OTHER_SPACES, label_key
 from reportgen.stats import agreement
 from reportgen.stats.intervals import Z95, Clusters, bounded_interval, positive_interval
 from reportgen.stats.trends import ONE_SIDED_Z
@@ -55,14 +55,18 @@ def _classes_of(notes: Annotations, study: Study) -> np.ndarray:
     return np.array([exact.get(label, loose.get(label_key(label), -1)) for label in notes.labels])
 
 
+def _as_keys(ids: pd.Series | np.ndarray) -> pd.Index:
+    return pd.Index(ids, dtype="string").str.strip().str.replace(OTHER_SPACES, " ", regex=True)
+
+
 def _places(study: Study, split: str, notes: Annotations, given: np.ndarray) -> np.ndarray:
     """Per item, its place among the split's scored rows, or −1."""
     scored, rows = study.scored[split], study.run.splits[split]
     if notes.ids is not None and rows.ids is not None:
-        ids = pd.Index(rows.ids.iloc[scored.rows].astype("string").str.strip())
+        ids = _as_keys(rows.ids.iloc[scored.rows])
         # A repeated id does not say which row was annotated.
         single = np.flatnonzero(~ids.duplicated(keep=False) & ids.notna())
-        place = np.append(single, -1)[ids[single].get_indexer(pd.Index(notes.ids, dtype="string"))]
+        place = np.append(single, -1)[ids[single].get_indexer(_as_keys(notes.ids))]
     else:
         place = np.full(notes.items, -1)
         if notes.items == rows.rows:

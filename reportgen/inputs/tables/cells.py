@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.core.spelling import OTHER_SPACES
 from reportgen.inputs.tables import sources
 
 
@@ -13,11 +14,13 @@ def is_string(cells: pa.ChunkedArray) -> bool:
     return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
 
 
-def composed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """macOS stores é as e and an accent; it is the same class or name."""
+def as_levels(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """One spelling for texts that look the same: padded, with a no-break space, or with é as e and an accent."""
+    cells = pc.utf8_trim_whitespace(cells)
     if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
         return cells
-    return sources.to_arrow(cells.to_pandas().str.normalize("NFC"))
+    spaced = pc.replace_substring_regex(cells, OTHER_SPACES, " ")
+    return sources.to_arrow(spaced.to_pandas().str.normalize("NFC"))
 
 
 def joined(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -23,8 +23,8 @@ from reportgen.core.settings import Settings
 from reportgen.inputs.tables import dates, limits, numerals, sources
 from reportgen.inputs.tables.cells import (
     are_blank,
+    as_levels,
     as_one_string_array,
-    composed,
     is_string,
     joined,
     rows_with_values,
@@ -185,7 +185,7 @@ class Table:
         if is_string(cells) or self._source.as_written or pa.types.is_nested(cells.type):
             cells = self._strings(column)
         encoded = pc.dictionary_encode(cells.combine_chunks() if not is_string(cells) else as_one_string_array(cells))
-        spellings = composed(pc.utf8_trim_whitespace(to_strings(pa.chunked_array([encoded.dictionary]))))
+        spellings = as_levels(to_strings(pa.chunked_array([encoded.dictionary])))
         merged = pc.dictionary_encode(null_if_empty(spellings).combine_chunks())
         recode = np.append(merged.indices.fill_null(-1).to_numpy(), np.int32(-1))
         return recode.take(encoded.indices.fill_null(-1).to_numpy()), merged.dictionary.cast(pa.large_string())

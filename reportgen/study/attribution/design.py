@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.core.run import Run, Split
+from reportgen.core.spelling import with_plain_spaces
 from reportgen.stats.binning import is_numeric
 
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ def _one_hot(name: str, columns: Mapping[str, pd.Series]) -> tuple[str, str] | N
         if (column := columns.get(name[:end])) is None:
             continue
         level = name[end + 1 :]
-        if not is_numeric(column) and name[end:] in column.cat.categories:
+        if not is_numeric(column) and with_plain_spaces(name[end:]) in column.cat.categories:
             return name[:end], name[end:]
         if name[end] in "_=" and (not is_numeric(column) or _is_code(level, column)):
             return name[:end], level
@@ -119,5 +120,6 @@ def _coded(column: pd.Series, features: dict[str, int]) -> tuple[np.ndarray, np.
         by_value = {float({"True": "1", "False": "0"}.get(level, level)): index for level, index in features.items()}
         known = [by_value.get(value, -1) for value in values]
     else:
-        codes, known = column.array.codes, [features.get(level, -1) for level in column.cat.categories]
+        by_level = {with_plain_spaces(level): index for level, index in features.items()} | features
+        codes, known = column.array.codes, [by_level.get(level, -1) for level in column.cat.categories]
     return codes, np.array([*known, features.get("nan", -1)])

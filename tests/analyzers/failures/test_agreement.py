@@ -138,3 +138,11 @@ def test_a_redacted_heatmap_parts_no_few_items():
     for rows, drawn in ((TEXTBOOK, True), (TEXTBOOK.drop(index=70), False)):
         blocks = section(agreement, {"annotations": rows}, redact=True).blocks
         assert any(isinstance(block, Heatmap) for block in blocks) == drawn
+
+
+def test_ids_with_a_no_break_space_find_their_rows():
+    truth, (first, second, model) = labelled(np.random.default_rng(0), 300, 3, 0.7)
+    names = [f"item\u00a0{row}" for row in range(300)]
+    rows = pd.DataFrame({"id": names, "y_true": truth, "y_pred": model})
+    notes = pd.DataFrame({"id": names, "a": first, "b": second}).melt("id", var_name="annotator", value_name="label")
+    assert section(agreement, {"test": rows, "annotations": notes}).values["ceiling"]["rows"] == 300
