@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
     from reportgen.core.run import Run
     from reportgen.inputs.layout.overwriting import InputPaths
+    from reportgen.inputs.layout.parts import Parts
     from reportgen.inputs.reading import Tables
     from reportgen.saving.snapshot import Snapshot
 
@@ -99,10 +100,10 @@ def build(
     settings = _settings(run, options)
     with redacting(settings.redact), working(""):
         try:
-            loaded = _read(run, settings)
+            loaded, snapshot = _read(run, settings)
         except SeveralModels as several:
             raise SeveralModels(f"{several} To compare them, call reportgen.compare on it.", several.models) from None
-        return _report(loaded, run, metrics, analyzers)
+        return _report(loaded, run, snapshot, metrics, analyzers)
 
 
 def compare(
@@ -138,6 +139,8 @@ def from_estimator(
     """
     _expect_display()
     from reportgen.estimators.loading import load_estimator
+    from reportgen.inputs.layout.discovery import discover
+    from reportgen.saving.snapshot import take_snapshot
 
     if vary is not None and not refit:
         raise InputError("vary refits the model at each value. Pass refit=True with it.")
@@ -153,11 +156,13 @@ def from_estimator(
             from reportgen.estimators.refitting import with_refits
 
             run = with_refits(loaded, model, metrics, vary, refit_seconds)
-        return _report(run, loaded.parts, metrics, analyzers)
+        snapshot = take_snapshot(discover(loaded.parts, run.settings), run)
+        return _report(run, loaded.parts, snapshot, metrics, analyzers)
 
 
 def report_on(source: Any, settings: Settings, on_section: Callable[[Section], None]) -> ModelReport:
-    return _report(_read(source, settings), source, (), (), on_section)
+    run, snapshot = _read(source, settings)
+    return _report(run, source, snapshot, (), (), on_section)
 
 
 def comparison_on(
@@ -190,12 +195,17 @@ def _expect_display() -> None:
         charts.start()
 
 
-def _read(source: Any, settings: Settings) -> Run:
+def _read(source: Any, settings: Settings) -> tuple[Run, Snapshot | None]:
     """Has scikit-learn load meanwhile, as soon as it is plain that there will be a challenger to fit."""
     from reportgen.inputs import load_run
+    from reportgen.saving.snapshot import take_snapshot
     from reportgen.stats.sklearn_models import start_import
 
+    unsaved: list[Parts] = []
+
     def on_read(tables: Tables) -> None:
+        if not isinstance(source, str | os.PathLike):
+            unsaved.append(tables.parts)
         training = [sheet for sheet in tables.stack.sheets if sheet.split == "train"]
         if any(len(sheet.columns) > MOST_ROLES for sheet in training):
             start_import()
@@ -206,7 +216,7 @@ def _read(source: Any, settings: Settings) -> Run:
         run = load_run(source, settings, on_read)
     if (train := run.splits.get("train")) and len(train.features.columns):
         start_import()
-    return run
+    return run, take_snapshot(unsaved[0], run) if unsaved else None
 
 
 def _settings(source: Any, options: Mapping[str, Any]) -> Settings:
@@ -218,14 +228,13 @@ def _settings(source: Any, options: Mapping[str, Any]) -> Settings:
 def _report(
     run: Run,
     source: Any,
+    snapshot: Snapshot | None,
     metrics: Functions,
     analyzers: Functions,
     on_section: Callable[[Section], None] = lambda section: None,
 ) -> ModelReport:
     from reportgen.inputs.layout.overwriting import InputPaths
     from reportgen.pipeline import report_of
-    from reportgen.saving.snapshot import take_snapshot
 
-    snapshot = take_snapshot(source, run)
     report = report_of(run, source, metrics, analyzers, on_section)
     return ModelReport(**vars(report), run=run, snapshot=snapshot, read_from=[InputPaths.of(source, run.settings)])

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import json
-import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,21 +13,19 @@ import pyarrow as pa
 
 from reportgen.core.run import Run
 from reportgen.core.table_files import FORMATS, format_suffix, is_compressed, stem
-from reportgen.inputs.layout.discovery import discover
-from reportgen.inputs.layout.parts import Part
+from reportgen.inputs.layout.parts import Part, Parts
 from reportgen.inputs.records.side_tables import Kind, kind_of_name
+from reportgen.inputs.sampling.stored import to_store
 from reportgen.inputs.tables import sources
+from reportgen.inputs.tables.drawn import Drawn
 from reportgen.saving.files import Content, Frame
 
 Snapshot = Mapping[str, Content]  # by the name of its file
 
 
-def take_snapshot(source: Any, run: Run) -> Snapshot | None:
-    """None for a run that is a path."""
-    if isinstance(source, str | os.PathLike):
-        return None
-    parts = discover(source, run.settings)
-    files = dict(_example_part(split, kind, part, run) for (split, kind), part in parts.found.items())
+def take_snapshot(parts: Parts, run: Run) -> Snapshot:
+    """`parts` are those that were analysed, so past the row limit they are the sample."""
+    files = dict(_example_part(*key, part, run, parts.assumptions) for key, part in parts.found.items())
     files |= dict(_side_part(kind, part, run) for kind, found in parts.side.items() for part in found)
     if (curve := run.learning_curve) and run.refits:
         scores = {f"train_{curve.metric}": curve.train_scores, f"val_{curve.metric}": curve.val_scores}
@@ -36,9 +33,11 @@ def take_snapshot(source: Any, run: Run) -> Snapshot | None:
     return files
 
 
-def _example_part(split: str | None, kind: str, part: Part, run: Run) -> tuple[str, Content]:
+def _example_part(split: str | None, kind: str, part: Part, run: Run, account: Sequence[str]) -> tuple[str, Content]:
     name = (split or "predictions") if kind == "table" else f"{split}_{kind}" if split else kind
     value = part.value
+    if isinstance(value, Drawn):
+        return f"{name}.parquet", to_store(value, account)
     if kind in ("classes", "feature_names") and (part.names or not isinstance(value, Path)):
         return f"{name}.txt", "".join(" ".join(str(each).splitlines()) + "\n" for each in part.names or value)
     if kind in ("classes", "feature_names"):

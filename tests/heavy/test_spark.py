@@ -10,6 +10,7 @@ from pyspark.ml.feature import VectorAssembler
 from pyspark.sql import SparkSession
 from sklearn.metrics import roc_auc_score
 
+import reportgen
 from reportgen.inputs.sampling import spark as sampling
 from reportgen.inputs.tables import limits
 from tests.inputs.helpers import load, refusal
@@ -65,6 +66,18 @@ def test_only_the_sample_is_collected_with_whole_groups_and_rare_rows(in_spark, 
     assert val.weight @ val.label == val.label.sum() == frame.y_true.sum()
     again = load(in_spark(frame.sample(frac=1, random_state=0)).repartition(3)).splits["val"]
     assert set(again.ids) == set(val.ids)
+
+
+def test_a_report_collects_no_more_than_the_limit_and_its_saved_run_pairs(in_spark, monkeypatch, tmp_path):
+    frame, sizes = in_spark(examples(50_000)), []
+    to_arrow = type(frame).toArrow
+    monkeypatch.setattr(type(frame), "toArrow", lambda each: sizes.append(len(cells := to_arrow(each))) or cells)
+    reportgen.build(frame).save_run(tmp_path / "run")
+    assert max(sizes) < LIMIT / 4
+    assert report_on(frame, baseline=tmp_path / "run")["sections"]["comparison"]["values"]["paired"]
+    sizes.clear()
+    reportgen.build(frame.limit(500))
+    assert sizes == [500]
 
 
 def test_overlap_with_a_small_pandas_split_is_found_in_full(in_spark):
