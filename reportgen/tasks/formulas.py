@@ -50,17 +50,18 @@ def _of_cells(scored: Scored, value: float, slopes: np.ndarray, trials: float) -
     # Part of an imagined hit and miss per class, so that a small class with only one kind is not taken for certain.
     hits = np.diag(slopes) ** 2
     misses = ((slopes**2).sum(axis=1) - hits) / max(scored.classes - 1, 1)
-    unseen = float((hits / 4 + misses / 2)[scored.prevalence > 0].sum())
+    unseen = float(((hits / 4 + misses / 2) * scored.class_typical_weight**2)[scored.prevalence > 0].sum())
     # The rarest class's recall is pulled towards a half, as in Wilson's interval.
     rarest = scored.rarest_class
     miss = (slopes[rarest].sum() - slopes[rarest, rarest]) / max(scored.classes - 1, 1)
     imagined = scored.confusion[rarest].sum() * Z95**2 / (scored.rarest_draws + Z95**2)
     lean = float(imagined * (slopes[rarest, rarest] + miss) / 2)
-    return Linearised(value, lambda: slopes.ravel()[scored.cell], trials, unseen * scored.typical_weight**2, lean=lean)
+    return Linearised(value, lambda: slopes.ravel()[scored.cell], trials, unseen, lean=lean)
 
 
-def _proportion(scored: Scored, share: float, slope: Callable[[], np.ndarray], total: float) -> Linearised:
-    rows = max(total / scored.typical_weight, 1.0)
+def _proportion(scored: Scored, share: float, slope: Callable[[], np.ndarray], rows: float) -> Linearised:
+    """`rows` is the effective number that the share is of."""
+    rows = max(rows, 1.0)
     draws = max(rows * scored.clusters.count / len(scored), 1.0)
     return Linearised(share, slope, draws, least_variance=share * (1 - share) / rows)
 
@@ -74,7 +75,8 @@ def _class_average(scored: Scored, among: np.ndarray, of_true: float, of_predict
     slopes = np.diag(per_hit) - of_true * (each * per_hit)[:, None] - of_predicted * each * per_hit
     value = float(each[among].mean())
     if count == 1 and 0 in (of_true, of_predicted):
-        return _proportion(scored, value, lambda: slopes.ravel()[scored.cell], float(totals[among][0]))
+        weight = scored.class_typical_weight[among][0] if of_true else scored.typical_weight
+        return _proportion(scored, value, lambda: slopes.ravel()[scored.cell], float(totals[among][0] / weight))
     return _of_cells(scored, value, slopes, count * scored.rarest_draws)
 
 
@@ -111,7 +113,8 @@ def macro(scored: Scored, of_true: float) -> Linearised:
 
 def accuracy(scored: Scored) -> Linearised:
     share = float(np.trace(scored.confusion)) / scored.total
-    return _proportion(scored, min(share, 1.0), lambda: (scored.correct - share) / scored.total, scored.total)
+    rows = scored.total / scored.typical_weight
+    return _proportion(scored, min(share, 1.0), lambda: (scored.correct - share) / scored.total, rows)
 
 
 def balanced_accuracy(scored: Scored) -> Linearised:

@@ -12,10 +12,12 @@ from reportgen.stats.hashing import smallest
 from reportgen.stats.intervals import Clusters, Spread
 from reportgen.stats.pieces import columns_of, row_blocks
 from reportgen.stats.streaks import Streaks
-from reportgen.stats.sweep import Ranking, Sweep, rank, rank_for_auc
+from reportgen.stats.sweep import Ranking, Sweep, rank, rank_for_auc, ratio
 
 if TYPE_CHECKING:
     from reportgen.tasks.task import Task
+
+IMAGINED_ROWS = 3  # of the usual weight, beside a class's own
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,6 +160,15 @@ class Scored:
     def typical_weight(self) -> float:
         """Dividing a total by this gives Kish's effective number of rows."""
         return self.mean(self.weight)
+
+    @cached_property
+    def class_typical_weight(self) -> np.ndarray:
+        """`typical_weight` for each true class. A class that a sample keeps more of is made of lighter rows."""
+        squares, totals = np.bincount(self.label, self.weight**2, self.classes), self.confusion.sum(axis=1)
+        # A small class may hold only light rows by luck.
+        own_share = self.class_rows / (self.class_rows + IMAGINED_ROWS)
+        own = ratio(squares, totals, otherwise=self.typical_weight)
+        return np.minimum(own**own_share * self.typical_weight ** (1 - own_share), self.typical_weight)
 
     @cached_property
     def prevalence(self) -> np.ndarray:
