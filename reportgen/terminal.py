@@ -22,6 +22,8 @@ def say(text: str, stream: TextIO | None = None) -> None:
 
 def summary(report: Report, paths: Sequence[Path]) -> str:
     lines = [f"{report.verdict.title}.", report.verdict.text]
+    if report.is_sampled:
+        lines.append(f"{report.description}.")
     if report.comparison:
         lines.append(report.comparison.summary)
     if report.leaderboard:

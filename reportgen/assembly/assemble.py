@@ -50,6 +50,7 @@ def assemble(study: Study, sections: Sequence[Section], comparison: Comparison |
         metric_labels=summary.metric_labels(study),
         key_metrics=summary.key_metrics(study),
         plan=plan,
+        is_sampled=bool(run.sampled_from),
     )
     return replace(undecided, verdict=verdict_of(undecided))
 

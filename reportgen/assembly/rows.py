@@ -110,6 +110,8 @@ def _outputs(study: Study, split: Split) -> Columns:
         numbers |= {f"q{100 * at:g}": each for at, each in zip(run.quantile_levels, split.quantiles.T, strict=True)}
     if split.weight is not None:
         numbers["weight"] = split.weight
+    if split.total_rows:
+        numbers["sampled_from"] = np.full(split.rows, split.total_rows)
     return {name: _numbers(values) for name, values in numbers.items()}
 
 

@@ -32,9 +32,7 @@ def describe_model(study: Study) -> str:
 
 
 def _sampled_from(run: Run) -> str:
-    if not any(split.total_rows for split in run.splits.values()):
-        return ""
-    return f", sampled from {sum(split.total_rows or split.rows for split in run.splits.values()):,}"
+    return f", sampled from {run.sampled_from:,}" if run.sampled_from else ""
 
 
 def summarise_splits(study: Study) -> dict[str, SplitSummary]:

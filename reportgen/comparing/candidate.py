@@ -23,9 +23,15 @@ class Asked:
 
     rows: Scored  # an unanswered row's prediction and scores mean nothing
     answered: np.ndarray
+    stands_for: np.ndarray  # rows of the input; 1 unless the run was sampled
 
     def take(self, places: np.ndarray) -> Asked:
-        return Asked(self.rows.take(places), self.answered[places])
+        return Asked(self.rows.take(places), self.answered[places], self.stands_for[places])
+
+    @property
+    def given_weight(self) -> np.ndarray:
+        """The user's own, without the sample's."""
+        return self.rows.weight / self.stands_for
 
     @property
     def answered_loss(self) -> np.ndarray:
@@ -71,11 +77,12 @@ class Candidate:
 
     def asked(self, split: str) -> Asked:
         study, coverage = self.study, self.study.coverage[split]
+        rows_behind = study.run.splits[split].rows_behind
         if not len(coverage.unanswered):
-            return Asked(self.scored[split], np.ones(len(coverage.usable), dtype=bool))
+            return Asked(self.scored[split], np.ones(len(coverage.usable), dtype=bool), rows_behind(coverage.usable))
         positions = np.union1d(coverage.usable, coverage.unanswered)
-        rows = study.rows_at(split, positions)
-        return Asked(recoded(rows, study.given_classes, self.classes), np.isin(positions, coverage.usable))
+        rows = recoded(study.rows_at(split, positions), study.given_classes, self.classes)
+        return Asked(rows, np.isin(positions, coverage.usable), rows_behind(positions))
 
     def with_failures_wrong(self, split: str) -> Scored:
         asked = self.asked(split)

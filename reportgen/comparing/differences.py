@@ -44,7 +44,7 @@ def recipe_of(study: Study) -> Recipe:
         features,
         ranked=bool(features) and features[0] == next(iter(strongest), None),
         sparse_features=run.sparse_names,
-        training_rows=run.splits["train"].rows if "train" in run.splits else None,
+        training_rows=(train.total_rows or train.rows) if (train := run.splits.get("train")) else None,
         threshold=None if stated is None else shown_cut(study, stated),
         params=run.params,
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +17,7 @@ from reportgen.tasks.scored import Scored
 from reportgen.wording import plural
 
 LEAST_SHARED = 0.5  # of the smaller split; with fewer, pairing gives up more rows than it gains in precision
+SAMPLING_Z = 3  # two samples of the same rows give totals within so many standard errors
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,9 @@ def pair_rows(current: Candidate, earlier: Candidate, split: str, earlier_split:
     now, before = current.asked(split), earlier.asked(earlier_split)
     place, matched_by = line_up(now, before, *splits)
     shared = np.flatnonzero(place >= 0)
-    only_current, only_earlier = len(now.rows) - len(shared), len(before.rows) - len(shared)
-    now, before = now.take(shared), before.take(place[shared])
+    totals = now.stands_for.sum(), before.stands_for.sum()
+    now, before = in_thinnest_sample([now.take(shared), before.take(place[shared])])
+    only_current, only_earlier = (rows_beyond(now.stands_for, total) for total in totals)
     failed, failed_earlier = int((before.answered & ~now.answered).sum()), int((now.answered & ~before.answered).sum())
     # The baseline's failures must not excuse a worse model; they only offset this run's own.
     kept = np.flatnonzero(before.answered | now.answered if failed else before.answered)
@@ -54,6 +58,24 @@ def pair_rows(current: Candidate, earlier: Candidate, split: str, earlier_split:
     second = replace(judged_like(first, second), rows=first.rows)
     both = now.answered & before.answered
     return Pair(first, second, both, matched_by, only_current, only_earlier, failed, failed_earlier, reweighted)
+
+
+def in_thinnest_sample(runs: Sequence[Asked]) -> list[Asked]:
+    """Runs' answers to the same rows. Only the thinnest sample's weights make those rows stand for all the others."""
+    most = np.maximum.reduce([each.stands_for for each in runs])
+    return [
+        each
+        if np.array_equal(each.stands_for, most)
+        else Asked(each.rows.reweighted(each.given_weight * most), each.answered, most)
+        for each in runs
+    ]
+
+
+def rows_beyond(stands_for: np.ndarray, total: float) -> int:
+    """Of an input's `total` rows, those that the shared ones do not stand for, counted as rows of their sample."""
+    others = total - stands_for.sum()
+    by_chance = SAMPLING_Z * math.sqrt(max(stands_for @ (stands_for - 1), 0))
+    return round(others / stands_for.mean()) if others > by_chance else 0
 
 
 def judged_like(first: Scored, rows: Scored) -> Scored:
@@ -84,12 +106,16 @@ def places_of(ids: pd.Series, among: pd.Series) -> np.ndarray:
 
 
 def _as_text(ids: pd.Series) -> pa.Array:
-    return pa.array(ids.astype("string"), pa.large_string())
+    text = pa.array(ids.astype("string"), pa.large_string())
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text  # as a long file's ids are
 
 
 def _counterparts(split: Split, earlier: Split) -> tuple[np.ndarray, str]:
     """For each row of the split, its position in the earlier one, or -1."""
+    is_sampled = bool(split.total_rows or earlier.total_rows)
     if split.ids is None or earlier.ids is None:
+        if split.rows != earlier.rows and is_sampled:
+            raise Unpaired("their samples hold different rows, as they do unless both runs have ids")
         if split.rows != earlier.rows:
             sizes = f"this run has {plural(split.rows, 'row')} and the baseline {earlier.rows:,}"
             raise Unpaired(f"{sizes}, without ids in both to match them by")
@@ -97,8 +123,12 @@ def _counterparts(split: Split, earlier: Split) -> tuple[np.ndarray, str]:
     if _as_text(split.ids).equals(_as_text(earlier.ids)):
         return np.arange(split.rows), "id"
     counterpart = places_of(split.ids, earlier.ids)
-    found = counterpart[counterpart >= 0]
-    if len(found) < LEAST_SHARED * min(split.rows, earlier.rows):
+    own = np.flatnonzero(counterpart >= 0)
+    found = counterpart[own]
+    in_both_inputs = np.maximum(split.rows_behind(own), earlier.rows_behind(found)).sum()
+    if in_both_inputs < LEAST_SHARED * min(each.total_rows or each.rows for each in (split, earlier)):
+        if is_sampled:
+            raise Unpaired("their samples share few ids: they have other rows or groups, or only one is from Spark")
         raise Unpaired(f"the baseline lacks {split.rows - len(found):,} of this run's ids")
     if np.bincount(found).max() > 1 or np.count_nonzero(places_of(earlier.ids, split.ids) >= 0) > len(found):
         raise Unpaired("ids repeat and are not in the same order")

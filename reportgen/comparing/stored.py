@@ -39,6 +39,7 @@ class StoredReport:
     checks: Checks
     recipe: Recipe
     headline: str = ""  # the metric's name
+    sampled_from: int | None = None  # as a Run's
 
     @property
     def held_out(self) -> list[str]:
@@ -89,6 +90,7 @@ def _parse(document: dict[str, Any]) -> StoredReport:
     splits = document["splits"]
     held_out = {name: _split(splits[name]) for name in ("val", "test") if name in splits and splits[name]["metrics"]}
     by_class = _values(document, "metrics").get("per_class", {})
+    given, used = sum(map(_rows_given, splits.values())), sum(int(each.get("rows", 0)) for each in splits.values())
     return StoredReport(
         task=document["task"],
         classes=tuple(map(str, document.get("classes") or ())),
@@ -98,7 +100,12 @@ def _parse(document: dict[str, Any]) -> StoredReport:
         checks=_checks(document, scored_test="test" in held_out),
         recipe=_recipe(document),
         headline=str((document.get("headline") or {}).get("metric", "")),
+        sampled_from=given if given > used else None,
     )
+
+
+def _rows_given(split: Mapping[str, Any]) -> int:
+    return int(split.get("total_rows") or split.get("rows", 0))
 
 
 def _split(split: Mapping[str, Any]) -> StoredSplit:
@@ -142,7 +149,7 @@ def _recipe(document: Mapping[str, Any]) -> Recipe:
         features,
         ranked=True,
         all_features=len(features) < LISTED_FEATURES,
-        training_rows=int(document["splits"].get("train", {}).get("rows", 0)),
+        training_rows=_rows_given(document["splits"].get("train", {})),
         threshold=0.5 if at_half else chosen,
         params=dict(_values(document, "params").get("params", {})),
     )

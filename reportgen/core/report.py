@@ -197,6 +197,7 @@ class Report:
     metric_labels: Mapping[str, str] = field(default_factory=dict)
     key_metrics: Sequence[str] = ()  # the few that a comment or an email has room for, the headline first
     plan: Plan = field(default_factory=Plan)
+    is_sampled: bool = False  # the description then says from how many rows
     leaderboard: Table | None = None  # of a comparison of runs: the first few, best first
 
     def metric_label(self, name: str) -> str:

@@ -83,9 +83,14 @@ class Split:
     # Their prediction is `Run.invalid_class`; in a binary run, it is the class that the label is not.
     stray_answers: pd.Series | None = None
     origin: Origin | None = None  # where the user finds each row
-    # Only where the split was sampled, past the row limit. `weight` then includes the rows that each stands for.
+    # Only where the split was sampled, past the row limit. `weight` is then the user's times `stands_for`.
     total_rows: int | None = None
+    stands_for: np.ndarray | None = None  # so many rows of the input
     input_rows: np.ndarray | None = None  # each row's position in the whole split, if that has an order
+
+    def rows_behind(self, rows: np.ndarray) -> np.ndarray:
+        """How many rows of the input each of these stands for."""
+        return np.ones(len(rows)) if self.stands_for is None else self.stands_for[rows]
 
     def input_row(self, row: int) -> int:
         """The number that users know a row by."""
@@ -138,6 +143,13 @@ class Run:
     inputs: tuple[InputFile, ...] = ()
     left_out: Mapping[str, str] = field(default_factory=dict)  # column → why it is not used
     assumptions: tuple[str, ...] = ()  # a sentence per default used in reading; no values from single rows
+
+    @property
+    def sampled_from(self) -> int | None:
+        """The rows in the input, where it was past the row limit."""
+        splits = self.splits.values()
+        is_sampled = any(split.total_rows for split in splits)
+        return sum(split.total_rows or split.rows for split in splits) if is_sampled else None
 
 
 def is_present(values: np.ndarray) -> np.ndarray:

@@ -23,6 +23,7 @@ def sample_fields(selection: Selection, stack: Stack, own_weights: np.ndarray | 
             return {
                 "weight": weights if own_weights is None else weights * own_weights,
                 "total_rows": max(round(weights.sum()), selection.count),
+                "stands_for": weights,
                 "input_rows": None if draw.ranks is None else draw.ranks[rows],
             }
     return {}

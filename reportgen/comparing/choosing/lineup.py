@@ -11,7 +11,7 @@ import numpy as np
 
 from reportgen.comparing.candidate import Asked, Candidate, counted_wrong
 from reportgen.comparing.choosing.entrants import Entrant
-from reportgen.comparing.pairing import LEAST_SHARED, Unpaired, judged_like, line_up
+from reportgen.comparing.pairing import LEAST_SHARED, Unpaired, in_thinnest_sample, judged_like, line_up, rows_beyond
 from reportgen.core.errors import InputError
 from reportgen.tasks.scored import Scored
 
@@ -31,6 +31,14 @@ class _Match:
     split: str
     asked: Asked
     place: np.ndarray  # for each of the reference's rows, its place in `asked`, or -1
+    stands_for: np.ndarray  # likewise, the rows of the reference's input that it stands for
+
+    def lacking(self, most: float) -> int:
+        """Of the `most` rows that any run has."""
+        if not rows_beyond(self.asked.stands_for, most):
+            return 0
+        shared = self.place >= 0
+        return rows_beyond(np.maximum(self.stands_for[shared], self.asked.stands_for[self.place[shared]]), most)
 
 
 def line_up_all(entrants: Sequence[Entrant], is_sealed: bool) -> Lineup:
@@ -64,7 +72,7 @@ def _reference(runs: Sequence[Candidate]) -> Candidate | None:
 
     def merit(run: Candidate) -> tuple[int, bool, int, int]:
         split = run.study.run.splits[run.held_out[0]]
-        return len(run.held_out), split.ids is not None, alike[labels(run)], split.rows
+        return len(run.held_out), split.ids is not None, alike[labels(run)], split.total_rows or split.rows
 
     alike = Counter(map(labels, runs))
     return max(runs, key=merit, default=None)
@@ -77,7 +85,7 @@ def _matches(reference: Candidate, split: str, runs: dict[Entrant, Candidate]) -
             with suppress(Unpaired):
                 asked = run.asked(other)
                 place, _ = line_up(own, asked, reference.study.run.splits[split], run.study.run.splits[other])
-                found[entrant] = _Match(other, asked, place)
+                found[entrant] = _Match(other, asked, place, own.stands_for)
                 break
     return found
 
@@ -104,12 +112,13 @@ def _on_shared_rows(lineup: Lineup, matches: dict[Entrant, _Match]) -> Lineup:
             kept.add(each)
     matches = {each: match for each, match in matches.items() if each in kept}
     answered = np.logical_or.reduce([match.asked.answered[match.place] for match in matches.values()])
-    asked = {each: match.asked.take(match.place[shared & answered]) for each, match in matches.items()}
+    taken = [match.asked.take(match.place[shared & answered]) for match in matches.values()]
+    asked = dict(zip(matches, in_thinnest_sample(taken), strict=True))
     worst = np.maximum.reduce([each.answered_loss for each in asked.values()])
     group = next((each.rows.group for each in asked.values() if each.rows.group is not None), None)
     first = replace(asked[fullest].rows, group=group)
     rows = {each: judged_like(first, counted_wrong(own, worst)) for each, own in asked.items()}
-    most = max(len(match.asked.rows) for match in matches.values())
+    most = max(match.asked.stands_for.sum() for match in matches.values())
     failed = {each: count for each, own in asked.items() if (count := int((~own.answered).sum()))}
-    lacking = {each: most - counts[each] for each in matches if len(matches[each].asked.rows) < most}
+    lacking = {each: count for each, match in matches.items() if (count := match.lacking(most))}
     return replace(lineup, rows=rows, failed=failed, lacking=lacking)

@@ -35,9 +35,12 @@ def ranking_of(decision: Decision, sources: Sources) -> Ranking:
     sections = [replace(section, chapter="comparison") for section in own if section]
     sections += decision.examiner.crashed(entrant) if choice else []
     entrants, expected = list(decision.examiner.checks), expected_of(decision)
+    sampled = _sampled_from(entrants)
+    ranked_by = f"{split_name(decision.lineup.split)} {metric.label}"
     undecided = Ranking(
         title=settings.title or sources.title or f"{len(entrants):,} runs",
-        description=f"{len(entrants):,} {run.task} runs, by {split_name(decision.lineup.split)} {metric.label}",
+        description=f"{len(entrants):,} {run.task} runs, by {ranked_by}{sampled}",
+        is_sampled=bool(sampled),
         created=now(),
         task=run.task,
         classes=(),
@@ -63,6 +66,15 @@ def ranking_of(decision: Decision, sources: Sources) -> Ranking:
         candidates=[_standing(decision, each, steps[each]) for each in in_order(decision)],
     )
     return replace(undecided, verdict=verdict_of(decision, undecided, expected))
+
+
+def _sampled_from(entrants: list[Entrant]) -> str:
+    runs = [each.run.study.run if isinstance(each.run, Candidate) else each.run for each in entrants]
+    totals = [run.sampled_from for run in runs if run.sampled_from]
+    if not totals:
+        return ""
+    which = "each" if len(totals) == len(runs) else f"{len(totals):,} of them"
+    return f"; {which} sampled from {'' if min(totals) == max(totals) else 'up to '}{max(totals):,} rows"
 
 
 def _standing(decision: Decision, each: Contender, step: Step) -> Standing:

@@ -28,9 +28,7 @@ def within_limit(parts: Parts, settings: Settings) -> Parts:
     if total <= limits.MOST["rows"] or not parts.has_examples():
         return replace(parts, found={key: _in_memory(part) for key, part in parts.found.items()})
     if parts.assumptions:
-        raise InputError(
-            "A saved sample cannot be sampled again beside longer tables. Pass the original tables."
-        )
+        raise InputError("A saved sample cannot be sampled again beside longer tables. Pass the original tables.")
     if any(is_spark(parts.found[key].value) for key in lengths):
         from reportgen.inputs.sampling import spark
 

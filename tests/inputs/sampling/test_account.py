@@ -2,9 +2,11 @@ import email
 import email.policy
 import json
 
+import pandas as pd
 import pytest
 
 import reportgen
+from reportgen.terminal import summary
 from tests.inputs.sampling.helpers import examples, saved
 
 
@@ -14,6 +16,9 @@ def test_every_format_says_that_the_run_was_sampled_and_totals_are_of_all_rows(t
     report.save(*paths)
     *texts, mail = (path.read_text(encoding="utf-8") for path in paths)
     texts.append(email.message_from_string(mail, policy=email.policy.default).get_body(("html",)).get_content())
+    texts.append(summary(report, []))
+    report.save(tmp_path / "rows.csv")
+    assert set(pd.read_csv(tmp_path / "rows.csv").sampled_from) == {50_000}
     assert all("sampled from 50,000" in text for text in texts)
     data = json.loads(texts[0])
     assert data["splits"]["val"]["rows"] < data["splits"]["val"]["total_rows"] == 50_000
