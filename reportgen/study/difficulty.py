@@ -38,13 +38,15 @@ def difficulty_of(study: Study, split: str) -> Difficulty:
         ratios = log_ratios(wrong, chance, [chance + share * (1 - chance) for share in (0.6, 0.3)])
         return Difficulty(scored, positions, loss, expected, ratios, guessed=False)
     confidence = _confidence(scored)
-    chance = _chance_of_error(
-        scored, _imitated_confidence(study, split, scored, positions) if confidence is None else confidence
-    )
+    signal = _imitated_confidence(study, split, scored, positions) if confidence is None else confidence
+    expected = _chance_of_error(scored, signal)
+    # The search counts rows, so its chances are those among these rows, which may hold more of a rare class.
+    counted = scored.reweighted(np.ones(len(scored))) if np.ptp(scored.weight) else scored
+    chance = expected if counted is scored else _chance_of_error(counted, signal)
     # Three ways to be worse: the score says nothing there, or many or some labels are the other way round.
-    clueless = np.maximum(chance, 1 - scored.prevalence[scored.prediction]).clip(max=0.99)
+    clueless = np.maximum(chance, 1 - counted.prevalence[scored.prediction]).clip(max=0.99)
     ratios = log_ratios(~scored.correct, chance, [clueless, *(chance + share * (1 - chance) for share in (0.5, 0.17))])
-    return Difficulty(scored, positions, scored.loss, chance, ratios, guessed=confidence is None)
+    return Difficulty(scored, positions, scored.loss, expected, ratios, guessed=confidence is None)
 
 
 def _confidence(scored: Scored) -> np.ndarray | None:

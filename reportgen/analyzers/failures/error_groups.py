@@ -70,7 +70,11 @@ class FeatureGroups:
 
 
 def by_kind(run: Run, split: str, errors: Scored, scored: Scored, redact: bool) -> KindGroups:
-    wrong = f"The model gets {len(errors):,} of {plural(len(scored), f'{split_name(split)} row')} wrong"
+    # A sample holds more of a rare class, so its own counts would show too many of that class's errors.
+    whole = run.splits[split]
+    behind, about = whole.rows_behind(errors.rows), "about " * bool(whole.total_rows)
+    rows_scored = plural(round(whole.rows_behind(scored.rows).sum()), f"{split_name(split)} row")
+    wrong = f"The model gets {about}{round(behind.sum()):,} of {rows_scored} wrong"
     if has_class_outputs(errors):
         return _by_pair(run, split, errors, wrong, redact)
     direction, harm = worst.directions(errors), errors.weight * errors.loss
@@ -80,19 +84,24 @@ def by_kind(run: Run, split: str, errors: Scored, scored: Scored, redact: bool) 
     ]
     if redact and parts_few([kind.errors for kind in kinds]):
         return KindGroups(f"{wrong}.", [], ByKind(by_kind=[]))
+    counts = [round(behind[direction == sign].sum()) for sign in errors.task.error_kinds]
     if errors.task.has_quantity:
-        high, low = kinds
         sentence = (
-            f"{plural(high.errors, 'prediction is', 'predictions are')} too high and {low.errors:,} too low; "
-            f"those too high make up {percent(high.share)} of the total error."
+            f"{capital(about)}{plural(counts[0], 'prediction is', 'predictions are')} too high and {counts[1]:,} too "
+            f"low; those too high make up {percent(kinds[0].share)} of the total error."
         )
     elif errors.task.has_label_sets:
         sentence = f"{wrong} in at least one label."
     else:
-        sentence = f"{wrong}: {listing([plural(kind.errors, kind.kind) for kind in kinds])}."
+        sentence = f"{wrong}: {listing([plural(count, kind.kind) for count, kind in zip(counts, kinds, strict=True)])}."
     rows = [(capital(kind.kind), kind.errors, Share(kind.share)) for kind in kinds]
-    table = Table(f"{capital(split_name(split))} errors by kind", ("Kind", "Rows", "Share of the error"), rows)
+    titles = "Kind", capital(f"{_counted_row(run, split)}s"), "Share of the error"
+    table = Table(f"{capital(split_name(split))} errors by kind", titles, rows)
     return KindGroups(sentence, [table], ByKind(by_kind=kinds))
+
+
+def _counted_row(run: Run, split: str) -> str:
+    return "sampled row" if run.splits[split].total_rows else "row"
 
 
 def _by_pair(run: Run, split: str, errors: Scored, wrong: str, redact: bool) -> KindGroups:
@@ -107,11 +116,12 @@ def _by_pair(run: Run, split: str, errors: Scored, wrong: str, redact: bool) -> 
     sentence = f"{wrong}."
     if pairs and (top := pairs[0]).errors > 1:
         mistake = f"{quote(top.label)} taken for {quote(top.prediction)}"
-        sentence += f" The commonest {split_name(split)} mistake is {mistake} ({plural(top.errors, 'row')})."
+        count = plural(top.errors, _counted_row(run, split))
+        sentence += f" The commonest {split_name(split)} mistake is {mistake} ({count})."
     rows = [(pair.label, pair.prediction, pair.errors, Share(pair.share)) for pair in pairs]
     table = Table(
         f"The most confused classes on {split_name(split)}",
-        ("True class", "Predicted as", "Rows", "Share of errors"),
+        ("True class", "Predicted as", capital(f"{_counted_row(run, split)}s"), "Share of errors"),
         rows,
         pairs=[(pair.label, pair.prediction) for pair in pairs],
     )

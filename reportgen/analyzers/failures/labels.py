@@ -78,9 +78,9 @@ def analyze(study: Study) -> Result:
     doubt, conflicting = _doubt(scored), conflicting_rows(study)
     if doubt is None and conflicting is None:
         raise Skipped("Supply scores or probabilities; hard labels cannot say which errors are confident.")
-    tails = (
-        _tails(scored.scores, scored.label_probability) if scored.scores is not None and scored.probabilities else []
-    )
+    tails = []
+    if scored.scores is not None and scored.probabilities:
+        tails = _tails(scored.scores, scored.label_probability, scored.weight)
     surprise, measured = _wild_errors(scored) if scored.task.has_quantity else _heavy_tail(scored, tails)
     measured = replace(measured, conflicting_rows=conflicting)
     ranked = _ranked(scored, doubt)
@@ -124,13 +124,17 @@ def _heavy_tail(scored: Scored, tails: list[Tail]) -> tuple[str, Contradictions]
     return claim, replace(measured, beyond_overconfidence=_survives_recalibration(scored))
 
 
-def _tails(scores: np.ndarray, label_probability: np.ndarray) -> list[Tail]:
-    small = np.minimum(scores, 1 - scores) if scores.ndim == 1 else scores
-    blocks, tails = [small[block] for block in row_blocks(small)], []
+def _tails(scores: np.ndarray, label_probability: np.ndarray, weight: np.ndarray) -> list[Tail]:
+    """What is expected is counted in rows that weigh as those seen do: a sample may hold more of a rare class."""
+    small = np.minimum(scores, 1 - scores)[:, None] if scores.ndim == 1 else scores
+    blocks, tails = [(small[block], weight[block]) for block in row_blocks(small)], []
     for cut in UNLIKELY:
-        seen = int(np.count_nonzero(label_probability < cut))
-        expected = sum((block * (block < cut)).sum(dtype=float) for block in blocks)
-        tails.append(Tail(float(pdtrc(max(seen - 1, 0), expected)), cut, seen, float(expected)))
+        seen = weight[label_probability < cut]
+        like = seen if len(seen) else weight
+        expected = sum(float((own @ (block * (block < cut))).sum()) for block, own in blocks) / like.mean()
+        draws_a_row = like.mean() ** 2 / (like**2).mean()  # uneven weights make the rows count for fewer
+        p_value = pdtrc(max(round(len(seen) * draws_a_row) - 1, 0), expected * draws_a_row)
+        tails.append(Tail(float(p_value), cut, len(seen), float(expected)))
     return tails
 
 
@@ -140,7 +144,9 @@ def _survives_recalibration(scored: Scored) -> bool:
     assert rows.scores is not None
     stated = np.column_stack([1 - rows.scores, rows.scores]) if rows.scores.ndim == 1 else rows.scores
     mended = recalibrated(stated, rows.label)
-    return any(tail.is_heavy for tail in _tails(mended, mended[np.arange(len(rows)), rows.label]))
+    # The shift has fitted the classes' shares of these rows, whatever their weights.
+    tails = _tails(mended, mended[np.arange(len(rows)), rows.label], np.ones(len(rows)))
+    return any(tail.is_heavy for tail in tails)
 
 
 def _finding(study: Study, surprise: str, measured: Contradictions) -> Finding:

@@ -29,7 +29,7 @@ class Copied(NamedTuple):
 
 def copies_among(study: Study, keys: RowKeys, match: Overlap) -> Copied | None:
     """The matching rows that chance does not explain, if there are enough to matter."""
-    if match.rows < FEWEST_COPIES or match.share < MATERIAL_SHARE:
+    if match.rows < FEWEST_COPIES or not match.is_material:
         return None
     codes, common = keys.codes[match.split], _common(study, keys, match)
     match = replace(match, seen=match.seen & ~common[codes])
@@ -37,7 +37,7 @@ def copies_among(study: Study, keys: RowKeys, match: Overlap) -> Copied | None:
         return Copied(match, True)
     # Rows copied before a random split repeat inside the training split too, but chance cannot repeat these.
     copied = replace(match, seen=match.seen & keys.distinctive[codes])
-    enough = copied.share >= MATERIAL_SHARE and len(np.unique(codes[copied.seen])) >= FEWEST_COPIES
+    enough = copied.is_material and len(np.unique(codes[copied.seen])) >= FEWEST_COPIES
     return Copied(copied, False) if enough and labels_agree(study, keys, copied) else None
 
 

@@ -116,17 +116,20 @@ def analyze(study: Study) -> Result:
     )
     known = {name: codes >= 0 for keys in reversed(study.row_keys) for name, codes in keys.codes.items()}
     doubt = unchecked(study, matches, known)
+    if any(match.source == "fold" and match.stands_for is not None for match in matches):
+        doubt = doubt or "The folds were compared within a sample only, which can miss most copies."
     return Result(f"{verdict} {doubt}".strip(), values=values, outcome="unclear" if doubt else "passed")
 
 
 def _finding(study: Study, damage: Damage, closure: Closure, across_only: bool) -> Finding:
     overlap = damage.overlap
     damage, clause = judged(study, damage, closure, "the copies", "the rest")
+    count = f"{overlap.rows:,}" + " in the sample" * (overlap.stands_for is not None)
     # Honest tables hold repeats too, such as a listing that was posted twice.
     return Finding(
         "duplicate-rows",
         "critical" if damage.inflated and (across_only or is_grave(study, damage.hidden)) else "warning",
-        f"{percent(overlap.share)} of {split_name(overlap.split)} rows ({overlap.rows:,}) are copies of rows in "
+        f"{percent(overlap.share)} of {split_name(overlap.split)} rows ({count}) are copies of rows in "
         f"{overlap.where}{clause}.",
         "Remove duplicates before splitting, oversample only after it, and retrain"
         + ("; until then, quote the score without the copies." if damage.unseen else "."),

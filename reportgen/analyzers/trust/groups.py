@@ -9,7 +9,6 @@ import numpy as np
 
 from reportgen.analyzers.analyzer import Analyzer, NotApplicable, Result, Skipped
 from reportgen.analyzers.trust.overlap import (
-    MATERIAL_SHARE,
     Damage,
     DamageEvidence,
     Overlap,
@@ -56,7 +55,7 @@ def analyze(study: Study) -> Result:
     column = run.columns.get("group", "group")
     blocks = overlap_blocks(damages, "The model does better on groups that it has seen", "seen groups", "new groups")
     values = GroupValues({damage.overlap.split: damage.evidence for damage in damages})
-    if material := [damage for damage in damages if damage.inflated or damage.overlap.share >= MATERIAL_SHARE]:
+    if material := [damage for damage in damages if damage.inflated or damage.overlap.is_material]:
         finding = _finding(study, worst(material), column, closure_of(group_overlaps(study), groups))
         return Result(finding.title, finding.advice, blocks, [finding], values)
     known = {name: codes >= 0 for name, codes in groups.items()}

@@ -32,6 +32,7 @@ class Overlap:
     source: str  # the split that the rows also occur in, or "fold" for another fold
     seen: np.ndarray  # per row of the split
     examined: np.ndarray | None = None  # likewise, where not every row was
+    stands_for: np.ndarray | None = None  # likewise, where the split is a sample
 
     @property
     def rows(self) -> int:
@@ -39,6 +40,19 @@ class Overlap:
 
     @property
     def share(self) -> float:
+        """Of the input's rows."""
+        if self.stands_for is None:
+            return self._counted_share
+        seen, clear = (float(self.stands_for[rows].sum()) for rows in (self.seen, self.clear))
+        return seen / max(seen + clear, 1)
+
+    @property
+    def is_material(self) -> bool:
+        """A sample holds more of a rare class, whose overlap matters beyond its share."""
+        return max(self.share, self._counted_share) >= MATERIAL_SHARE
+
+    @property
+    def _counted_share(self) -> float:
         return self.rows / max(self.rows + int(np.count_nonzero(self.clear)), 1)
 
     @property
@@ -58,13 +72,13 @@ def overlaps(study: Study, codes: Mapping[str, np.ndarray], count: int) -> list[
     """For each held-out split, the rows whose code (below `count`; negative for none) the model was fitted on."""
     found, source = [], next(iter(codes), "")
     for name, own in codes.items():
-        fold = study.run.splits[name].fold
+        fold, stands_for = study.run.splits[name].fold, study.run.splits[name].stands_for
         if name != source:
             known = np.bincount(codes[source] + np.intp(1), minlength=count + 1) > 0
             known[0] = False
-            found.append(Overlap(name, source, known[own + np.intp(1)]))
+            found.append(Overlap(name, source, known[own + np.intp(1)], stands_for=stands_for))
         elif name != "train" and fold is not None:
-            found.append(Overlap(name, "fold", _in_other_fold(own, fold, count)))
+            found.append(Overlap(name, "fold", _in_other_fold(own, fold, count), stands_for=stands_for))
     return found
 
 

@@ -83,6 +83,9 @@ def analyze(study: Study) -> Result:
         verdict = "No feature was standardised or mean-imputed with statistics from held-out rows."
         if min(study.run.splits[name].rows for name in ("train", *held)) < FEWEST_TO_PASS:
             return Result("There are too few rows to tell.", values=FittedColumns([]), outcome="unclear")
+        if names and study.run.sampled_from:
+            verdict = "The run was sampled, and only the exact means of all its rows would show such a leak."
+            return Result(verdict, values=FittedColumns([]), outcome="unclear")
         return Result(verdict, values=FittedColumns([]), outcome="passed" if names else "informs")
     leaks.sort(key=lambda fit: study.accepts("preprocessing-leak", fit.column))
     finding = _finding(leaks, are_metadata(study))

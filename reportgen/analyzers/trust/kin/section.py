@@ -16,7 +16,7 @@ from reportgen.analyzers.trust.kin.identifiers import identified_groups
 from reportgen.analyzers.trust.kin.interpolation import synthetic_rows
 from reportgen.analyzers.trust.kin.near_copies import NearCopies, near_copies
 from reportgen.analyzers.trust.kin.pairs import FEWEST_COLUMNS, Pairs
-from reportgen.analyzers.trust.overlap import MATERIAL_SHARE, unchecked
+from reportgen.analyzers.trust.overlap import unchecked
 from reportgen.core.report import Section
 from reportgen.core.rows import Flag
 from reportgen.core.run import MISSING
@@ -97,7 +97,7 @@ def _named_elsewhere(pairs: Pairs) -> list[np.ndarray]:
     """The rows that are exact copies, and those whose named group is in training."""
     study, marks = pairs.study, []
     exact = [damage.overlap for damage in copies_found(study).damages.values()]
-    for found in (exact, [overlap for overlap in group_overlaps(study) if overlap.share >= MATERIAL_SHARE]):
+    for found in (exact, [overlap for overlap in group_overlaps(study) if overlap.is_material]):
         none = {name: np.zeros(study.run.splits[name].rows, bool) for name in pairs.splits}
         marks.append(pairs.gathered(none | {overlap.split: overlap.seen for overlap in found}))
     return marks
