@@ -53,11 +53,11 @@ class Bundle:
 
     @cached_property
     def width(self) -> int:
-        return sum(map(width_in, self.readers.values()))
+        return sum(map(width_of_part, self.pilot_parts.values()))
 
     @cached_property
     def pilot_places(self) -> np.ndarray:
-        most = pilot_rows(self.width)
+        most = pilot_rows(sum(map(_first_width, self.readers.values())))
         if self.lead.rows <= most:
             return np.arange(self.lead.rows)
         length = max(most // PILOT_STRETCHES, 1)
@@ -68,6 +68,7 @@ class Bundle:
     def pilot(self) -> Part:
         return self.lead.drawn(self.pilot_places)
 
+    @cached_property
     def pilot_parts(self) -> dict[Key, Part]:
         return {key: self.pilot if r is self.lead else r.drawn(self.pilot_places) for key, r in self.readers.items()}
 
@@ -117,7 +118,7 @@ class Joined:
             purpose: own for purpose, fields in wanted.items() if (own := names_in(fields, self.reader.part.name))
         }
         needed = {self.own_id, *(name for own in located.values() for name in own)}
-        for batch in self.reader.batches(needed, batch_rows(width_in(self.reader))):
+        for batch in self.reader.batches(needed, batch_rows(_first_width(self.reader))):
             keys = {purpose: keys_of([*map(batch.cells, own)], batch.rows) for purpose, own in located.items()}
             yield keys_of([batch.cells(self.own_id)], batch.rows), keys
 
@@ -131,8 +132,12 @@ class Joined:
         return self.reader.drawn(np.concatenate(places))
 
 
-def width_in(reader: Reader) -> int:
-    value = reader.drawn(np.arange(min(reader.rows, 100))).value
+def _first_width(reader: Reader) -> int:
+    return width_of_part(reader.drawn(np.arange(min(reader.rows, 100))))
+
+
+def width_of_part(part: Part) -> int:
+    value = part.value
     if isinstance(value, Drawn):
         return width_of(value.cells)
     return max(8 * value.size // max(value.shape[0], 1), 8)  # of a sparse matrix, the cells that it stores

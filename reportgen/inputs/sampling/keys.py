@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.inputs.tables import dates
+from reportgen.inputs.tables.cells import as_levels
 from reportgen.inputs.tables.sources import is_spark_vector
 from reportgen.stats.hashing import ODD, float_bits, mixed
 
@@ -70,7 +71,7 @@ def _number_bits(values: np.ndarray) -> np.ndarray:
 def _word_bits(words: pa.Array) -> np.ndarray:
     if not (pa.types.is_string(words.type) or pa.types.is_large_string(words.type)):
         return pd.util.hash_array(words.to_numpy(zero_copy_only=False), categorize=False)
-    words = pc.utf8_trim_whitespace(words)
+    words = as_levels(pa.chunked_array([words])).combine_chunks()
     bits = pd.util.hash_array(words.to_numpy(zero_copy_only=False), categorize=False)
     whole = pc.match_substring_regex(words, r"^-?[0-9]{1,18}$")
     bits[np.asarray(whole)] = _bits(words.filter(whole).cast(pa.int64()))

@@ -17,6 +17,7 @@ from reportgen.inputs.tables import limits
 OF_LIMIT = 0.15  # three million rows, which pin a share to about 0.05 of a percentage point
 MOST_BYTES = 400_000_000  # of cells; the analysis takes about four times that
 PILOT_ROWS = 40_000
+SPARE = 1.2  # a column may pass a power of two by this factor, so that the marks of empty cells do not double it
 HELD_OUT_WEIGHT = 2  # the figures that matter are the held-out ones
 RARE_SHARE = 0.02  # of its split's sample is kept of every class that has so many rows
 FEWEST_UNITS = 100  # a group that would fill more than one such part of the sample is sampled within
@@ -35,8 +36,8 @@ def pilot_rows(bytes_in_row: int) -> int:
 
 def width_of(cells: pa.Table) -> int:
     """Bytes in a row, so coarsely that other rows of the same table give the same."""
-    averages = (column.nbytes // max(len(cells), 1) for column in cells.columns)
-    return sum(8 if size < 64 else 1 << size.bit_length() for size in averages)
+    averages = (column.nbytes / max(len(cells), 1) for column in cells.columns)
+    return sum(2 ** math.ceil(math.log2(max(size / SPARE, 8))) for size in averages)
 
 
 def split_steps(sizes: Mapping[str, int], budget: int) -> dict[str, int]:

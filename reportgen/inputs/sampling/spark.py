@@ -17,6 +17,7 @@ from pyspark.sql import functions as sql
 
 from reportgen.core.errors import InputError
 from reportgen.core.settings import Settings
+from reportgen.core.spelling import OTHER_SPACES
 from reportgen.inputs.answers import MOST_CLASSES
 from reportgen.inputs.field import Field
 from reportgen.inputs.layout.file_names import Key
@@ -95,7 +96,8 @@ def _key(columns: Sequence[Any]) -> Any:
     """Of the cells as text, so that 7, 7.0 and "7" are one id. Null where all are."""
     if not columns:
         return sql.lit(None).cast("long")
-    texts = [sql.regexp_replace(sql.trim(column.cast("string")), r"\.0$", "") for column in columns]
+    spaced = (sql.regexp_replace(column.cast("string"), OTHER_SPACES, " ") for column in columns)
+    texts = [sql.regexp_replace(sql.trim(text), r"\.0$", "") for text in spaced]
     return sql.when(sql.coalesce(*texts).isNotNull(), sql.xxhash64(*(sql.coalesce(t, sql.lit("")) for t in texts)))
 
 

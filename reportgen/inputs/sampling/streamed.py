@@ -11,12 +11,12 @@ from reportgen.inputs.layout.file_names import Key
 from reportgen.inputs.layout.parts import Part, Parts
 from reportgen.inputs.notes import Notes
 from reportgen.inputs.sampling.account import account_of
-from reportgen.inputs.sampling.bundles import Bundle, Joined, bundles_of, width_in
+from reportgen.inputs.sampling.bundles import Bundle, bundles_of, width_of_part
 from reportgen.inputs.sampling.choice import choose
 from reportgen.inputs.sampling.design import Design
 from reportgen.inputs.sampling.roles import Roles, roles_in
 from reportgen.inputs.sampling.shares import budget_of
-from reportgen.inputs.sampling.survey import Survey
+from reportgen.inputs.sampling.survey import survey_of
 
 
 def sample_of(parts: Parts, settings: Settings) -> Parts:
@@ -27,10 +27,11 @@ def sample_of(parts: Parts, settings: Settings) -> Parts:
         found = {**parts.found, **drawn}
         return replace(parts, found=found | {key: each.drawn(found, settings) for key, each in joined.items()})
 
-    pilot = {key: part for bundle in bundles for key, part in bundle.pilot_parts().items()}
-    roles = roles_in(with_joined(pilot), settings)
+    pilot = with_joined({key: part for bundle in bundles for key, part in bundle.pilot_parts.items()})
+    roles = roles_in(pilot, settings)
     bundles = _with_training_table_in_step(bundles, roles)
-    design = Design(Survey(bundles, roles), budget_of(max(_width(bundle, joined) for bundle in bundles)))
+    budget = budget_of(max(_width(bundle, pilot) for bundle in bundles))
+    design = Design(survey_of(bundles, roles, budget), budget)
     drawn: dict[Key, Part] = {}
     matched = 0
     for bundle, chosen in choose(bundles, list(joined.values()), design).items():
@@ -43,8 +44,8 @@ def sample_of(parts: Parts, settings: Settings) -> Parts:
     return replace(with_joined(drawn), assumptions=(*said, *notes.assumptions))
 
 
-def _width(bundle: Bundle, joined: Mapping[Key, Joined]) -> int:
-    return bundle.width + sum(width_in(joined[key].reader) for key in bundle.joined)
+def _width(bundle: Bundle, pilot: Parts) -> int:
+    return sum(width_of_part(pilot.found[key]) for key in (*bundle.readers, *bundle.joined))
 
 
 def _with_training_table_in_step(bundles: list[Bundle], roles: Roles) -> list[Bundle]:

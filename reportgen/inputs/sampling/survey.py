@@ -15,6 +15,7 @@ from reportgen.inputs.sampling.bundles import Batch, Bundle
 from reportgen.inputs.sampling.forecasts import times_of
 from reportgen.inputs.sampling.keys import ABSENT, BUCKET_BITS, buckets
 from reportgen.inputs.sampling.roles import Roles
+from reportgen.inputs.sampling.shares import FEWEST_UNITS
 
 SPLITS = (*SPLIT_NAMES, "other")  # a word that names no split stays in the sample, to be reported as usual
 
@@ -44,15 +45,23 @@ class Tally:
         return self.counts > most + 2 * self.counts.mean()
 
 
+def survey_of(bundles: Sequence[Bundle], roles: Roles, budget: int) -> Survey:
+    """Ids spare reading every column, unless some rows turn out to have none, or a placeholder."""
+    if all(bundle.has(roles.keys["id"]) for bundle in bundles):
+        survey = Survey(bundles, roles, {name: roles.keys[name] for name in ("group", "id")})
+        for tally in (survey.tallies[name] for name in survey.keyed):
+            if tally.counts.sum() == survey.sizes.total() and not tally.crowded(budget / FEWEST_UNITS).any():
+                return survey
+    return Survey(bundles, roles, roles.keys)
+
+
 class Survey:
-    def __init__(self, bundles: Sequence[Bundle], roles: Roles) -> None:
+    def __init__(self, bundles: Sequence[Bundle], roles: Roles, keyed: dict[str, list[Field]]) -> None:
         self.roles = roles
         self.sizes = Counter[str]()
         self.classes: dict[str, Counter[int]] = defaultdict(Counter)
         self.spans: dict[str, tuple[float, float]] = {}  # of the times
-        self.keyed = roles.keys
-        if all(bundle.has(self.keyed["id"]) for bundle in bundles):  # which spares reading every column
-            del self.keyed["content"], self.keyed["row"]
+        self.keyed = keyed
         dated = {"series": roles.series, "time": roles.fields("time")} if roles.may_be_forecast else {}
         self.tallies: dict[str, Tally] = defaultdict(Tally)
         for bundle in bundles:

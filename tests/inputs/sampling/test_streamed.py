@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
+from reportgen.inputs.sampling import shares
 from reportgen.inputs.tables import limits
 from tests.inputs.helpers import load, refusal
 from tests.inputs.sampling.helpers import LIMIT, examples, forecast, ids_of, report_on, saved
@@ -32,6 +33,13 @@ def test_the_sample_ignores_order_parts_and_predictions(dropped, tmp_path):
     other = frame.sample(frac=1, random_state=0).assign(y_score=lambda f: f.y_score**2, shard=np.arange(40_000) % 3)
     other.to_parquet(tmp_path / "val.parquet", partition_cols=["shard"], index=False)
     second = load(tmp_path / "val.parquet", drop=["shard"]).splits["val"]
+    assert sorted(first.features["a"]) == sorted(second.features["a"])
+
+
+@pytest.mark.parametrize("placeholder", [None, "unknown"])
+def test_rows_without_an_id_of_their_own_go_by_content(placeholder):
+    frame = examples(40_000).assign(id=lambda f: ("row" + f.id.astype(str)).where(f.b > 0, placeholder))
+    first, second = (load(frame[::step], id="id").splits["val"] for step in (1, -1))
     assert sorted(first.features["a"]) == sorted(second.features["a"])
 
 
@@ -169,3 +177,23 @@ def test_overlap_is_found_in_full_beside_a_thin_training_sample(joined, tmp_path
     assert sections["duplicates"]["values"]["matches"]["val"]["rows"] == 100
     assert sections["duplicates"]["outcome"] == sections["groups"]["outcome"] == "flagged"
     assert sections["groups"]["values"]["val"]["rows"] == 200
+
+
+def test_the_size_of_a_sample_does_not_depend_on_which_rows_come_first(tmp_path, monkeypatch):
+    monkeypatch.setattr(shares, "MOST_BYTES", 500_000)
+    frame = examples(30_000).assign(text=lambda f: ["some words " * (id // 500) for id in f.id])
+    first, second = (load(saved(tmp_path / str(i), val=frame[::i])).splits["val"] for i in (1, -1))
+    assert set(first.ids) == set(second.ids) and first.text.str.len().sum() < 500_000
+
+
+def test_short_texts_count_towards_the_size_of_a_sample(tmp_path, monkeypatch):
+    monkeypatch.setattr(shares, "MOST_BYTES", 500_000)
+    frame = examples(30_000).assign(**{f"path{i}": lambda f: "/a/b" * 12 + (f.id % 7).astype(str) for i in range(10)})
+    assert load(saved(tmp_path, val=frame)).splits["val"].rows * 10 * 49 < 500_000
+
+
+def test_a_group_stays_whole_however_its_spaces_are_spelled(tmp_path):
+    frame = examples(50_000, users=5000)
+    spelled = "user" + pd.Series(np.where(frame.id % 2, " ", "\xa0")) + frame.user_id.astype(str)
+    val = load(saved(tmp_path, val=frame.assign(user_id=spelled))).splits["val"]
+    assert np.array_equal(ids_of(val), frame.id[frame.user_id.isin(frame.user_id[ids_of(val)])])
