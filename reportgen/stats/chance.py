@@ -1,6 +1,7 @@
 """Whether answers follow the labels more closely than the same answers would if they were dealt out at random.
 
 The variance is that of the shuffle, so a flawless model, whose errors have no spread at all, still gets its credit.
+A row's weight stays with its label, since a sample that keeps more of a rare class gives those rows less.
 """
 
 from __future__ import annotations
@@ -19,14 +20,15 @@ def agreement_z(label: np.ndarray, prediction: np.ndarray, classes: int, cluster
     true, predicted = true / true.sum(), predicted / predicted.sum()
     expected = float(true @ predicted)
     credit = (label == prediction) - predicted[label] - true[prediction] + expected
-    return _z(credit, expected + expected**2 - float(true * predicted @ (true + predicted)), clusters)
+    by_label = predicted * (1 - predicted - 2 * (true - expected)) + float(predicted @ true**2) - expected**2
+    return _z(credit, float(_shares_of_variance(clusters) @ by_label[label]), clusters)
 
 
 def covariance_z(first: np.ndarray, second: np.ndarray, clusters: Clusters) -> float:
-    """For a number a row, or for rows × columns, where each column is paired with its like."""
+    """For a number a row, or for rows × columns, where each column is paired with its like. `second` is shuffled."""
     share = clusters.weight / clusters.weight.sum()
     first, second = (_standardised(values.reshape(len(share), -1), share) for values in (first, second))
-    variance = float((((first.T * share) @ first) * ((second.T * share) @ second)).sum())
+    variance = float((((first.T * _shares_of_variance(clusters)) @ first) * ((second.T * share) @ second)).sum())
     return _z((first * second).sum(axis=1), variance, clusters)
 
 
@@ -49,6 +51,11 @@ def sum_z(gains: np.ndarray, clusters: Clusters) -> float:
     """The test that each draw's gain could as well have had the other sign; McNemar's, where gains are 1, 0 or -1."""
     sums = np.bincount(clusters.codes, clusters.weight * gains)
     return float(sums.sum() / math.sqrt(sums @ sums)) if sums.any() else 0.0
+
+
+def _shares_of_variance(clusters: Clusters) -> np.ndarray:
+    squares = (clusters.weight / clusters.weight.sum()) ** 2
+    return squares / squares.sum()
 
 
 def _standardised(values: np.ndarray, share: np.ndarray) -> np.ndarray:

@@ -23,6 +23,18 @@ def test_agreement_is_the_covariance_of_one_hot_columns():
     assert agreement_z(label, prediction, 3, ALONE) == pytest.approx(expected)
 
 
+def test_light_rows_of_a_class_prove_as_much_as_heavy_ones():
+    rng = np.random.default_rng(0)
+    label = (rng.random(ROWS) < 0.05).astype(int)
+    scores = rng.normal(size=ROWS) + 0.3 * label
+    prediction, sampled = (scores > 0).astype(int), Clusters(None, np.where(label, 1.0, 50.0))
+    for z in (
+        lambda clusters: covariance_z(label * 1.0, ranks(scores), clusters),
+        lambda clusters: agreement_z(label, prediction, 2, clusters),
+    ):
+        assert z(sampled) == pytest.approx(z(ALONE), rel=0.02)
+
+
 def test_signed_ranks_are_wilcoxons_test():
     gains = np.random.default_rng(0).normal(0.06, 1, ROWS)
     expected = stats.norm.isf(stats.wilcoxon(gains, alternative="greater").pvalue)

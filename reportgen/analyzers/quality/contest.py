@@ -21,6 +21,9 @@ WEAK_CORRELATION = 0.15
 PLAIN_GAIN = 0.1  # of the trivial loss; a lead this large may be proven by ranks, where one row swamps the mean
 PLAINLY_WORSE = 2.0  # times the trivial loss; it is called worse even where a few rows cause it
 MOST_CELLS, FEWEST_TESTED = 500_000, 2_000  # rows × classes, and rows, that the test against chance looks at
+FEWEST_RARE = (
+    30  # where those hold fewer of a binary run's rarer class, even a good model may not show, so all are used
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ def contest(rows: Scored, metric: Metric, model: Estimate | None = None) -> Cont
     gain = metric.sign * (model.value - to_beat)
     most = max(MOST_CELLS // max(rows.classes, 1), FEWEST_TESTED)
     tested = rows if len(rows) <= most else rows.sample(most)
+    if rows.task.has_positive_class and tested.class_rows.min() < FEWEST_RARE:
+        tested = rows
     if tested.moment is not None:  # a shuffle breaks up streaks and series too
         tested = tested.timeless()
     chance = _chance_z(tested, metric)

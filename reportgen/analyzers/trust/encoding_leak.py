@@ -64,7 +64,7 @@ def analyze(study: Study) -> Result:
         names = listing([quote(trace.column) for trace in found])
         verdict = f"Held-out labels went into {names}, but the scores show no sign that the model used that."
         return Result(verdict, f"Pass --drop for {names}.", values=_computed(found, None), outcome="unclear")
-    if not traces and study.run.sampled_from:
+    if not traces and study.run.sampled_from and "train" in study.run.splits:
         verdict = "The run was sampled, and an encoder or a moving window leaves its trace only in all the rows."
         return Result(verdict, values=Computed({}), outcome="unclear")
     if not traces:

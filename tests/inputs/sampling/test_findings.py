@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit
 
 import reportgen
+from reportgen.analyzers.quality import contest
 from reportgen.inputs.tables import limits
 from reportgen.stats.intervals import wilson
 from tests.inputs.sampling.helpers import examples, report_on
@@ -29,6 +30,13 @@ def larger_sample(monkeypatch):
 def test_more_rows_of_a_rare_class_raise_no_alarm(larger_sample):
     sections = reportgen.build(rare_events(600_000)).sections
     assert sections["labels"].outcome == sections["slices"].outcome == "passed"
+
+
+@pytest.mark.parametrize("tested_cells", [500_000, 4000])
+def test_a_good_model_of_a_very_rare_class_beats_guessing(tested_cells, larger_sample, monkeypatch):
+    monkeypatch.setattr(contest, "MOST_CELLS", tested_cells)
+    report = reportgen.build(rare_events(400_000, offset=-10.0))
+    assert "no-better-than-trivial" not in [finding.id for finding in report.findings]
 
 
 def test_wrong_labels_in_a_slice_are_still_found(larger_sample):
