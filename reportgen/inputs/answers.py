@@ -211,5 +211,5 @@ class AnswerReader:
 
 
 def usable(values: np.ndarray) -> np.ndarray:
-    overflowing = (values >= OVERFLOW) | (values <= -OVERFLOW)  # abs would copy a matrix that may be huge
-    return np.where(overflowing, np.nan, values) if overflowing.any() else values
+    largest, least = (extreme.reduce(values, axis=None, initial=0) for extreme in (np.fmax, np.fmin))
+    return values if max(largest, -least) < OVERFLOW else np.where(np.abs(values) >= OVERFLOW, np.nan, values)

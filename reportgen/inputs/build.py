@@ -128,7 +128,7 @@ def _examples(tables: Tables, schema: Schema, settings: Settings) -> Run:
         quantile_levels=tuple(use.level for use in extras.quantile_uses(schema)),
         image_root=extras.image_root(settings, tables.parts.folder) if schema.having("image") else None,
         invalid_class=len(schema.classes) - 1 if answers.strays is not None and NO_CLASS in schema.classes else None,
-        coefficients=read_coefficients(linear, schema, (*stack.names, *sparse_names)) if linear else None,
+        coefficients=read_coefficients(linear, schema, stack.names, sparse_names) if linear else None,
         left_out=_left_out(stack, schema),
         assumptions=tuple(dict.fromkeys(said)),
     )

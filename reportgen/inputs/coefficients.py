@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -17,29 +17,29 @@ from reportgen.inputs.tables.table import UNNAMED, Table
 from reportgen.wording import listing, quote
 
 
-def feature_names(table: Table) -> pd.Index:
+def feature_names(table: Table) -> pd.Series:
     column = _name_column(table)
     terms = table.text(column)
     if terms.isna().any():
         raise table.error(column, int(terms.isna().argmax()), "names no feature. Give every coefficient its feature.")
     stripped = terms.str.strip()
     only_padding = stripped.equals(terms) or stripped.nunique() == terms.nunique()  # character n-grams differ in spaces
-    return pd.Index(stripped if only_padding else terms)
+    return stripped if only_padding else terms
 
 
-def read_coefficients(table: Table, schema: Schema, columns: Sequence[str]) -> Coefficients:
-    """`columns` are the run's, since a feature can be called `bias`."""
+def read_coefficients(table: Table, schema: Schema, *columns: Collection[str]) -> Coefficients:
+    """`columns` are the run's, dense and sparse, since a feature can be called `bias`."""
     terms = feature_names(table)
-    by_class = _weights(table, terms)
-    terms = terms.unique()
-    weights = _in_class_order(table, by_class, schema)
+    repeated = terms.duplicated().to_numpy()
+    weights = _in_class_order(table, _weights(table, terms, repeated), schema)
+    terms = terms[~repeated]
     candidates = terms[terms.str.contains("intercept|const|bias", case=False)]
-    own = set(columns)
-    marked = [t for p in names.INTERCEPT for t in candidates if p.fullmatch(names.normal(t)) and t not in own]
-    if not marked:
+    marked = (t for pattern in names.INTERCEPT for t in candidates if pattern.fullmatch(names.normal(t)))
+    intercept = next((term for term in marked if not any(term in own for own in columns)), None)
+    if intercept is None:
         return Coefficients(tuple(terms.tolist()), weights, None)
-    position = terms.get_loc(marked[0])
-    return Coefficients(tuple(terms.delete(position).tolist()), np.delete(weights, position, axis=0), weights[position])
+    is_feature = (terms != intercept).to_numpy()
+    return Coefficients(tuple(terms[is_feature].tolist()), weights[is_feature], weights[~is_feature][0])
 
 
 def _name_column(table: Table) -> str:
@@ -50,7 +50,7 @@ def _name_column(table: Table) -> str:
     return worded[0]
 
 
-def _weights(table: Table, terms: pd.Index) -> dict[str, np.ndarray]:
+def _weights(table: Table, terms: pd.Series, repeated: np.ndarray) -> dict[str, np.ndarray]:
     """By column title; or by class, where a class column makes the table long."""
     name_column = _name_column(table)
     titles = [c for c in table.columns if c != name_column and not c.startswith(UNNAMED)]
@@ -59,12 +59,12 @@ def _weights(table: Table, terms: pd.Index) -> dict[str, np.ndarray]:
         (t for t in titles if names.COEFFICIENT_VALUE.fullmatch(keys[t])), key=lambda t: "coef" not in keys[t]
     )
     classes = [title for title in titles if names.COEFFICIENT_CLASS.fullmatch(keys[title])]
-    if values and classes and not terms.is_unique:
+    if values and classes and repeated.any():
         long = pd.DataFrame({"term": terms, "class": table.text(classes[0]), "weight": _finite(table, values[0])})
         _refuse_repeats(table, name_column, long.duplicated(["term", "class"]).to_numpy())
         wide = long.pivot(index="term", columns="class", values="weight").reindex(terms.unique()).fillna(0.0)
         return {name: wide[name].to_numpy() for name in wide.columns}
-    _refuse_repeats(table, name_column, terms.duplicated())
+    _refuse_repeats(table, name_column, repeated)
     return {title: _finite(table, title) for title in values[:1] or titles}
 
 

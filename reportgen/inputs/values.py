@@ -38,6 +38,8 @@ def has_fractions(values: np.ndarray) -> bool:
 
 def within_unit(values: np.ndarray, slack: float = ROUNDING) -> bool:
     """Whether every finite value could be a probability."""
+    if not values.size or -slack <= values.min() <= values.max() <= 1 + slack:  # spares copies of a large matrix
+        return True
     return not (((values < -slack) | (values > 1 + slack)) & np.isfinite(values)).any()
 
 

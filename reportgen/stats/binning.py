@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csc_array
 
 WIDTH = 32  # every code is below this
 OTHER, ABSENT = WIDTH - 2, WIDTH - 1
-QUANTILES = 10
+QUANTILES, NAMED_VALUES = 10, 12
 DAY = 86_400
-CELLS_AT_ONCE = 30_000  # short columns are counted several to a call
+CELLS_AT_ONCE = 200_000  # that are counted, so that they stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Bins:
             return self.lookup[column.array.codes]
         assert self.edges is not None
         values = column.to_numpy()
-        codes = (values >= self.edges[:, None]).sum(axis=0, dtype=np.uint8)
+        codes = (values >= self.edges[:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8)
         codes[np.isnan(values)] = ABSENT
         return codes
 
@@ -81,21 +82,21 @@ def find_bins(columns: list[pd.Series], least: int, is_date: bool = False) -> Bi
 
 
 def _numeric_bins(values: np.ndarray, least: int, is_date: bool) -> Bins:
-    ordered = np.sort(values[~np.isnan(values)]).astype(float)
+    ordered = np.sort(values).astype(float, copy=False)
+    ordered = ordered[: ordered.searchsorted(np.nan)]
     if not len(ordered):
-        return Bins(edges=ordered)
-    starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
-    if len(starts) <= 12 and np.diff(starts, append=len(ordered)).min() >= least:
-        return Bins(
-            edges=ordered[starts[1:]], names=tuple(map(date_of if is_date else plain, ordered[starts])), is_date=is_date
-        )
+        return Bins(edges=np.empty(0))
+    if np.count_nonzero(ordered[1:] != ordered[:-1]) < NAMED_VALUES:
+        distinct, counts = np.unique(ordered, return_counts=True)
+        if counts.min() >= least:
+            return Bins(edges=distinct[1:], names=tuple(map(date_of if is_date else plain, distinct)), is_date=is_date)
     cuts = len(ordered) * np.arange(1, QUANTILES) // QUANTILES
     # A value that fills a whole bin, such as the zero of a count, also ends one.
     after_ties = np.searchsorted(ordered, ordered[cuts], side="right")
     long_ties = (after_ties - np.searchsorted(ordered, ordered[cuts]) > len(ordered) / QUANTILES) & (
         after_ties <= len(ordered) - least
     )
-    edges = np.unique(ordered[np.r_[cuts, after_ties[long_ties]]])
+    edges = np.unique(ordered[np.concatenate([cuts, after_ties[long_ties]])])
     edges = edges[edges > ordered[0]]
     if is_date:
         step = DAY if ordered[-1] - ordered[0] > QUANTILES * DAY else 60
@@ -107,11 +108,11 @@ def _numeric_bins(values: np.ndarray, least: int, is_date: bool) -> Bins:
 
 def _rounded(edges: np.ndarray, lowest: float) -> np.ndarray:
     """Short numbers read better, and are no single row's value."""
-    room = np.diff(edges, prepend=lowest)
-    room = np.minimum(room, np.append(room[1:], np.inf))
-    return np.array(
-        [round(edge, -math.floor(math.log10(gap / 2))) for edge, gap in zip(edges.tolist(), room, strict=True)]
-    )
+    marks, rounded = [float(lowest), *edges.tolist(), math.inf], []
+    for before, edge, after in zip(marks, marks[1:], marks[2:], strict=False):
+        room = min(edge - before, after - edge)
+        rounded.append(round(edge, -math.floor(math.log10(room / 2))))
+    return np.array(rounded)
 
 
 def edges_below(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -129,14 +130,19 @@ def quantile_codes(values: np.ndarray, count: int) -> np.ndarray:
 
 
 def level_sums(codes: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
-    """Columns × rows of codes → columns × WIDTH: each level's count, or its sum of `values`."""
-    if (step := CELLS_AT_ONCE // max(codes.shape[1], 1)) <= 1:
-        return np.array([np.bincount(column, values, WIDTH) for column in codes], float).reshape(-1, WIDTH)
-    sums, offsets = np.empty((len(codes), WIDTH)), WIDTH * np.arange(step)[:, None]
-    repeated = None if values is None else np.tile(values, min(step, len(codes)))
+    """Columns × rows of codes → columns × WIDTH: each level's count, or its sum of `values`.
+
+    Several rows of values give a table each, in little more time than one takes.
+    """
+    rows = codes.shape[1]
+    values = np.ones(rows) if values is None else values
+    by_row = np.ascontiguousarray(np.atleast_2d(values).T, float)
+    step = max(CELLS_AT_ONCE // max(rows, 1), 1)
+    sums, ones = np.empty((by_row.shape[1], len(codes), WIDTH)), np.ones(min(step, len(codes)) * rows)
     for start in range(0, len(codes), step):
         block = codes[start : start + step]
-        cells = (block + offsets[: len(block)]).ravel()
-        weights = None if repeated is None else repeated[: len(cells)]
-        sums[start : start + step] = np.bincount(cells, weights, len(block) * WIDTH).reshape(-1, WIDTH)
-    return sums
+        levels = np.add(block.T, WIDTH * np.arange(len(block), dtype=np.int32), order="C").ravel()
+        row_starts = len(block) * np.arange(rows + 1, dtype=np.int32)
+        members = csc_array((ones[: block.size], levels, row_starts), shape=(len(block) * WIDTH, rows))
+        sums[:, start : start + step] = (members @ by_row).T.reshape(-1, len(block), WIDTH)
+    return sums if values.ndim == 2 else sums[0]

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from reportgen.stats.binning import is_numeric
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 ODD = np.uint64(0x9E3779B97F4A7C15)
 AT_ONCE = 1 << 15  # hashes, so that they stay in the processor's cache
@@ -36,10 +32,15 @@ def mixed(hashed: np.ndarray, bits: np.ndarray) -> np.ndarray:
     return hashed
 
 
-def are_distinct(hashed: np.ndarray) -> bool:
+def distinct(hashed: np.ndarray) -> np.ndarray:
     """Sorting is several times quicker than a hash table that outgrows the processor's cache."""
     ordered = np.sort(hashed)
-    return not (ordered[1:] == ordered[:-1]).any()
+    repeats = np.flatnonzero(ordered[1:] == ordered[:-1])
+    return np.delete(ordered, repeats) if len(repeats) else ordered
+
+
+def are_distinct(hashed: np.ndarray) -> bool:
+    return len(distinct(hashed)) == len(hashed)
 
 
 def sparse_hash(matrix: csr_array, half: int) -> np.ndarray:

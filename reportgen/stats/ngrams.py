@@ -7,6 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.stats.hashing import distinct
+
 WIDTH = 512  # folding blurs a cosine by about 0.04 between strangers, and by far less between near-copies
 ENDS = 600  # of a longer text, this many characters from each end stand for it
 _HASH_BITS, _GRAM_BYTES = 20, 4
@@ -16,23 +18,23 @@ _SPACING = r"[^\pL\pM\pN\p{So}]{2,}|[^\pL\pM\pN\p{So} ]"  # but for a lone space
 def plain(texts: pd.Series) -> pa.Array:
     """In lower case, with one space for any run of spacing and punctuation."""
     array = pa.array(texts.fillna("").to_numpy(object), pa.string())
-    ends = pc.utf8_replace_slice(array, ENDS, -ENDS, " ")
-    array = pc.if_else(pc.greater(pc.utf8_length(array), 2 * ENDS), ends, array)
+    if pc.any(is_long := pc.greater(pc.utf8_length(array), 2 * ENDS)).as_py():
+        array = pc.if_else(is_long, pc.utf8_replace_slice(array, ENDS, -ENDS, " "), array)
     return pc.utf8_trim(pc.replace_substring_regex(pc.utf8_lower(array), _SPACING, " "), " ")
 
 
 def rarity(texts: pd.Series) -> np.ndarray:
     """A weight for each hashed n-gram: nearly none for one that every text has, such as a template's."""
     text, gram = _grams(texts)
-    having = np.bincount(pd.unique(text << _HASH_BITS | gram) & (2**_HASH_BITS - 1), minlength=2**_HASH_BITS)
+    having = np.bincount(distinct(text << _HASH_BITS | gram) & (2**_HASH_BITS - 1), minlength=2**_HASH_BITS)
     return np.log((len(texts) + 2) / (having + 1)).astype(np.float32)
 
 
 def ngram_vectors(texts: pd.Series, weights: np.ndarray) -> np.ndarray:
     text, gram = _grams(texts)
     # An n-gram counts once, or long texts would all be alike in their common words.
-    distinct = pd.unique(text << _HASH_BITS | gram)
-    text, gram = distinct >> _HASH_BITS, distinct & (2**_HASH_BITS - 1)
+    pairs = distinct(text << _HASH_BITS | gram)
+    text, gram = pairs >> _HASH_BITS, pairs & (2**_HASH_BITS - 1)
     return folded(text, gram, weights[gram], len(texts))
 
 

@@ -78,8 +78,7 @@ def _best(
     codes: np.ndarray, allowed: np.ndarray, ratios: np.ndarray, fewest: int, count: int
 ) -> list[tuple[Condition, float]]:
     """The best condition of each of the `count` best columns."""
-    rows = level_sums(codes) @ _MEMBERS
-    sums = [level_sums(codes, ratio) @ _MEMBERS for ratio in ratios]
+    rows, *sums = level_sums(codes, np.vstack([np.ones(codes.shape[1]), ratios])) @ _MEMBERS
     allowed = allowed & (rows >= fewest) & (rows <= codes.shape[1] - fewest)
     # Ranking by the standardised excess keeps a diluted half of a two-condition slice in the beam.
     evidence, centred = np.max(sums, axis=0), sums[-1] - ratios[-1].mean() * rows

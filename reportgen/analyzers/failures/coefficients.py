@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
@@ -46,7 +47,10 @@ def terms_of(study: Study, model: Coefficients, reliance: Reliance | None) -> li
         weights = np.diff(weights)
     column = np.abs(weights).argmax(axis=1)
     largest = weights[np.arange(len(weights)), column]
-    order = np.lexsort((-np.abs(largest), [-shares.get(name, 0.0) for name in model.names]))
+    share, size = np.fromiter(map(shares.get, model.names, repeat(0.0)), float), np.abs(largest)
+    # A vocabulary has too many terms to rank them all, and most of them have no share.
+    contenders = np.flatnonzero((share > 0) | (size >= np.sort(size)[-MOST_CHECKED:].min(initial=np.inf)))
+    order = contenders[np.lexsort((-size[contenders], -share[contenders]))]
     order = order[largest[order] != 0][:MOST_CHECKED].tolist()
     if weights.shape[1] > 1:
         return [Term(model.names[i], float(largest[i]), study.run.classes[column[i]]) for i in order]

@@ -6,6 +6,8 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
+import pandas as pd
+
 from reportgen.core.schema import Form, Role, Schema, Use
 from reportgen.inputs import names
 from reportgen.inputs.column_values import stored_form
@@ -20,25 +22,34 @@ from reportgen.inputs.values import FEW_LEVELS, is_varied
 from reportgen.wording import listing
 
 SHAP = re.compile(r"shap_(?!(?:base|bias|expected)(?:_values?)?$)(.+)", re.IGNORECASE | re.DOTALL)
+TEXT = "string[pyarrow]"
 
 
-def declared_features(stack: Stack, terms: Collection[str]) -> frozenset[str]:
+def declared_features(stack: Stack, terms: pd.Series | None) -> frozenset[str]:
     """The columns that coefficients or shap columns name, whole or by level (`color=red`, `color_red`)."""
-    wanted = {*terms, *(match[1] for name in stack.names if (match := SHAP.fullmatch(name)))}
-    wanted |= {term.split("__", 1)[1] for term in wanted if "__" in term and term not in stack.fields}  # num__age
-    return frozenset(
-        name for name, c in stack.fields.items() if name in wanted or (wanted and _names_levels(c, wanted))
-    )
+    explained = pd.Series([match[1] for name in stack.names if (match := SHAP.fullmatch(name))], dtype=TEXT)
+    wanted = explained if terms is None else pd.concat([terms.astype(TEXT), explained])
+    if not len(wanted):
+        return frozenset()
+    prefixed = wanted[wanted.str.contains("__", regex=False)]  # num__age
+    bare = {term.split("__", 1)[1] for term in prefixed if term not in stack.fields}
+
+    def named(spellings: Collection[str]) -> set[str]:
+        """Looked up this way round, since a vocabulary can have millions of terms."""
+        return {*wanted[wanted.isin(spellings)], *bare.intersection(spellings)}
+
+    whole = named(stack.names)
+    by_level = {name: _level_names(column) for name, column in stack.fields.items() if name not in whole}
+    levels = named([level for own in by_level.values() for level in own])
+    return frozenset(whole).union(name for name, own in by_level.items() if not levels.isdisjoint(own))
 
 
-def _names_levels(column: Field, wanted: set[str]) -> bool:
+def _level_names(column: Field) -> list[str]:
     if column.is_vectors or (not column.is_text and column.head(200).nunique() > FEW_LEVELS):
-        return False
+        return []
     spellings = ("{}_{}", "{}={}", "{}{}", "{}[T.{}]", "{}.{}", "{}: {}")
     levels = {level for part in column.given for level in part.table.head(part.name, 2000).unique()[:FEW_LEVELS]}
-    return any(
-        s.format(column.name, level) in wanted for level in levels for s in spellings[: 2 if level.isdigit() else None]
-    )
+    return [s.format(column.name, level) for level in levels for s in spellings[: 2 if level.isdigit() else None]]
 
 
 def find_attributions(evidence: Evidence) -> Schema:

@@ -128,7 +128,7 @@ def infer_each_model(tables: Tables, settings: Settings) -> Iterator[tuple[Schem
 
 
 def _evidence(tables: Tables, settings: Settings) -> Evidence:
-    terms = feature_names(tables.coefficients).tolist() if tables.coefficients else ()
+    terms = feature_names(tables.coefficients) if tables.coefficients else None
     sources = tuple(part.name for (_, kind), part in tables.parts.found.items() if kind in ("features", "coefficients"))
     declared = features.declared_features(tables.stack, terms)
     return Evidence(tables.stack, settings, tables.listed_classes, declared, sources)

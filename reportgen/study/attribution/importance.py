@@ -23,8 +23,9 @@ def importance(explainer: Explainer, scored: Scored, features: int) -> dict[str,
     attribution = explainer.explain(_against_runner_up(rows) if is_contrast else rows)
     sizes = _mean_sizes(attribution, rows.weight / rows.total, explainer.linear is not None and not is_contrast)
     shares = ratio(sizes, sizes.sum())
-    order = [index for index in np.argsort(-shares, kind="stable") if shares[index] > 1e-12]
-    return {attribution.names[index]: float(shares[index]) for index in order}
+    used = np.flatnonzero(shares > 1e-12)
+    order = used[np.argsort(-shares[used], kind="stable")]
+    return {attribution.names[index]: float(shares[index]) for index in order.tolist()}
 
 
 def _against_runner_up(rows: Scored) -> Scored:

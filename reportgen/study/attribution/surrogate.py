@@ -31,8 +31,10 @@ def surrogate_explainer(features: pd.DataFrame, scored: Scored) -> Explainer | N
     bends = int(np.clip(min(MOST_TERMS, len(fitted) // ROWS_PER_TERM) // features.shape[1] - 1, 0, MOST_BENDS))
     bases = {str(name): _basis(column, fitted.rows, bends) for name, column in features.iloc[:, :MOST_TERMS].items()}
     parts = [basis(fitted.rows) for basis in bases.values()]
-    terms = np.hstack(parts)
-    if terms.shape[1] > 2 * MOST_TERMS or not target.var(axis=0).any() or not terms.var(axis=0).any():
+    if sum(part.shape[1] for part in parts) > 2 * MOST_TERMS:
+        return None
+    terms = np.hstack(parts, dtype=float)
+    if not target.var(axis=0).any() or not terms.var(axis=0).any():
         return None
     ridge = fit_ridge(terms, target)
     fidelity = ridge.left_out_r2
@@ -68,7 +70,7 @@ def _basis(column: pd.Series, fitted: np.ndarray, bends: int) -> Basis:
         codes = column.array.codes
         levels, counts = np.unique(codes[fitted], return_counts=True)
         common = levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
-        return lambda rows: (codes[rows, None] == common).astype(float)
+        return lambda rows: codes[rows, None] == common
     values = column.to_numpy()
     known = values[fitted][~np.isnan(values[fitted])].astype(float)
     # A ramp between each pair of knots, flat beyond the ends so that an outlier cannot be blamed without limit.

@@ -92,8 +92,10 @@ def blamed_features(errors: Scored, attribution: Attribution) -> pd.DataFrame:
     pushed = push[strongest] > 0
     feature, size = attribution.feature[strongest][pushed], len(attribution.names)
     counts, share = np.bincount(feature, minlength=size), np.bincount(feature, errors.weight[pushed], size)
-    table = pd.DataFrame({"feature": attribution.names, "errors": counts, "share": share / errors.total})
-    return table[counts > 0].sort_values("share", ascending=False, kind="stable")
+    blamed = np.flatnonzero(counts)
+    names = [attribution.names[index] for index in blamed.tolist()]
+    table = pd.DataFrame({"feature": names, "errors": counts[blamed], "share": share[blamed] / errors.total}, blamed)
+    return table.sort_values("share", ascending=False, kind="stable")
 
 
 def explained_sample(errors: Scored, worst: Scored, explainer: Explainer) -> Scored:
