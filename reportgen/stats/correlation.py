@@ -8,9 +8,11 @@ import numpy as np
 def correlations(columns: np.ndarray) -> np.ndarray:
     """Of columns × rows. A missing value counts as the mean, and a constant correlates with nothing."""
     present = np.isfinite(columns)
-    means = np.where(present, columns, 0).sum(axis=1, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1)
-    centred = np.where(present, columns - means, 0)
-    norms = np.linalg.norm(centred, axis=1, keepdims=True)
+    centred = np.where(present, columns, 0.0)
+    means = centred.sum(axis=1, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1)
+    centred -= means
+    centred *= present
+    norms = np.sqrt(np.einsum("ij,ij->i", centred, centred))[:, None]
     rounding = 1e-12 * np.abs(means) * columns.shape[1] ** 0.5
     centred /= np.where(norms > rounding, norms, np.inf)
     return centred @ centred.T

@@ -21,9 +21,8 @@ WEAK_CORRELATION = 0.15
 PLAIN_GAIN = 0.1  # of the trivial loss; a lead this large may be proven by ranks, where one row swamps the mean
 PLAINLY_WORSE = 2.0  # times the trivial loss; it is called worse even where a few rows cause it
 MOST_CELLS, FEWEST_TESTED = 500_000, 2_000  # rows × classes, and rows, that the test against chance looks at
-FEWEST_RARE = (
-    30  # where those hold fewer of a binary run's rarer class, even a good model may not show, so all are used
-)
+# Where those hold fewer of a binary run's rarer class, even a good model may not show, so all are used.
+FEWEST_RARE = 30
 
 
 @dataclass(frozen=True)

@@ -146,9 +146,10 @@ def _off_standard(moments: Moments, stray: float) -> float:
 
 def _filler(near_mean: np.ndarray, rows: int) -> float | None:
     """A value near the mean that repeats as only a filled-in one would."""
-    values, counts = np.unique(near_mean, return_counts=True)
-    if counts.max(initial=0) < max(4, 0.002 * rows):
+    ordered, fewest = np.sort(near_mean), math.ceil(max(4, 0.002 * rows))
+    if not (ordered[fewest - 1 :] == ordered[: 1 - fewest]).any():
         return None
+    values, counts = np.unique(ordered, return_counts=True)
     order = np.argsort(-counts, kind="stable")
     if len(order) > 5 and counts[order[0]] >= 3 * counts[order[1]]:
         return float(values[order[0]])
@@ -156,7 +157,7 @@ def _filler(near_mean: np.ndarray, rows: int) -> float | None:
     gaps = np.diff(values, prepend=np.nan, append=np.nan)
     evenly_spaced = np.isclose(gaps[:-1], gaps[1:], rtol=0.005, atol=0)
     off_grid = order[((np.abs(values - values.round(2)) > 1e-6) & ~evenly_spaced)[order]]
-    return float(values[off_grid[0]]) if len(off_grid) and counts[off_grid[0]] >= max(4, 0.002 * rows) else None
+    return float(values[off_grid[0]]) if len(off_grid) and counts[off_grid[0]] >= fewest else None
 
 
 def _beyond_chance(candidates: list[PooledFit]) -> list[PooledFit]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -67,7 +68,10 @@ def possible_orders(cells: pa.ChunkedArray) -> list[str]:
 
 def from_iso(cells: pa.ChunkedArray) -> np.ndarray:
     """NaN for a cell that does not start with its year. A time without a zone is taken as UTC."""
-    return _seconds(cells.to_pandas(), "ISO8601").copy()
+    with suppress(pa.ArrowInvalid):  # Arrow is far quicker, but takes only a column of nothing else, without zones
+        cells.slice(0, 100).cast(pa.timestamp("us"))  # fails sooner than the whole column would
+        return seconds(cells.cast(pa.timestamp("us")))
+    return _seconds(cells.to_pandas(), "ISO8601")
 
 
 def from_local(cells: pa.ChunkedArray, order: str) -> np.ndarray:

@@ -156,7 +156,8 @@ class Table:
         if is_string(cells):
             return np.asarray(self._parsed[column])
         narrow = pa.types.is_float32(cells.type) or pa.types.is_float16(cells.type)
-        return cells.cast(pa.float32() if narrow else pa.float64(), safe=False).to_numpy()
+        wanted = pa.float32() if narrow else pa.float64()
+        return (cells if cells.type == wanted else cells.cast(wanted, safe=False)).to_numpy()
 
     def non_numbers(self, column: str) -> np.ndarray:
         """Which cells are neither numbers nor missing, under the decimal mark that suits most."""
