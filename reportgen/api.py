@@ -198,7 +198,6 @@ def _expect_display() -> None:
 def _read(source: Any, settings: Settings) -> tuple[Run, Snapshot | None]:
     """Has scikit-learn load meanwhile, as soon as it is plain that there will be a challenger to fit."""
     from reportgen.inputs import load_run
-    from reportgen.saving.snapshot import take_snapshot
     from reportgen.stats.sklearn_models import start_import
 
     unsaved: list[Parts] = []
@@ -216,7 +215,11 @@ def _read(source: Any, settings: Settings) -> tuple[Run, Snapshot | None]:
         run = load_run(source, settings, on_read)
     if (train := run.splits.get("train")) and len(train.features.columns):
         start_import()
-    return run, take_snapshot(unsaved[0], run) if unsaved else None
+    if not unsaved:
+        return run, None
+    from reportgen.saving.snapshot import take_snapshot
+
+    return run, take_snapshot(unsaved[0], run)
 
 
 def _settings(source: Any, options: Mapping[str, Any]) -> Settings:

@@ -46,3 +46,12 @@ def test_the_command_never_loads_scikit_learn_itself_and_reports_what_python_doe
     reportgen.build(run).save(tmp_path / "python.json")
     assert "boosting" in (tmp_path / "command.json").read_text()
     assert (tmp_path / "command.json").read_text() == (tmp_path / "python.json").read_text()
+
+
+def test_scikit_learn_starts_to_load_before_the_analyses_do(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 10)), columns=["y_true", "y_pred", *"abcdefgh"])
+    for split in ("train", "val"):
+        frame.to_parquet(tmp_path / f"{split}.parquet")
+    script = "import sys, reportgen; from reportgen.stats import sklearn_models\n"
+    script += "sklearn_models.start_import = lambda: print('reportgen.analyzers' in sys.modules)\n"
+    assert printed(script + "reportgen.build(sys.argv[1])", tmp_path)[0] == "False"
