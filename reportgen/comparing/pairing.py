@@ -13,11 +13,13 @@ import pyarrow.compute as pc
 
 from reportgen.comparing.candidate import Asked, Candidate, counted_wrong
 from reportgen.core.run import Split
+from reportgen.inputs.sampling.shares import largest_size
 from reportgen.tasks.scored import Scored
 from reportgen.wording import plural
 
 LEAST_SHARED = 0.5  # of the smaller split; with fewer, pairing gives up more rows than it gains in precision
 SAMPLING_Z = 3  # two samples of the same rows give totals within so many standard errors
+MOST_MISWEIGHED = 0.05  # of a run's squared error
 
 
 @dataclass(frozen=True)
@@ -91,12 +93,27 @@ def line_up(now: Asked, before: Asked, split: Split, earlier: Split) -> tuple[np
     place[before.rows.rows] = np.arange(len(before.rows))
     place = place[counterpart[now.rows.rows]]
     shared = np.flatnonzero(place >= 0)
+    if split.total_rows or earlier.total_rows:
+        stands_for = np.maximum(now.stands_for[shared], before.stands_for[place[shared]])
+        if _misweighs_errors(now, shared, stands_for) or _misweighs_errors(before, place[shared], stands_for):
+            raise Unpaired("a few huge errors would be lost or overweighted in the rows that their samples share")
     now, before = now.take(shared), before.take(place[shared])
     if not (now.answered & before.answered).any():
         raise Unpaired("no row was scored by both")
     if differing := int(_labels_differ(now.rows, before.rows).sum()):
         raise Unpaired(f"the label differs in {plural(differing, 'row')} matched by {matched_by}")
     return place, matched_by
+
+
+def _misweighs_errors(run: Asked, shared: np.ndarray, stands_for: np.ndarray) -> bool:
+    """Each run's sample keeps its own outsized errors, and the other's has those rows only by chance."""
+    if not run.rows.task.has_quantity:
+        return False
+    sizes = run.given_weight * run.answered_loss**2
+    own, paired = sizes * run.stands_for, np.zeros(len(sizes))
+    paired[shared] = sizes[shared] * stands_for
+    is_outsized = own > largest_size(own.sum(), len(own)) / 2  # rounding its step down can halve a row's part
+    return bool(abs((paired - own)[is_outsized].sum()) > MOST_MISWEIGHED * own.sum())
 
 
 def places_of(ids: pd.Series, among: pd.Series) -> np.ndarray:
@@ -114,6 +131,10 @@ def _counterparts(split: Split, earlier: Split) -> tuple[np.ndarray, str]:
     """For each row of the split, its position in the earlier one, or -1."""
     is_sampled = bool(split.total_rows or earlier.total_rows)
     if split.ids is None or earlier.ids is None:
+        if split.total_rows == earlier.total_rows and split.input_rows is not None and earlier.input_rows is not None:
+            counterpart = pd.Index(earlier.input_rows).get_indexer(split.input_rows)
+            if np.mean(counterpart >= 0) >= LEAST_SHARED:
+                return counterpart, "position"
         if split.rows != earlier.rows and is_sampled:
             raise Unpaired("their samples hold different rows, as they do unless both runs have ids")
         if split.rows != earlier.rows:

@@ -14,7 +14,7 @@ import reportgen
 from reportgen.inputs.sampling import spark as sampling
 from reportgen.inputs.tables import limits
 from tests.inputs.helpers import load, refusal
-from tests.inputs.sampling.helpers import LIMIT, examples, forecast, ids_of, report_on
+from tests.inputs.sampling.helpers import LIMIT, examples, forecast, ids_of, quantities, report_on, with_wild
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +88,16 @@ def test_overlap_with_a_small_pandas_split_is_found_in_full(in_spark):
     assert report["splits"]["val"]["rows"] == 1000
     auc = report["splits"]["train"]["metrics"]["roc_auc"]
     assert auc["low"] < roc_auc_score(train.y_true, train.y_score) < auc["high"]
+
+
+def test_wild_predictions_are_kept_with_their_groups_unless_sealed(in_spark):
+    frame = with_wild(quantities(40_000), [17, 20_001], 1e5).assign(user_id=np.arange(40_000) // 8)
+    frame.loc[[1, 2, 3], "y_pred"] = np.nan, np.inf, 1e300
+    val = load(in_spark(frame)).splits["val"]
+    assert val.stands_for[val.prediction == 1e5].tolist() == [1, 1] and val.rows < LIMIT / 4
+    assert set(ids_of(val)) == set(frame.id[frame.user_id.isin(frame.user_id[ids_of(val)])])
+    sealed = load({"val": quantities(500, 1, 10**6).assign(user_id=-1), "test": in_spark(frame)}, seal_test=True)
+    assert len(np.unique(sealed.splits["test"].stands_for)) == 1
 
 
 def test_a_forecast_keeps_whole_series(in_spark):

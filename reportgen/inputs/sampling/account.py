@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from itertools import compress
 
 from reportgen.inputs.tables import limits
 from reportgen.wording import listing
@@ -16,14 +17,18 @@ _UNITS = {
     "row": "rows by their content",
     "position": "rows by their position",
 }
+_FAVOURED = ("of the rare classes", "of the rows with an outsized error, weight or cost")
 
 
-def account_of(total: int, units: Collection[str], steps: Mapping[str, int], has_rare: bool, matched: int) -> list[str]:
+def account_of(
+    total: int, units: Collection[str], steps: Mapping[str, int], favoured: tuple[bool, bool], matched: int
+) -> list[str]:
+    """`favoured` has a flag for each of `_FAVOURED`."""
     drawn = listing(list(dict.fromkeys(words for unit, words in _UNITS.items() if unit in units)))
-    rare = ", with more of the rare classes" if has_rare else ""
+    more = f", with more {listing(list(compress(_FAVOURED, favoured)))}" if any(favoured) else ""
     said = [
         f"The run has {total:,} rows, which is past the limit of {limits.MOST['rows']:,}, so it was sampled: "
-        f"{drawn}{rare}. Weights make metrics and totals stand for all rows; counts of rows are the sample's."
+        f"{drawn}{more}. Weights make metrics and totals stand for all rows; counts of rows are the sample's."
     ]
     if steps.get("train", 1) > 1 and len(steps) > 1:
         said.append(

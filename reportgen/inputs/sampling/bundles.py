@@ -34,9 +34,12 @@ class Batch:
     start: int
     rows: int
     columns: Mapping[str, list[tuple[Table, str]]]  # by the purpose that they were asked for
+    _keys: dict[str, np.ndarray] = field(default_factory=dict)
 
     def keys(self, purpose: str) -> np.ndarray:
-        return keys_of([table.cells(name) for table, name in self.columns[purpose]], self.rows)
+        if purpose not in self._keys:
+            self._keys[purpose] = keys_of([table.cells(name) for table, name in self.columns[purpose]], self.rows)
+        return self._keys[purpose]
 
 
 @dataclass(eq=False)

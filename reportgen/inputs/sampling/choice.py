@@ -159,8 +159,8 @@ class _Chooser:
 
 
 def _steps_of_groups_with_rare_rows(bundles: Sequence[Bundle], design: Design) -> dict[int, pd.Series]:
-    """By split and group, so that a rare row brings its whole group; none where that would double the sample."""
-    if not design.wanted["group"] or not any(design.rare.values()):
+    """By split and group, so that a rare or outsized row brings its group; none where that would double the sample."""
+    if not design.wanted["group"] or not any(design.favoured):
         return {}
     survey, usual = design.survey, np.array([design.steps.get(name, 1) for name in SPLITS])
     found = []

@@ -1,4 +1,4 @@
-"""Each row's ticket, and the step that its ticket is held to. Neither depends on a prediction."""
+"""Each row's ticket, and the step that its ticket is held to. Only an outsized row's step depends on a prediction."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ import numpy as np
 from reportgen.inputs.sampling.bundles import Batch
 from reportgen.inputs.sampling.forecasts import STRETCHES, forecast_unit, times_of
 from reportgen.inputs.sampling.keys import ABSENT, buckets, fractions, scrambled
-from reportgen.inputs.sampling.shares import FEWEST_UNITS, rare_steps, split_steps
+from reportgen.inputs.sampling.shares import FEWEST_UNITS, rare_steps, size_limits, split_steps
+from reportgen.inputs.sampling.sizes import sizes_in
 from reportgen.inputs.sampling.survey import SPLITS, Survey
 
 
@@ -26,7 +27,15 @@ class Design:
         elif self.forecast_unit == "time":
             self.wanted["time"] = survey.roles.fields("time")
         self.rare = {name: rare_steps(counts, self.steps[name]) for name, counts in survey.classes.items()}
+        self.size_limits = size_limits(survey.total_size, survey.largest_size, survey.sizes, self.steps)
+        if self.size_limits:
+            self.wanted |= survey.roles.sizing
         self.units: set[str] = set()  # what the tickets so far were drawn for
+
+    @property
+    def favoured(self) -> tuple[bool, bool]:
+        """Whether the sample has more than their share of rare classes, and of outsized rows."""
+        return any(self.rare.values()), bool(self.size_limits)
 
     def whole_groups(self, batch: Batch) -> np.ndarray:
         """Each row's group, where that is small enough to be kept whole."""
@@ -53,6 +62,10 @@ class Design:
                 place = np.searchsorted(known, labels).clip(max=len(known) - 1)
                 own = (known[place] == labels) & (splits == SPLITS.index(name))
                 steps[own] = np.array([rare[label] for label in sorted(rare)])[place[own]]
+        if self.size_limits:
+            most = np.array([self.size_limits.get(name, np.inf) for name in SPLITS])[splits]
+            with np.errstate(divide="ignore", over="ignore"):
+                steps = np.clip(most / sizes_in(batch), 1, steps).astype(steps.dtype)
         return steps
 
     def _tickets_by(self, unit: str, batch: Batch, splits: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from reportgen.core.split_words import split_of
 from reportgen.inputs import names
 from reportgen.inputs.field import Field
 from reportgen.inputs.infer.steps import infer_what_can_be
+from reportgen.inputs.infer.wide_models import OTHERS
 from reportgen.inputs.layout.parts import Parts
 from reportgen.inputs.reading import tables_of
 from reportgen.inputs.sampling.keys import keys_of
@@ -27,6 +28,7 @@ CHANCE_MATCHES = 1e-6  # expected for a row among all the others, if its columns
 class Roles:
     stack: Stack
     schema: Schema
+    is_test_sealed: bool
 
     @property
     def task(self) -> Task | None:
@@ -59,6 +61,21 @@ class Roles:
         return {"group": self.fields("group"), "id": self.fields("id"), "content": self.content, "row": whole}
 
     @property
+    def sizing(self) -> dict[str, list[Field]]:
+        """What a row's size is worked out from. One sample serves every model in a table."""
+        actual, predicted = [], []
+        if self.task is not None and self.task.has_quantity:
+            others = (self.stack.fields[use.column] for use in self.schema.having("left-out") if use.reason == OTHERS)
+            actual = self.fields("label")
+            predicted = self.fields("prediction") + [field for field in others if field.is_numeric]
+        costs = self.fields("cost-fp", "cost-fn")
+        return {"weight": self.fields("weight"), "cost": costs, "actual": actual, "predicted": predicted}
+
+    def is_sized(self, split: str) -> bool:
+        """A sealed split's sample must not depend on its predictions."""
+        return any(self.sizing.values()) and not (self.is_test_sealed and split == "test")
+
+    @property
     def may_be_forecast(self) -> bool:
         return self.task is not None and self.task.has_quantity and bool(self.fields("time"))
 
@@ -84,7 +101,7 @@ class Roles:
 
 def roles_in(pilot: Parts, settings: Settings) -> Roles:
     tables = tables_of(pilot, settings)
-    return Roles(tables.stack, infer_what_can_be(tables, settings))
+    return Roles(tables.stack, infer_what_can_be(tables, settings), settings.seal_test)
 
 
 def names_in(fields: Sequence[Field], table: str) -> list[str]:

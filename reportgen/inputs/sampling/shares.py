@@ -58,6 +58,19 @@ def rare_steps(counts: Mapping[Name, int], step: int) -> dict[Name, int]:
     return {name: own for name, own in steps.items() if own <= step / 2}
 
 
+def largest_size(total: float, sampled_rows: float) -> float:
+    """The most of a total that one sampled row may stand for. More would move it by over a standard error."""
+    return total / math.sqrt(sampled_rows)
+
+
+def size_limits(
+    totals: Mapping[str, float], largest: Mapping[str, float], rows: Mapping[str, int], steps: Mapping[str, int]
+) -> dict[str, float]:
+    """For the splits with outsized rows. Such a row's step is as many times as its size fits into the limit."""
+    most = {name: largest_size(total, rows[name] / steps[name]) for name, total in totals.items() if steps[name] > 1}
+    return {name: own for name, own in most.items() if largest[name] * steps[name] > own}
+
+
 def adding_up(steps: np.ndarray, total: int) -> np.ndarray:
     """One split's steps as weights whose sum is its number of rows, and not only near it."""
     weights = steps.astype(float)

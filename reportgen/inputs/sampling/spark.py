@@ -17,31 +17,38 @@ from pyspark.sql import functions as sql
 
 from reportgen.core.errors import InputError
 from reportgen.core.settings import Settings
-from reportgen.core.spelling import OTHER_SPACES
 from reportgen.inputs.answers import MOST_CLASSES
-from reportgen.inputs.field import Field
 from reportgen.inputs.layout.file_names import Key
 from reportgen.inputs.layout.parts import Part, Parts
 from reportgen.inputs.sampling.account import account_of
 from reportgen.inputs.sampling.forecasts import STRETCHES, forecast_unit
 from reportgen.inputs.sampling.roles import Roles, roles_in
-from reportgen.inputs.sampling.shares import FEWEST_UNITS, adding_up, budget_of, rare_steps, split_steps, width_of
+from reportgen.inputs.sampling.shares import (
+    FEWEST_UNITS,
+    adding_up,
+    budget_of,
+    rare_steps,
+    size_limits,
+    split_steps,
+    width_of,
+)
+from reportgen.inputs.sampling.spark_columns import (
+    KEYS,
+    LABEL,
+    SERIES,
+    SIZE,
+    SPLIT,
+    STEP,
+    TICKET,
+    TIME,
+    UNIT,
+    looked_up,
+    with_keys,
+    working,
+)
 from reportgen.inputs.sampling.spark_tables import pilot_of, whole_tables
 from reportgen.inputs.tables.drawn import Draw, Drawn
 from reportgen.inputs.tables.spark_frames import collected, quoted
-
-KEYS = ("group", "id", "content", "row")  # as in `Roles.keys`
-MOST_WORDS = 1000  # in a split column
-
-
-def _own(name: str) -> str:
-    """A working column, which is never collected under a user's name."""
-    return f"reportgen {name}"
-
-
-SPLIT, LABEL, TIME, SERIES, STEP, TICKET, UNIT = map(
-    _own, ("split", "label", "time", "series", "step", "ticket", "unit")
-)
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,7 @@ def sample_of(parts: Parts, lengths: Mapping[Key, int], settings: Settings) -> P
     titles = {key: parts.found[key].name for key in frames}
     roles = roles_in(replace(parts, found={k: Part(titles[k], pilots[k]) for k in frames}), settings)
     budget = budget_of(max(map(width_of, pilots.values())))
-    keyed = {key: _with_keys(frame, key[0], roles) for key, frame in frames.items()}
+    keyed = {key: with_keys(frame, key[0], roles) for key, frame in frames.items()}
     every = _together(list(keyed.values()))
     counts = _counts(every, roles, budget)
     unit, spans = _forecast(every, roles, counts.sizes.total(), budget)
@@ -65,8 +72,12 @@ def sample_of(parts: Parts, lengths: Mapping[Key, int], settings: Settings) -> P
     if unit == "series":
         steps = dict.fromkeys(steps, math.ceil(counts.sizes.total() / budget))
     rare = {name: rare_steps(own, steps[name]) for name, own in counts.classes.items()}
-    marked = {key: _with_steps(_with_tickets(frame, counts, unit, spans), steps, rare) for key, frame in keyed.items()}
-    if any(rare.values()) and roles.fields("group"):
+    most = _size_limits(every, roles, counts.sizes, steps)
+    favoured = any(rare.values()), bool(most)
+    marked = {
+        key: _with_steps(_with_tickets(frame, counts, unit, spans), steps, rare, most) for key, frame in keyed.items()
+    }
+    if any(favoured) and roles.fields("group"):
         marked = _with_groups_of_rare_rows(marked, steps, budget)
     compared = list(roles.compared(counts.sizes["train"])) if steps.get("train", 1) > 1 else []
     every = _together(list(marked.values()))
@@ -82,51 +93,13 @@ def sample_of(parts: Parts, lengths: Mapping[Key, int], settings: Settings) -> P
         if not len(cells):
             raise InputError(f"The sample holds no row of {titles[key]}. Report on that table alone.")
         found[key] = Part(titles[key], Drawn(cells.select(frames[key].columns), Draw(weights=weights)))
-    said = account_of(counts.sizes.total(), units, steps, any(rare.values()), matched)
+    said = account_of(counts.sizes.total(), units, steps, favoured, matched)
     return replace(parts, found=found, assumptions=tuple(said))
 
 
-def _columns(frame: Any, fields: Sequence[Field]) -> list[Any]:
-    stored = {name.strip().casefold(): name for name in frame.columns}
-    names = (stored.get(field.name.casefold()) or stored.get(field.name.casefold().split(".")[0]) for field in fields)
-    return [sql.col(quoted(name)) for name in dict.fromkeys(names) if name]
-
-
-def _key(columns: Sequence[Any]) -> Any:
-    """Of the cells as text, so that 7, 7.0 and "7" are one id. Null where all are."""
-    if not columns:
-        return sql.lit(None).cast("long")
-    spaced = (sql.regexp_replace(column.cast("string"), OTHER_SPACES, " ") for column in columns)
-    texts = [sql.regexp_replace(sql.trim(text), r"\.0$", "") for text in spaced]
-    return sql.when(sql.coalesce(*texts).isNotNull(), sql.xxhash64(*(sql.coalesce(t, sql.lit("")) for t in texts)))
-
-
-def _with_keys(frame: Any, split: str | None, roles: Roles) -> Any:
-    fields = {**roles.keys, "label": roles.label}
-    fields["series"] = roles.series if roles.may_be_forecast else []
-    added = {_own(name): _key(_columns(frame, own)) for name, own in fields.items()}
-    added[TIME] = sql.lit(None).cast("double")
-    for column in _columns(frame, roles.fields("time") if roles.may_be_forecast else [])[:1]:
-        added[TIME] = (column if roles.fields("time")[0].is_numeric else sql.try_to_timestamp(column)).cast("double")
-    added[SPLIT] = sql.lit(split or "val")
-    for column in _columns(frame, roles.fields("split"))[:1]:
-        words = [row[0] for row in frame.select(column.cast("string")).distinct().limit(MOST_WORDS).collect()]
-        if split is None or len(words) > 1:
-            named = {word: roles.split_named(word.strip()) or "other" for word in words if word}
-            added[SPLIT] = sql.coalesce(_looked_up(column.cast("string"), named), sql.lit("other"))
-    return frame.withColumns(added)
-
-
-def _looked_up(column: Any, values: Mapping[Any, Any]) -> Any:
-    """Null where the mapping has no such key."""
-    if not values:
-        return sql.lit(None)
-    return sql.try_element_at(sql.create_map(*(sql.lit(each) for pair in values.items() for each in pair)), column)
-
-
 def _together(frames: Sequence[Any]) -> Any:
-    working = [name for name in frames[0].columns if name.startswith(_own(""))]
-    return reduce(lambda first, second: first.union(second), (frame.select(*working) for frame in frames))
+    added = [name for name in frames[0].columns if name.startswith(working(""))]
+    return reduce(lambda first, second: first.union(second), (frame.select(*added) for frame in frames))
 
 
 def _counts(every: Any, roles: Roles, budget: int) -> Counts:
@@ -142,11 +115,20 @@ def _counts(every: Any, roles: Roles, budget: int) -> Counts:
             classes[split][label] = count
     crowded = {}
     for key, fields in roles.keys.items():
-        rows = every.where(sql.col(_own(key)).isNotNull())
-        rows = rows.where(sql.col(_own("id")).isNull()) if key in ("content", "row") else rows
-        common = rows.groupBy(_own(key)).count().where(sql.col("count") > budget / FEWEST_UNITS)
+        rows = every.where(sql.col(working(key)).isNotNull())
+        rows = rows.where(sql.col(working("id")).isNull()) if key in ("content", "row") else rows
+        common = rows.groupBy(working(key)).count().where(sql.col("count") > budget / FEWEST_UNITS)
         crowded[key] = [row[0] for row in common.collect()] if fields else []
     return Counts(sizes, classes, crowded)
+
+
+def _size_limits(every: Any, roles: Roles, rows: Mapping[str, int], steps: Mapping[str, int]) -> dict[str, float]:
+    if not (splits := list(filter(roles.is_sized, rows))):
+        return {}
+    sized = every.where(sql.col(SPLIT).isin(splits) & sql.col(SIZE).isNotNull())
+    found = sized.groupBy(SPLIT).agg(sql.sum(SIZE), sql.max(SIZE)).collect()
+    totals, largest = ({row[0]: row[place] for row in found} for place in (1, 2))
+    return size_limits(totals, largest, rows, steps)
 
 
 def _forecast(every: Any, roles: Roles, rows: int, budget: int) -> tuple[str | None, dict[str, tuple[float, float]]]:
@@ -169,23 +151,29 @@ def _with_tickets(frame: Any, counts: Counts, unit: str | None, spans: Mapping[s
     if unit == "series":
         tickets[unit] = _fraction(sql.col(SERIES))
     elif unit == "time":
-        last = _looked_up(sql.col(SPLIT), {name: span[1] for name, span in spans.items()})
-        length = _looked_up(sql.col(SPLIT), {name: b - a for name, (a, b) in spans.items() if b > a})
+        last = looked_up(sql.col(SPLIT), {name: span[1] for name, span in spans.items()})
+        length = looked_up(sql.col(SPLIT), {name: b - a for name, (a, b) in spans.items() if b > a})
         tickets[unit] = (last - sql.col(TIME)) / length * (STRETCHES - 1e-9) % 1
     for key in KEYS:
-        column = sql.col(_own(key))
+        column = sql.col(working(key))
         tickets[key] = sql.when(~column.isin(counts.crowded[key]), _fraction(column))
     # The position is a column first, since Spark would count anew wherever it is used.
-    frame = frame.withColumn(_own("position"), sql.monotonically_increasing_id())
-    tickets["position"] = _fraction(sql.xxhash64(_own("position")))
+    frame = frame.withColumn(working("position"), sql.monotonically_increasing_id())
+    tickets["position"] = _fraction(sql.xxhash64(working("position")))
     named = (sql.when(ticket.isNotNull(), name) for name, ticket in tickets.items())
     return frame.withColumns({TICKET: sql.coalesce(*tickets.values()), UNIT: sql.coalesce(*named)})
 
 
-def _with_steps(frame: Any, steps: Mapping[str, int], rare: Mapping[str, Mapping[int, int]]) -> Any:
+def _with_steps(
+    frame: Any, steps: Mapping[str, int], rare: Mapping[str, Mapping[int, int]], most: Mapping[str, float]
+) -> Any:
     by_class = {f"{split} {label}": step for split, own in rare.items() for label, step in own.items()}
-    own = _looked_up(sql.concat_ws(" ", SPLIT, sql.col(LABEL).cast("string")), by_class)
-    return frame.withColumn(STEP, sql.coalesce(own, _looked_up(sql.col(SPLIT), steps)).cast("long"))
+    own = looked_up(sql.concat_ws(" ", SPLIT, sql.col(LABEL).cast("string")), by_class)
+    step = sql.coalesce(own, looked_up(sql.col(SPLIT), steps))
+    if most:
+        fits = looked_up(sql.col(SPLIT), most) / sql.col(SIZE)
+        step = sql.when(fits < step, sql.greatest(fits, sql.lit(1))).otherwise(step)
+    return frame.withColumn(STEP, step.cast("long"))
 
 
 def _is_kept() -> Any:
@@ -193,9 +181,9 @@ def _is_kept() -> Any:
 
 
 def _with_groups_of_rare_rows(marked: dict[Key, Any], steps: Mapping[str, int], budget: int) -> dict[Key, Any]:
-    """A rare row brings its whole group, unless that would double the sample."""
-    every, on, lower = _together(list(marked.values())), [SPLIT, _own("group")], _own("lower step")
-    is_rare = sql.col(STEP) < _looked_up(sql.col(SPLIT), steps)
+    """A rare or outsized row brings its whole group, unless that would double the sample."""
+    every, on, lower = _together(list(marked.values())), [SPLIT, working("group")], working("lower step")
+    is_rare = sql.col(STEP) < looked_up(sql.col(SPLIT), steps)
     groups = every.where(is_rare & _is_kept() & (sql.col(UNIT) == "group")).groupBy(on).agg(sql.min(STEP).alias(lower))
     if every.join(groups, on, "left_semi").count() > budget:
         return marked
@@ -209,12 +197,12 @@ def _kept(frame: Any, every: Any, compared: Sequence[str]) -> Any:
     """With one training row, of no weight, for each key of a held-out row that the training sample lacks."""
     is_training = sql.col(SPLIT) == "train"
     kept, matches = frame.where(_is_kept()), []
-    for key in map(_own, compared):
+    for key in map(working, compared):
         wanted = every.where(_is_kept() & ~is_training).select(key).subtract(kept.where(is_training).select(key))
         rows = frame.where(is_training).join(wanted, key, "left_semi")
-        first = sql.min_by(sql.struct(*map(quoted, frame.columns)), sql.struct(*map(_own, KEYS)))
+        first = sql.min_by(sql.struct(*map(quoted, frame.columns)), sql.struct(*map(working, KEYS)))
         matches.append(rows.groupBy(key).agg(first.alias("first")).select("first.*"))
     if not matches:
         return kept
-    extra = reduce(lambda first, second: first.unionByName(second), matches).dropDuplicates([*map(_own, KEYS)])
+    extra = reduce(lambda first, second: first.unionByName(second), matches).dropDuplicates([*map(working, KEYS)])
     return kept.unionByName(extra.withColumn(STEP, sql.lit(0)))

@@ -40,7 +40,7 @@ def sample_of(parts: Parts, settings: Settings) -> Parts:
         if len(chosen.places) < bundle.lead.rows or (chosen.weights != 1).any():
             drawn |= bundle.drawn(chosen.places, chosen.ranks, chosen.weights)
         matched += int((chosen.weights == 0).sum())
-    said = account_of(design.survey.sizes.total(), design.units, design.steps, any(design.rare.values()), matched)
+    said = account_of(design.survey.sizes.total(), design.units, design.steps, design.favoured, matched)
     return replace(with_joined(drawn), assumptions=(*said, *notes.assumptions))
 
 

@@ -1,4 +1,4 @@
-"""A first pass over every row, which counts splits, classes and keys in fixed memory."""
+"""A first pass over every row, which counts splits, classes, sizes and keys in fixed memory."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from reportgen.inputs.sampling.forecasts import times_of
 from reportgen.inputs.sampling.keys import ABSENT, BUCKET_BITS, buckets
 from reportgen.inputs.sampling.roles import Roles
 from reportgen.inputs.sampling.shares import FEWEST_UNITS
+from reportgen.inputs.sampling.sizes import sizes_in
 
 SPLITS = (*SPLIT_NAMES, "other")  # a word that names no split stays in the sample, to be reported as usual
 
@@ -61,11 +62,14 @@ class Survey:
         self.sizes = Counter[str]()
         self.classes: dict[str, Counter[int]] = defaultdict(Counter)
         self.spans: dict[str, tuple[float, float]] = {}  # of the times
+        self.total_size: dict[str, float] = defaultdict(float)
+        self.largest_size: dict[str, float] = defaultdict(float)
         self.keyed = keyed
         dated = {"series": roles.series, "time": roles.fields("time")} if roles.may_be_forecast else {}
         self.tallies: dict[str, Tally] = defaultdict(Tally)
+        wanted = {**self.keyed, **dated, **roles.sizing, "label": roles.label}
         for bundle in bundles:
-            for batch in bundle.batches({**self.keyed, **dated, "label": roles.label, **self.splitting(bundle)}):
+            for batch in bundle.batches(wanted | self.splitting(bundle)):
                 for purpose in (*self.keyed, *dated):
                     if batch.columns[purpose]:
                         self.tallies[purpose].add(batch.keys(purpose))
@@ -90,9 +94,13 @@ class Survey:
     def _count(self, batch: Batch, splits: np.ndarray) -> None:
         labels = batch.keys("label") if batch.columns["label"] else None
         times = times_of(*batch.columns["time"][0]) if batch.columns.get("time") else None
+        row_sizes = sizes_in(batch)
         for code in np.flatnonzero(np.bincount(splits)):
             name, own = SPLITS[code], splits == code
             self.sizes[name] += int(own.sum())
+            if self.roles.is_sized(name):
+                self.total_size[name] += row_sizes[own].sum()
+                self.largest_size[name] = max(self.largest_size[name], row_sizes[own].max())
             if labels is not None and len(self.classes[name]) <= MOST_CLASSES:
                 self.classes[name].update(pd.Series(labels[own & (labels != ABSENT)]).value_counts().to_dict())
             if times is not None and len(known := times[own & np.isfinite(times)]):

@@ -20,6 +20,17 @@ def examples(rows, seed=0, first_id=0, positives=0.3, users=None):
     return frame.assign(y_true=label, y_score=1 / (1 + np.exp(1 - 1.5 * label - rng.normal(size=rows))))
 
 
+def quantities(rows, seed=0, first_id=0):
+    """A regression on the same features, with an RMSE of 1."""
+    frame = examples(rows, seed, first_id).drop(columns="y_score")
+    truth = 3 * frame.a + 2 * frame.b
+    return frame.assign(y_true=truth + np.random.default_rng([seed, 1]).normal(size=rows), y_pred=truth)
+
+
+def with_wild(frame, rows, prediction):
+    return frame.assign(y_pred=frame.y_pred.mask(frame.index.isin(rows), prediction))
+
+
 def forecast(series, periods):
     rng = np.random.default_rng(0)
     actual = 50 + rng.normal(size=(series, periods)).cumsum(axis=1).ravel()
