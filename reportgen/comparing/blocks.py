@@ -90,7 +90,7 @@ def _slices_table(review: Review) -> Table:
         f"{capital(split_name(study.search_split))} slices whose {task.loss_name} rose more than the rest's",
         ["Slice", "Rows", "Baseline", "This run", *map(capital, task.loss_moves), "Evidence"],
         rows,
-        note=study.sample.note(study.search_split).strip(),
+        note=study.sample.note(study.search_split, done="Found in").strip(),
     )
 
 

@@ -50,23 +50,47 @@ def worse_slices(sample: FeatureSample, split: str, current: Scored, earlier: Sc
     if not names or len(paired) < 2 * MIN_NAMED_ROWS:
         return []
     codes = sample.codes(split, names)[:, sampled]
+    whole = current, earlier
     current, earlier = current.take(paired), earlier.take(paired)
     rise = current.loss - earlier.loss
     candidates, considered = _screen([sample.bins[name] for name in names], codes, current, rise)
     least = LEAST_ERROR_RATE_RISE if current.task.has_classes else LEAST_RELATIVE_RISE * earlier.mean(earlier.loss)
-    found: list[WorseSlice] = []
+    found: list[tuple[_Candidate, bool]] = []
     explained = np.zeros(len(current), dtype=bool)
     for candidate in candidates[:MOST_TESTED]:
         inside = candidate.members[codes[candidate.column]]
         # Judged without the slices already found, or every column related to one would be listed too.
         evidence = _evidence(current, rise, inside & ~explained, ~inside & ~explained, least)
-        before, now = (float(np.average(rows.loss[inside], weights=rows.weight[inside])) for rows in (earlier, current))
+        before, now = _errors_in(inside, earlier, current)
         confirmed = evidence >= critical_z(considered / 2)
         if confirmed or (not found and evidence >= critical_z() and now >= STRIKING_RISE * before):
-            size, moved = int(inside.sum()), (int((rise[inside] > 0).sum()), int((rise[inside] < 0).sum()))
-            found.append(WorseSlice(names[candidate.column], candidate.level, size, before, now, *moved, confirmed))
+            found.append((candidate, confirmed))
             explained |= inside
-    return sorted(found, key=lambda each: not each.confirmed)[:MOST_SLICES]
+    found.sort(key=lambda each: not each[1])
+    return [
+        _on_all_rows(sample, split, names[candidate.column], candidate, confirmed, *whole)
+        for candidate, confirmed in found[:MOST_SLICES]
+    ]
+
+
+def _on_all_rows(
+    sample: FeatureSample,
+    split: str,
+    name: str,
+    candidate: _Candidate,
+    confirmed: bool,
+    current: Scored,
+    earlier: Scored,
+) -> WorseSlice:
+    inside = candidate.members[sample.bins[name].codes(sample.whole_column(split, name))[current.rows]]
+    rise = current.loss[inside] - earlier.loss[inside]
+    before, now = _errors_in(inside, earlier, current)
+    worsened, improved = int((rise > 0).sum()), int((rise < 0).sum())
+    return WorseSlice(name, candidate.level, len(rise), before, now, worsened, improved, confirmed)
+
+
+def _errors_in(inside: np.ndarray, *runs: Scored) -> list[float]:
+    return [float(np.average(rows.loss[inside], weights=rows.weight[inside])) for rows in runs]
 
 
 def _screen(bins: list[Bins], codes: np.ndarray, rows: Scored, rise: np.ndarray) -> tuple[list[_Candidate], int]:

@@ -65,11 +65,14 @@ class FeatureSample:
             return whole.features[name]
         return whole.context[name] if name in whole.context or whole.text is None else _lengths(whole.text)
 
-    def note(self, *splits: str) -> str:
+    def is_partial(self, split: str) -> bool:
+        return self._run.splits[split].rows > self.limit
+
+    def note(self, *splits: str, done: str = "Measured on") -> str:
         """A sentence to append to a verdict that rests on less than all the data."""
         note = ""
-        if any(self._run.splits[name].rows > self.limit for name in splits):
-            note += f" Measured on a seeded sample of {self.limit:,} rows a split."
+        if any(map(self.is_partial, splits)):
+            note += f" {done} a seeded sample of {self.limit:,} rows a split."
         if len(self._run.sparse_names) > len(self._sparse):
             note += f" Of the sparse features, the {len(self._sparse):,} most frequent were examined."
         return note

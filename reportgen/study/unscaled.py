@@ -49,7 +49,7 @@ def unscaled_neighbours(study: Study) -> Neighbours | None:
     if study.task.has_label_sets or not 1 < len(columns) <= MOST_COLUMNS:
         return None
     # A sample of the training rows would have other neighbours.
-    if study.run.splits["train"].rows > sample.limit or not can_learn(rows := examples_of(study, "train", columns)[0]):
+    if sample.is_partial("train") or not can_learn(rows := examples_of(study, "train", columns)[0]):
         return None
     encoding = Encoding.of(rows.table, rows.categorical)
     spread = np.where(rows.categorical, 1.0, np.where(np.isfinite(encoding.scale), encoding.scale, np.nan))

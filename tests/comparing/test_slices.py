@@ -41,6 +41,11 @@ def test_an_unconfirmed_slice_says_so_and_denies_a_pass():
     assert "“site” is “north”, the error rate went from 8% to 16% (unconfirmed" in words.verdict(review)
 
 
+def test_a_slice_found_in_a_sample_is_counted_in_all_rows():
+    (found,) = with_slice(900, 20, 0, size=3000, rows=60_000, noise=0).slices
+    assert (found.rows, found.worsened, found.improved, found.error) == (3000, 900, 20, pytest.approx(0.3))
+
+
 @pytest.mark.parametrize(("broken", "named"), [(57, False), (63, True)])
 def test_a_rise_must_be_large_enough(broken, named):
     assert bool(with_slice(broken, 0, 0, size=3000, rows=20_000, noise=0).slices) == named

@@ -68,13 +68,17 @@ def analyze(study: Study) -> Result:
     if themes:
         finding = _finding(study, searched, themes[0], told[0])
         blocks = _blocks(study, searched, themes, told)
-        sampled = f" Measured on a sample of {rows}." * (len(searched.rows) < 0.9 * len(study.searched()))
+        sampled = f" Measured on a sample of {rows}." * _is_sample(study, searched)
         return Result(finding.title + sampled, finding.advice, blocks, [finding], values, members)
     if len(searched.rows) < ENOUGH_ROWS:
         verdict = f"No theme was found, but {rows} are too few to confirm any but the largest."
         return Result(verdict, values=values, private_values=members, outcome="unclear")
     verdict = f"Among {rows}, no group of similar {_things(study)} clearly fails more than {_yardstick(searched)}."
     return Result(verdict, values=values, private_values=members, outcome="passed")
+
+
+def _is_sample(study: Study, searched: Searched) -> bool:
+    return len(searched.rows) < 0.9 * len(study.searched())
 
 
 def _things(study: Study) -> str:
@@ -124,10 +128,11 @@ def _finding(study: Study, searched: Searched, theme: Theme, told: ThemeValues) 
     expected = percent(told.expected_error_rate)
     against = f"{_yardstick(searched)} {expected}" if searched.has_confidence else f"{expected} {_yardstick(searched)}"
     causes = ["target-leak", "reversed-scores", "permuted-classes", "prediction-mismatch"]
+    rows = f"{told.rows:,}" + " sampled" * _is_sample(study, searched)
     return Finding(
         "weak-slice",
         "warning",
-        f"On {told.rows:,} {told.name} ({percent(told.share_of_errors)} of the errors), "
+        f"On {rows} {told.name} ({percent(told.share_of_errors)} of the errors), "
         f"{percent(told.error_rate)} of predictions are wrong, where {against}.",
         "Check how such rows are labelled; then add training rows like them, or handle them apart.",
         [study.run.columns[role] for role in ("text", "image") if role in study.run.columns],
