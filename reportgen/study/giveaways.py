@@ -13,6 +13,7 @@ from reportgen.stats import association
 from reportgen.stats.binning import OTHER, is_numeric
 from reportgen.stats.intervals import critical_z
 from reportgen.study.challenger import challenge
+from reportgen.study.column_roles import column_roles
 from reportgen.study.mimicry import unexplained_by
 from reportgen.study.moving_windows import moving_windows
 from reportgen.study.power import FEWEST_ROWS, Power, power_of, too_powerful
@@ -56,6 +57,13 @@ def unused_outcomes(study: Study) -> list[str]:
     """Columns that were taken for features, but that hold the outcome and that the model plainly never saw."""
     measured = None if study.run.features_declared else giveaways(study)
     return [name for each in measured.found if each.used is False for name in each.columns] if measured else []
+
+
+def doubted_columns(study: Study) -> list[str]:
+    """Those that the model seems not to have seen, and that may be an outcome or a cause. The strongest come first."""
+    roles = column_roles(study)
+    doubted = roles.unseen.difference(roles.giveaways, unused_outcomes(study))
+    return [name for name in study.sample.strongest if name in doubted]
 
 
 @per_study

@@ -14,9 +14,8 @@ from reportgen.core.plan import Gain
 from reportgen.stats.intervals import Difference, difference
 from reportgen.study import Study
 from reportgen.study.challenger import Challenger
-from reportgen.study.column_roles import column_roles
 from reportgen.study.gains import improvement
-from reportgen.study.giveaways import unused_outcomes
+from reportgen.study.giveaways import doubted_columns
 from reportgen.study.remedies import scaling_gain
 from reportgen.study.rivalry import Rivalry
 from reportgen.tasks.metric import Metric
@@ -76,11 +75,7 @@ def measure_fit(study: Study, rival: Rival | None) -> Fit:
         in_mae = difference(study.estimate(split, MAE), study.estimate("train", MAE))
         if in_mae.value >= LARGE_MAE_GAP * MAE.point(study.searched()):
             gap = replace(gap, z=max(gap.z, in_mae.z))
-    roles = column_roles(study)
-    telling = roles.unseen.difference(
-        roles.giveaways, unused_outcomes(study), rival.challenger.columns if rival else ()
-    )
-    unseen = [name for name in study.sample.strongest if name in telling]
+    unseen = [name for name in doubted_columns(study) if not rival or name not in rival.challenger.columns]
     return Fit(metric, split, chance, train, held, train.value, held.value, gap, rival, unseen)
 
 

@@ -22,12 +22,13 @@ from reportgen.stats.slicing import Condition
 from reportgen.study import Study
 from reportgen.study.column_roles import column_roles
 from reportgen.study.difficulty import Difficulty, difficulty_of
-from reportgen.study.giveaways import unused_outcomes
+from reportgen.study.giveaways import doubted_columns, unused_outcomes
 from reportgen.study.rivalry import Rivalry, rivalry_of
-from reportgen.wording import alike, capital, number, percent, plural, quote, split_name
+from reportgen.wording import alike, capital, listing, number, percent, plural, quote, split_name
 
 ENOUGH_ROWS = 300  # with fewer, a tenth of the rows could be guesswork and go unproven
 VISIBLE_GAP = 0.05  # as a share of the score elsewhere; a smaller gap is told in errors instead
+MOST_NAMED = 3
 INSPECT = (
     "Check how that slice's inputs and labels are recorded; then add training rows or features for it, or handle it "
     "apart."
@@ -80,6 +81,13 @@ def analyze(study: Study, leaks: Sequence[Finding]) -> Result:
         verdict = f"No weak slice was found, but {plural(rows, 'row')} are too few to show any but the largest."
         return Result(verdict, values=values, outcome="unclear")
     verdict = f"No slice by one or two of {plural(len(names), 'column')} is clearly worse than the model expects."
+    if doubted := doubted_columns(study):
+        verdict += (
+            f" The search left out {listing([*map(quote, doubted)], MOST_NAMED)}, which the model seems not to use and "
+            "which its errors follow, as they would anything recorded after the outcome."
+        )
+        advice = "Pass what is known before the label as --context, to have it judged, and the rest as --drop."
+        return Result(verdict + sample.note(split), advice, values=values, outcome="unclear")
     return Result(verdict + sample.note(split), values=values, outcome="passed")
 
 
@@ -159,7 +167,10 @@ def _contrast(study: Study, weak: Slice) -> str:
         )
     else:
         contrast = f"RMSE is {number(math.sqrt(weak.loss))}, where {number(math.sqrt(weak.expected))} is usual"
-    return f"Where {told.name} ({plural(told.rows, 'row')}, {percent(told.share_of_errors)} of the error), {contrast}."
+    rows = plural(told.rows, "row")
+    if study.sample.is_partial(study.search_split):
+        rows = f"{told.rows:,} of {len(weak.members):,} sampled rows"
+    return f"Where {told.name} ({rows}, {percent(told.share_of_errors)} of the error), {contrast}."
 
 
 def _blocks(study: Study, slices: list[Slice]) -> list[Block]:

@@ -23,6 +23,23 @@ def test_a_slice_of_two_conditions_is_named_with_its_share_of_the_errors():
     assert found.evidence["share_of_errors"] == pytest.approx((wrong & rows).sum() / wrong.sum(), abs=0.03)
 
 
+def test_a_count_among_sampled_rows_says_so():
+    val = frames(rows=200_000)["val"]
+    found = finding(build(flipped(val, val.plan == "d")), "weak-slice")
+    assert f"({found.evidence['rows']:,} of 30,000 sampled rows," in found.title
+    assert found.evidence["rows"] / 30_000 == pytest.approx((val.plan == "d").mean(), abs=0.01)
+
+
+def test_a_search_that_left_out_a_telling_column_does_not_pass():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=4000), "country": rng.choice(["US", "DE", "FR", "BR"], 4000)})
+    frame = frame.assign(y_true=2 * frame.x + 3 * (frame.country == "BR") + rng.normal(size=4000), y_pred=2 * frame.x)
+    searched = build(frame).sections["slices"]
+    assert searched.outcome == "unclear" and "left out “country”" in searched.verdict
+    assert "confounder" in alarms(build(frame, context=["country"]))
+    assert build(frame, drop=["country"]).sections["slices"].outcome == "passed"
+
+
 def test_the_test_split_is_not_searched():
     run = frames()
     run["test"] = flipped(run["test"], run["test"].plan == "d")
