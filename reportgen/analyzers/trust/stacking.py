@@ -23,6 +23,7 @@ MOST_TESTED, FOLDS, MOST_ROWS, FEWEST_ROWS = 4, 5, 4_000, 50
 FOLLOWS_Z = 5.0  # a first stage that follows the label less has not memorised it
 STRETCH, SUBTRACTED = 1.1, -0.12  # the column's weight, and the guess's
 PROOF_Z, SUBTRACTED_Z = 3.3, 2.0  # how clear each must be; a weak guess has an unsteady weight
+MOST_RESCALED = 0.3  # how far from one the two weights may sum
 
 
 def in_sample_outputs(study: Study, known: set[str]) -> Iterator[Trace]:
@@ -73,8 +74,14 @@ def _is_subtracted(label: np.ndarray, column: np.ndarray, guesses: np.ndarray) -
     terms = np.column_stack([column, guesses])
     terms, label = (terms - terms.mean(axis=0)) / (label.std() or 1.0), (label - label.mean()) / (label.std() or 1.0)
     solver = np.linalg.pinv(terms)
+    weights = solver @ label
     # Rows of the solver: the column's weight, and the guesses' together. Errors are White's, for uneven noise.
-    solver, residual = np.array([solver[0], solver[1:].sum(axis=0)]), label - terms @ (solver @ label)
+    solver, residual = np.array([solver[0], solver[1:].sum(axis=0)]), label - terms @ weights
     (stretch, subtracted), errors = solver @ label, np.sqrt(solver**2 @ residual**2)
     is_large = stretch > STRETCH and subtracted < SUBTRACTED
-    return bool(is_large and stretch - 1 > PROOF_Z * errors[0] and -subtracted > SUBTRACTED_Z * errors[1])
+    if not (is_large and stretch - 1 > PROOF_Z * errors[0] and -subtracted > SUBTRACTED_Z * errors[1]):
+        return False
+    # A centred feature can have any slope, and a guess that knows nothing runs against the labels of its own fold.
+    is_an_average = abs(stretch + subtracted - 1) < MOST_RESCALED + SUBTRACTED_Z * errors[1]
+    holds_the_guess = np.corrcoef(column, -terms[:, 1:] @ weights[1:])[0, 1] * np.sqrt(len(label)) > PROOF_Z
+    return bool(is_an_average and holds_the_guess)
