@@ -39,6 +39,9 @@ def gain_on_test(step: Mapping[str, Any], run: Frames, kind: str, task: str) -> 
     elif action == "correct-offset":
         slope, offset = [1.0, *numbers][-2:]
         changed["y_pred"] = slope * test["y_pred"] + offset
+    elif action == "clip-predictions":
+        labels = pd.concat([run["train"], run["val"]])["y_true"]
+        changed["y_pred"] = test["y_pred"].clip(labels.min(), labels.max())
     elif action == "move-threshold":
         threshold = numbers[0]
     elif action == "more-data":

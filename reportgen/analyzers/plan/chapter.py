@@ -2,6 +2,7 @@
 
 from reportgen.analyzers.plan import (
     add_column,
+    clipping,
     more_data,
     naive_rule,
     offset,
@@ -19,6 +20,7 @@ ANALYZERS = (
     more_data.ANALYZER,
     add_column.ANALYZER,
     probabilities.ANALYZER,
+    clipping.ANALYZER,
     offset.ANALYZER,
     threshold.ANALYZER,
     unmeasured.ANALYZER,

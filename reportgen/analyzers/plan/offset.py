@@ -14,6 +14,7 @@ from reportgen.study import Study
 from reportgen.study.challenger import Paired
 from reportgen.study.gains import LEAST_SHARE, gain_of, improvement, is_clear, matters, metrics_for_gain
 from reportgen.study.onward import in_stretches, onward_time
+from reportgen.study.wild import wild_predictions
 from reportgen.tasks.regression import MAE, RMSE
 from reportgen.tasks.scored import Scored
 from reportgen.wording import split_name
@@ -33,6 +34,8 @@ class Line:
 
 def analyze(study: Study, findings: Sequence[Finding]) -> Result:
     if not study.task.has_quantity or len(study.searched()) < trial.FEWEST_ROWS:
+        return trial.NOTHING
+    if wild_predictions(study.searched()).any():  # they would set the line
         return trial.NOTHING
     constant, line = _tried(study, _constant), _tried(study, _line)
     if constant and not (line and constant[1].share < MOSTLY_THE_OFFSET * line[1].share):
