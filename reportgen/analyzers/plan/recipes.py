@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import compress
 from typing import Any
 
-from reportgen.stats.encoding import LEAST_LEVEL_ROWS, MOST_LEVELS
+from reportgen.stats.encoding import FURTHEST, LEAST_LEVEL_ROWS, MOST_LEVELS
 from reportgen.study import Study
 from reportgen.study.challenger import Challenger
 from reportgen.study.feature_table import are_categorical
@@ -23,6 +23,13 @@ _MODULES = {
 }
 _PLUMBING = ("compose", "impute", "pipeline", "preprocessing")
 _WEIGHTLESS = ("discriminant_analysis", "neighbors")
+_STANDARDISING = [
+    "scaling = pipeline.make_pipeline(",
+    "    impute.SimpleImputer(add_indicator=True),",
+    "    preprocessing.StandardScaler(),",
+    f"    preprocessing.FunctionTransformer(np.clip, kw_args=dict(a_min=-{FURTHEST}, a_max={FURTHEST})),",
+    ")",
+]
 
 
 def call_of(estimator: str, parameters: Mapping[str, Any]) -> str:
@@ -52,7 +59,8 @@ def recipe_for(challenger: Challenger) -> str:
 def _script(study: Study, columns: Sequence[str], lines: list[str], fit_arguments: str = "") -> str:
     code = "\n".join(lines)
     used = sorted(module for module in {*_MODULES.values(), *_PLUMBING} if f"{module}." in code)
-    head = [f"from sklearn import {', '.join(used)}"]
+    head = ["import numpy as np"] * (_STANDARDISING[0] in lines)
+    head += [f"from sklearn import {', '.join(used)}"]
     head += ["# Dates are in seconds since 1970."] * (not study.run.date_columns.isdisjoint(columns))
     head += ["# X_train is a data frame, with a column for each sparse feature."] * bool(study.run.sparse_names)
     return "\n".join([*head, code, f"model.fit(X_train, y_train{fit_arguments})"])
@@ -64,13 +72,14 @@ def _pipeline(
     module, categorical = _MODULES[estimator], are_categorical(study, "train", columns)
     levels, numbers = list(compress(columns, categorical)), list(compress(columns, ~categorical))
     if estimator.startswith("HistGradientBoosting"):
-        scaling = '"passthrough"'
+        preparing, scaling = [], '"passthrough"'
         coding = f'OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1, max_categories={MOST_LEVELS})'
         parameters = {**parameters, "categorical_features": range(len(levels))} if levels else parameters
     else:
-        scaling = "pipeline.make_pipeline(impute.SimpleImputer(add_indicator=True), preprocessing.StandardScaler())"
+        preparing, scaling = _STANDARDISING, "scaling"
         coding = f'OneHotEncoder(handle_unknown="ignore", min_frequency={LEAST_LEVEL_ROWS}, sparse_output=False)'
     return [
+        *preparing * bool(numbers),
         "columns = compose.make_column_transformer(",
         *[f"    (preprocessing.{coding}, {levels!r}),"] * bool(levels),
         *[f"    ({scaling}, {numbers!r}),"] * bool(numbers),

@@ -10,6 +10,7 @@ from reportgen.analyzers.plan import trial
 from reportgen.analyzers.plan.recipes import call_of, recipe_for, recipe_of
 from reportgen.core.plan import Gain, Step
 from reportgen.core.report import Finding
+from reportgen.stats.encoding import FURTHEST
 from reportgen.stats.learners import Learner
 from reportgen.study import Study
 from reportgen.study.gains import improvement
@@ -61,7 +62,7 @@ def _switch(study: Study, rivalry: Rivalry, gain: Gain, fault: Finding | None) -
 
 def _described(learner: Learner) -> str:
     named = {name: value for name, value in learner.parameters.items() if name in TUNED}
-    columns = "standardised features" if learner.kind == "linear" else "the same features"
+    columns = f"standardised features clipped to ±{FURTHEST}" if learner.kind == "linear" else "the same features"
     return f"{call_of(learner.estimator, named)} on {columns}"
 
 

@@ -1,8 +1,11 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import LinearRegression
 from sklearn.metrics import roc_auc_score, root_mean_squared_error
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
@@ -48,6 +51,20 @@ def test_the_code_reproduces_the_gain_of_a_linear_model():
     (step,) = tried(stronger_model, run, declared=True).steps
     assert "LogisticRegression" in step.how
     assert auc_gain(step, run) == pytest.approx(step.gain.estimate.value, rel=0.05)
+
+
+def test_the_code_reproduces_a_gain_that_comes_from_taming_wild_values(monkeypatch):
+    monkeypatch.setattr(learners, "_best_kind", lambda *given: "linear")
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(1800, 3))).add_prefix("x")
+    label = table.sum(axis=1) + rng.normal(size=1800)
+    model = LinearRegression().fit(table[::3], label[::3])
+    table.loc[1:150:3, "x0"] = 999
+    run = thirds(table.assign(y_true=label, y_pred=model.predict(table)))
+    (step,), val = tried(stronger_model, run, declared=True).steps, run["val"]
+    ours = pickle.loads(pickle.dumps(refitted(step, run))).predict(val)
+    gain = root_mean_squared_error(val.y_true, val.y_pred) - root_mean_squared_error(val.y_true, ours)
+    assert gain == pytest.approx(step.gain.estimate.value, rel=0.01)
 
 
 @pytest.mark.parametrize("is_binary", [False, True])
