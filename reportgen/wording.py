@@ -58,6 +58,11 @@ def percent(share: float | None) -> str:
     return f"{100 * share:.{decimals}f}%".replace(".0%", "%")
 
 
+def whole_percent(share: float) -> str:
+    """For a rough share. It keeps a tenth only where it would read as none or all."""
+    return percent(round(share, 3 if round(share, 2) in (0, 1) else 2))
+
+
 def percents(shares: Sequence[float | None]) -> list[str]:
     """Shares that stand one above another: all have tenths if any has."""
     texts = list(map(percent, shares))

@@ -19,6 +19,11 @@ def test_compared_values_get_the_digits_that_tell_them_apart(first, second, writ
     assert wording.alike(first, second) == written
 
 
+def test_a_rough_share_is_whole_unless_it_would_read_as_none_or_all():
+    shares = (0, 0.004, 0.052, 0.574, 0.984, 0.9953, 1)
+    assert list(map(wording.whole_percent, shares)) == ["0%", "0.4%", "5%", "57%", "98%", "99.5%", "100%"]
+
+
 def test_a_rows_own_value_is_written_as_given():
     assert [wording.show(Exact(value)) for value in (1995, 1999.7, float("nan"))] == ["1995", "1999.7", "–"]
 

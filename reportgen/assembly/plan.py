@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from reportgen.core.plan import Gain, Plan, Step
 from reportgen.core.report import Finding, Section
-from reportgen.wording import capital, listing, percent, show
+from reportgen.wording import capital, listing, show, whole_percent
 
 MOST_STEPS = 5  # more than anyone does before the next report
 
@@ -43,11 +43,11 @@ def _worth(gain: Gain | None) -> str:
     if gain is None:
         return "The gain cannot be measured from these files."
     said = f"{capital(gain.label)} improves by {show(gain.estimate)} on {gain.rows}, "
-    said += f"or {_share(gain.share)} of the {gain.of}"
+    said += f"or {whole_percent(gain.share)} of the {gain.of}"
     if gain.held is None or gain.on_test is None or gain.test_share is None:
         return f"{said}."
     if gain.held:
-        return f"{said}. It held on test, at {_share(gain.test_share)}."
+        return f"{said}. It held on test, at {whole_percent(gain.test_share)}."
     return f"{said}. It did not hold on test, where the gain is {show(gain.on_test)}."
 
 
@@ -56,10 +56,6 @@ def _why_later(step: Step, steps: Sequence[Step]) -> str:
         if other.action in step.after and _standing(step) < _standing(other):
             return f" Take step {place} first, which would change this."
     return ""
-
-
-def _share(share: float) -> str:
-    return percent(round(share, 2))
 
 
 def _note(steps: Sequence[Step], tried: Sequence[str], findings: Sequence[Finding], untried: Sequence[str]) -> str:

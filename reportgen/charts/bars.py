@@ -70,7 +70,14 @@ def _texts(bars: list[Bar], percent: bool) -> list[str]:
     supported = [wording.decimals_of(Estimate(bar.value, bar.low, bar.high)) for bar in bars]
     largest = max((abs(bar.value) for bar in bars), default=0) or 1
     known = [decimals for decimals in supported if decimals is not None] or [max(0, wording.usual_decimals(largest))]
-    return [wording.number(bar.value, median_high(known)) for bar in bars]
+    return [_text(bar, median_high(known)) for bar in bars]
+
+
+def _text(bar: Bar, decimals: int) -> str:
+    """A small, sure value beside vague ones is not rounded away."""
+    if bar.low is None or bar.high is None or bar.low <= round(bar.value, decimals) <= bar.high:
+        return wording.number(bar.value, decimals)
+    return wording.unblurred(bar.value, decimals)
 
 
 def _add_marks(plot: Plot, chart: BarChart, extent: Extent) -> None:

@@ -19,7 +19,7 @@ from reportgen.study.remedies import own_setting
 from reportgen.study.rivalry import LARGE_LEAD, WORTH_A_MODEL, rivalry_of
 from reportgen.tasks.classification import BALANCED_ACCURACY, ROC_AUC
 from reportgen.tasks.regression import R2
-from reportgen.wording import alike, capital, listing, percent, quote, show, split_name
+from reportgen.wording import alike, capital, listing, quote, show, split_name, whole_percent
 
 # Per metric: the gap that is large, and the score above chance that is next to nothing.
 LARGE_GAP = {ROC_AUC: 0.10, BALANCED_ACCURACY: 0.12, R2: 0.15}
@@ -106,7 +106,7 @@ def _less_error(rival: Rival) -> str:
     share, gain = rival.removes(rival.lead.value), rival.planned or rival.gain
     if gain is None or not math.isclose(share, gain.share, rel_tol=1e-4):
         return ""
-    return f", with {percent(round(gain.share, 2))} less error"
+    return f", with {whole_percent(gain.share)} less error"
 
 
 def _switch(study: Study, rival: Rival, fault: str) -> str:

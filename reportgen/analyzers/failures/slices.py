@@ -24,7 +24,7 @@ from reportgen.study.column_roles import column_roles
 from reportgen.study.difficulty import Difficulty, difficulty_of
 from reportgen.study.giveaways import doubted_columns, unused_outcomes
 from reportgen.study.rivalry import Rivalry, rivalry_of
-from reportgen.wording import alike, capital, listing, number, percent, plural, quote, split_name
+from reportgen.wording import alike, capital, listing, number, percent, plural, quote, split_name, whole_percent
 
 ENOUGH_ROWS = 300  # with fewer, a tenth of the rows could be guesswork and go unproven
 VISIBLE_GAP = 0.05  # as a share of the score elsewhere; a smaller gap is told in errors instead
@@ -218,7 +218,7 @@ def _finding(study: Study, slices: list[Slice], rivalry: Rivalry | None) -> Find
         causes += ["weak-slice", "confounder"]
     said, advice = "", INSPECT
     if blame and blame.fault == "model":
-        said = f" The challenger has {percent(round(blame.removes, 2))} less error there, so the model is at fault."
+        said = f" The challenger has {whole_percent(blame.removes)} less error there, so the model is at fault."
         advice = f"Switch to {blame.challenger}, or give the model features or terms of its own for that slice."
     elif blame and blame.fault == "data":
         said = " The challenger does no better there, which points at the data."

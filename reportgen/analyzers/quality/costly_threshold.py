@@ -18,7 +18,7 @@ from reportgen.study.cut_steps import steps_of
 from reportgen.study.cuts import shown_cut
 from reportgen.study.moved_threshold import WORTH_MOVING, at_cheapest, cross_fitted, saving_of
 from reportgen.tasks.binary import row_costs
-from reportgen.wording import percent
+from reportgen.wording import whole_percent
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,6 @@ def _together(splits: list[Paired]) -> tuple[float, float]:
 
 def _shares(gain: Gain) -> str:
     # Each part is cut where the others are cheapest, so a split that has little to save can show a loss.
-    share = percent(round(gain.share, 2)) if gain.share > 0 else "none"
+    share = whole_percent(gain.share) if gain.share > 0 else "none"
     said = f"{share} of what the errors cost on {gain.rows}"
-    return said if gain.test_share is None else f"{said}, and {percent(round(gain.test_share, 2))} on test"
+    return said if gain.test_share is None else f"{said}, and {whole_percent(gain.test_share)} on test"

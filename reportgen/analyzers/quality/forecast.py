@@ -16,7 +16,7 @@ from reportgen.study import Study
 from reportgen.study.naive import NaiveRule, best_naive
 from reportgen.tasks.regression import MAE, MASE, WAPE
 from reportgen.tasks.scored import Scored
-from reportgen.wording import number, percent, plural, quote, split_name
+from reportgen.wording import number, percent, plural, quote, split_name, whole_percent
 
 MOST_LISTED = 5
 
@@ -78,7 +78,7 @@ def _against_naive(values: Values) -> str:
     if values.relative_mae is None:
         return f"The naive rule, {values.naive}, makes no error."
     ratio = values.relative_mae
-    change = f"{percent(round(abs(ratio - 1), 2))} {'smaller' if ratio < 1 else 'larger'} than"
+    change = f"{whole_percent(abs(ratio - 1))} {'smaller' if ratio < 1 else 'larger'} than"
     change = "as large as" if round(ratio, 2) == 1 else f"{number(ratio)} times" if ratio >= 2 else change
     return (
         f"Taken as forecasts {plural(values.horizon, values.period)} ahead, the {split_name(values.split)} errors are "

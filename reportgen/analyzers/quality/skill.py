@@ -20,7 +20,7 @@ from reportgen.tasks.classification import ROC_AUC
 from reportgen.tasks.metric import Metric
 from reportgen.tasks.multilabel import MACRO_AVERAGE_PRECISION
 from reportgen.tasks.scored import Scored
-from reportgen.wording import capital, decimals_of, number, percent, show, split_name
+from reportgen.wording import capital, decimals_of, number, show, split_name, whole_percent
 
 NEARLY_AS_GOOD = 1.1  # times the error; a simpler correction that comes this close is the one to name
 HANDFUL = 10  # of positives; on five, a model with a ROC AUC of 0.75 fails to show it about half the time
@@ -208,7 +208,7 @@ def _few_large_misses(rows: Scored, lost: Contest) -> Explanation | None:
         return None
     return Explanation(
         Cause("large misses"),
-        f"A few very large misses are why: it wins on the other {percent(round(len(rest) / len(rows), 2))} of rows.",
+        f"A few very large misses are why: it wins on the other {whole_percent(len(rest) / len(rows))} of rows.",
         "Find the inputs that cause the largest errors, and clip the predictions to a plausible range.",
     )
 

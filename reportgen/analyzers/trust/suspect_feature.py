@@ -14,7 +14,7 @@ from reportgen.study import Study
 from reportgen.study.closure import Closure
 from reportgen.study.leak_cost import CostEvidence, refit_cost
 from reportgen.study.suspects import Suspect, suspects
-from reportgen.wording import listing, percent, quote
+from reportgen.wording import listing, percent, quote, whole_percent
 
 
 @dataclass(frozen=True)
@@ -72,5 +72,5 @@ def _state(study: Study, suspect: Suspect) -> str:
 def _outcome(study: Study, suspect: Suspect) -> str:
     if suspect.code is not None:
         return f"{quote(study.run.classes[suspect.code])} rows"
-    share = percent(round(float(np.mean(suspect.outcome)), 2))
+    share = whole_percent(float(np.mean(suspect.outcome)))
     return f"the {share} of rows with the {'highest' if suspect.is_top else 'lowest'} labels"

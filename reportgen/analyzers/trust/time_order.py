@@ -21,7 +21,7 @@ from reportgen.stats.intervals import p_of
 from reportgen.study import Study
 from reportgen.study.clock import clocks
 from reportgen.study.closure import Closure
-from reportgen.wording import alike, capital, number, percent, quote, split_name
+from reportgen.wording import alike, capital, number, percent, quote, split_name, whole_percent
 
 TIMELINE_STEPS = 48
 SHUFFLED = 0.9  # where more held-out rows than this are earlier, the few others are among training rows too
@@ -157,8 +157,8 @@ def _decay_finding(study: Study, decay: Decay, column: str, starts_inflated: boo
         "worsens-over-time",
         "warning",
         f"{capital(drop.metric.label)} worsens along {quote(column)}: it is {before} on the earliest "
-        f"{percent(round(decay.earlier_share, 2))} of held-out rows, and {after} on the latest "
-        f"{percent(round(decay.later_share, 2))}, from about {_moment(study, decay.since)}.",
+        f"{whole_percent(decay.earlier_share)} of held-out rows, and {after} on the latest "
+        f"{whole_percent(decay.later_share)}, from about {_moment(study, decay.since)}.",
         "Expect the later score, or worse. Look for what changed in the data, retrain on recent rows, and keep "
         "retraining if the decline is gradual.",
         [column],

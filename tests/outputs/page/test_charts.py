@@ -57,6 +57,11 @@ def test_a_point_is_drawn_where_its_values_say():
     assert circle.get("fill") == theme.split_colour("val")
 
 
+def test_a_small_sure_value_is_not_rounded_away_beside_vague_ones():
+    bars = [Bar("a", 1.989, 1.976, 2.003), Bar("b", 725.0, 159.0, 1686.0), Bar("c", 731.0, 159.0, 1686.0)]
+    assert {"1.99", "700"} <= set(texts(drawn(BarChart("", "RMSE", bars, "dots")).svg))
+
+
 def test_a_split_keeps_its_colour_and_no_other_series_takes_it():
     bars = BarChart("", "x", [Bar("a", 1, series=name) for name in ["test", *"abcdefghijkl", "val"]])
     colours = {key.name: key.colour for key in theme.keys(bars)}
