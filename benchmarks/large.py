@@ -44,6 +44,7 @@ def write_run(folder, rows):
 
 
 def measure(root, rows):
+    root.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=root) as name:
         (run := Path(name, "run")).mkdir()
         exact = write_run(run, rows)
