@@ -41,3 +41,15 @@ def test_a_sealed_splits_sample_does_not_depend_on_its_predictions():
 def test_tickets_do_not_depend_on_how_pandas_marks_a_missing_text():
     splits = [Split("val", 2, text=pd.Series(["good", missing], dtype=object)) for missing in (None, np.nan)]
     assert np.array_equal(*(draw_tickets(split, False) for split in splits))
+
+
+@pytest.mark.parametrize("columns", [1, 2, 5, 12])
+@pytest.mark.parametrize("repeated", [0, 40])
+def test_predictions_move_only_the_tickets_of_rows_with_equal_inputs(columns, repeated):
+    """Else rounding noise between two runs would draw other samples, and flip the findings that are close calls."""
+    table = table_of(10**9, columns)
+    table = pd.concat([table.head(repeated), table])
+    nudged = table.assign(score=table.score + np.linspace(1e-14, 2e-14, len(table)))
+    before, after = (draw_tickets(split_of(rows), False) for rows in (table, nudged))
+    assert np.array_equal(before[2 * repeated :], after[2 * repeated :])
+    assert len(set(before)) == len(set(after)) == len(table)
